@@ -28,7 +28,7 @@ x-pipeline: &pipeline
 services:
   shop:
     <<: *pipeline
-    command: [run, live/pipeline.ts, --host, 0.0.0.0, --port, "8080"]
+    command: [run, live/pipeline.ts, --start-timeout, 2m, --host, 0.0.0.0, --port, "8080"]
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
       traffic: { condition: service_healthy }
@@ -37,7 +37,7 @@ services:
 
   traffic:
     <<: *pipeline
-    command: [run, live/traffic.ts, --port, "8080"]
+    command: [run, live/traffic.ts, --start-timeout, 2m, --port, "8080"]
     depends_on:
       kafka: { condition: service_healthy }
 

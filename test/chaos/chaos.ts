@@ -130,7 +130,6 @@ export async function runChaos(options: ChaosOptions) {
     events,
     clicks,
     struck,
-    refusedStarts: fleet.refusedStarts,
     verdict,
     recoveries: recoveries.summary(),
     problems,

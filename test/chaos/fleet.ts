@@ -7,10 +7,6 @@ import { type StartedProcess, until } from '../servers/process.ts'
 import { spawnMillrace } from '../support/cli.ts'
 import type { World } from './world.ts'
 
-/** A start that cannot reach Kafka is refused, as the manual says, and a service manager tries it again. */
-const wasRefused = (stderr: string) =>
-  !stderr.includes('This process has') && /^MR_KAFKA_(UNREACHABLE|BUSY):/.test(stderr.trim().split('\n').at(-1)!)
-
 /** A place for one `millrace run`, with a data folder that outlives the process. */
 export class Member {
   process!: StartedProcess
@@ -23,7 +19,7 @@ export class Member {
 
   async start(): Promise<void> {
     const { world, flags, logs, problems } = this.fleet
-    const args = ['run', 'app.ts', '--data-dir', this.name, '--port', '0', ...flags]
+    const args = ['run', 'app.ts', '--data-dir', this.name, '--port', '0', '--start-timeout', '5m', ...flags]
     const process = await spawnMillrace(args, { cwd: world.folder, env: world.env })
     const log = (piece: string) => appendFileSync(join(logs, `${this.name}.log`), piece)
     log(`--- started at ${new Date().toISOString()}\n`)
@@ -33,8 +29,7 @@ export class Member {
     void process.exited.then(async ({ code, signal, stderr }) => {
       if (this.process !== process || this.endedByUs) return
       const last = stderr.trim().split('\n').at(-1)!
-      if (wasRefused(stderr)) this.fleet.refusedStarts++
-      else problems.push(`${this.name} exited by itself (${signal ?? code}): ${last}`)
+      problems.push(`${this.name} exited by itself (${signal ?? code}): ${last}`)
       // Even if the run has failed, the rest of it may show more.
       if (problems.length < 20) await this.start()
     })
@@ -56,7 +51,7 @@ export class Member {
     const last = stderr.trim().split('\n').at(-1)!
     // Node has no handler for the signal while it is still loading.
     const unborn = signal === 'SIGTERM' && stderr === ''
-    if (code === 0 || unborn || wasRefused(stderr) || (mayTimeOut && last.includes('MR_STOP_TIMEOUT'))) return
+    if (code === 0 || unborn || (mayTimeOut && last.includes('MR_STOP_TIMEOUT'))) return
     this.fleet.problems.push(`${this.name} did not stop cleanly (${signal ?? code}): ${last}`)
   }
 
@@ -85,7 +80,6 @@ export class Member {
 export class Fleet {
   readonly members: Member[] = []
   readonly problems: string[] = []
-  refusedStarts = 0
   private readonly all: Member[] = []
 
   constructor(

@@ -39,7 +39,6 @@ program
     const faults = Object.values(struck).reduce((sum, count) => sum + count, 0)
     console.log(`Seed ${flags.seed}: ${faults} faults, ${events} events, ${clicks} clicks`)
     if (verdict) console.log(`${verdict.checks} checks, ${verdict.objects} objects, ${verdict.windows} windows`)
-    console.log(`Starts refused while Kafka was out of reach: ${report.refusedStarts}`)
     for (const { victim, kills, unmeasured, median, worst } of recoveries) {
       const times = `median ${seconds(median)}, worst ${seconds(worst)}`
       console.log(`From a killed ${victim} to the next commit: ${times} (${kills - unmeasured} of ${kills} kills)`)

@@ -145,6 +145,7 @@ export function drawScenario(random: Random) {
     sessionTimeout: random.pick([1000, 3000]),
     idleAfter: random.pick([0, 200, 1000]),
     discoveryInterval: random.pick([4000, 15_000]),
+    startTimeout: random.pick([0, 60_000]),
   }
   return {
     /** No record is older than one that was written before it. */

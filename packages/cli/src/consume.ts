@@ -1,6 +1,16 @@
 import { setMaxListeners } from 'node:events'
 import type { Writable } from 'node:stream'
-import { hasCode, isRetryable, type Log, MillraceError, reasonOf, sleep, suggest, systemClock } from '@millrace/core'
+import {
+  hasCode,
+  isRetryable,
+  type Log,
+  MillraceError,
+  partitionsIn,
+  reasonOf,
+  sleep,
+  suggest,
+  systemClock,
+} from '@millrace/core'
 import { printEnvelope } from './produce/envelope.ts'
 
 export interface ConsumeOptions {
@@ -72,7 +82,7 @@ export async function consume(log: Log, options: ConsumeOptions): Promise<void> 
   const followers: Promise<void>[] = []
   const takeOnPartitions = async () => {
     const count = await countPartitions(log, topic)
-    const added = Array.from({ length: count }, (_, partition) => ({ topic, partition })).slice(followers.length)
+    const added = partitionsIn({ name: topic, partitions: count }).slice(followers.length)
     if (added.length === 0) return
     for (const [index, { start, stable }] of (await log.bounds(added)).entries()) {
       if (follow) followers.push(copy(added[index]!.partition, start, Infinity).catch(stop))

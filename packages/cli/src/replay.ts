@@ -8,6 +8,7 @@ import {
   type Outbox,
   type Position,
   partitionFor,
+  partitionsIn,
   type TopicInfo,
 } from '@millrace/core'
 
@@ -111,7 +112,7 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
   const progress = await readProgress(log, progressTopic, letters)
 
   // The ends are noted first: a letter that fails again comes back, and waits for the next replay.
-  const bounds = await log.bounds(Array.from({ length: letters.partitions }, (_, partition) => ({ topic, partition })))
+  const bounds = await log.bounds(partitionsIn(letters))
   for (const [partition, { start, stable }] of bounds.entries()) {
     const offset = Math.max(start, progress.offsets[partition] ?? 0)
     for await (const { records, next } of batches(log, { topic, partition, offset }, stable)) {

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import { badOption, checkKeys, type Plan, systemClock } from '@millrace/core'
-import { diskScratch, type Host, lmdbStorage } from '@millrace/runtime'
+import { badOption, checkKeys, type Plan, reasonOf, systemClock } from '@millrace/core'
+import { diskScratch, type Host, lmdbStorage, persist } from '@millrace/runtime'
 import { claimInstance } from './instance.ts'
 import { openLogger } from './logger.ts'
 import { connect, dataDirOf, kafkaOf } from './open-log.ts'
@@ -24,7 +24,11 @@ export async function openHost(plan: Plan, options: RunOptions): Promise<Machine
   const kafka = await kafkaOf(options, logger, plan)
   // Records leave with a commit, so `linger.ms` is the commit interval.
   const settings = settingsOf({ ...options, commitInterval: options.commitInterval ?? kafka?.lingerMs })
-  const log = await connect(kafka, dataDir, logger)
+  const log = await persist(() => connect(kafka, dataDir, logger), {
+    clock: systemClock,
+    limit: settings.startTimeout,
+    retrying: (error, delayMs) => logger.warn({}, `Trying again in ${delayMs} ms: ${reasonOf(error)}`),
+  })
   const instance = await claimInstance(dataDir, plan.name).catch(async (error) => {
     await log.close()
     throw error

@@ -10,6 +10,8 @@ export interface RunOptions extends LogOptions {
   readonly commitInterval?: Duration | undefined
   /** How long a silent process keeps its tasks. By default 10 s. */
   readonly sessionTimeout?: Duration | undefined
+  /** How long a start waits for Kafka or another server that is away. By default it is refused at once. */
+  readonly startTimeout?: Duration | undefined
   /** The most input records that go through the operators at a time. By default 500. */
   readonly batchSize?: number | undefined
   /** How long a partition must be caught up and quiet before it stops holding event time back. By default 1 s. */
@@ -27,7 +29,7 @@ export const RUN_OPTIONS = [...LOG_OPTIONS, ...SETTINGS, 'address']
 
 const LEAST_MEMORY = 1024 * 1024
 
-type Interval = 'commitInterval' | 'sessionTimeout' | 'idleAfter' | 'pipeTimeout' | 'discoveryInterval'
+type Interval = Exclude<keyof Settings, 'memory' | 'batchSize' | 'fetchWait'>
 
 export function settingsOf(options: RunOptions): Settings {
   const interval = (name: Interval, least = 1) =>
@@ -41,6 +43,7 @@ export function settingsOf(options: RunOptions): Settings {
     batchSize: checkCount('run: batchSize', options.batchSize ?? DEFAULT_SETTINGS.batchSize),
     commitInterval: interval('commitInterval', 0),
     sessionTimeout: interval('sessionTimeout'),
+    startTimeout: interval('startTimeout', 0),
     idleAfter: interval('idleAfter', 0),
     pipeTimeout: interval('pipeTimeout'),
     discoveryInterval: interval('discoveryInterval'),

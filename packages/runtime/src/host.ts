@@ -29,6 +29,8 @@ export interface Settings {
   readonly memory: number
   readonly commitInterval: number
   readonly sessionTimeout: number
+  /** How long a start waits for a server that is away. */
+  readonly startTimeout: number
   /** The most input records that go through the operators at a time. */
   readonly batchSize: number
   /** How long a partition must be caught up and quiet before it stops holding event time back. */
@@ -45,6 +47,7 @@ export const DEFAULT_SETTINGS: Settings = {
   memory: 128 * 1024 * 1024,
   commitInterval: 100,
   sessionTimeout: 10_000,
+  startTimeout: 0,
   batchSize: 500,
   idleAfter: 1000,
   pipeTimeout: 60_000,

@@ -25,7 +25,7 @@ import { describeError } from './report.ts'
 import type { Pipeline } from './running.ts'
 import type { Observer, Status } from './status.ts'
 import { statusOf } from './status-of.ts'
-import { abortable, controller, deferred, ignore, within } from './waiting.ts'
+import { abortable, controller, deferred, ignore, persist, within } from './waiting.ts'
 
 /** At a stop, how long each stage may go on reading what the stages before it have sent. */
 const LAST_CALL = 2000
@@ -64,7 +64,12 @@ export function start(plan: Plan, host: Host): Pipeline {
   const fail = (error: unknown) => void end({ error })
 
   async function open(): Promise<Plant> {
-    const deployment = await abortable(deploy(app), life.signal)
+    const deployment = await persist(() => abortable(deploy(app), life.signal), {
+      clock: patience,
+      signal: life.signal,
+      limit: host.settings.startTimeout,
+      retrying: report.retrying('start'),
+    })
     const announcer = new Announcer(app)
     const supervisor = new Supervisor(app, deployment, announcer, paused, fail)
     plant = { app, supervisor, switchboard: new Switchboard(app, supervisor, announcer) }

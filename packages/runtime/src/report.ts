@@ -38,6 +38,11 @@ export class Report {
     this.events.next({ ...happening, at: this.host.clock.now() })
   }
 
+  /** Tells of each pause after a passing failure of `task`. */
+  retrying(task: string): (error: unknown, delayMs: number) => void {
+    return (error, delayMs) => this.emit({ type: 'retrying', task, ...describeError(error), delayMs })
+  }
+
   /** Each `subject` is warned of once. */
   warn(code: string, message: string, subject = message): void {
     if (this.warned.has(subject)) return

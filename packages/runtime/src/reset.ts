@@ -9,6 +9,7 @@ import {
   names,
   type Plan,
   type Position,
+  partitionsIn,
   reasonOf,
   type SinkStage,
   type Stage,
@@ -205,9 +206,7 @@ async function moveOf(
   // In a whole reset, a sink's internal topic is passed over: its stage sends all that is to be written again.
   const to = options.sink === undefined && entries.some(isLink) ? 'latest' : (options.to ?? 'earliest')
   const partitions = [...new Set(entries.flatMap(layout.topicsOf).map(({ name }) => name))]
-    .flatMap((topic) =>
-      Array.from({ length: topics.get(topic)?.partitions ?? 0 }, (_, partition) => ({ topic, partition })),
-    )
+    .flatMap((name) => partitionsIn({ name, partitions: topics.get(name)?.partitions ?? 0 }))
     .filter(({ partition }) => partition === (options.partition ?? partition))
   if (options.partition !== undefined && partitions.length === 0)
     throw badOption('reset: partition', 'one that the sink reads', options.partition)

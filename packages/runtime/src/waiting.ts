@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events'
-import type { Clock } from '@millrace/core'
+import { type Clock, isRetryable, sleep } from '@millrace/core'
 
 /** Wakes one loop. A ring while the loop is at work ends its next wait at once. */
 export class Bell {
@@ -127,3 +127,28 @@ export function coalesce<T>(call: () => Promise<T>): () => Promise<T> {
 
 /** The pause after this many failures in a row. */
 export const backoff = (failures: number): number => Math.min(100 * 2 ** (failures - 1), 10_000)
+
+export interface Persistence {
+  readonly clock: Clock
+  readonly signal?: AbortSignal
+  /** After this long, the next failure is final. */
+  readonly limit?: number
+  retrying?(error: unknown, delayMs: number): void
+}
+
+/** Tries `work` again after each passing failure. */
+export async function persist<T>(work: () => Promise<T>, how: Persistence): Promise<T> {
+  const { clock, signal, limit = Infinity } = how
+  const deadline = clock.now() + limit
+  for (let failures = 1; ; failures++) {
+    signal?.throwIfAborted()
+    try {
+      return await work()
+    } catch (error) {
+      const delayMs = Math.min(backoff(failures), limit, deadline - clock.now())
+      if (signal?.aborted || !isRetryable(error) || delayMs <= 0) throw error
+      how.retrying?.(error, delayMs)
+      await sleep(clock, delayMs, signal)
+    }
+  }
+}

@@ -129,3 +129,43 @@ it('gives up on many unmatched records over several commits', async () => {
   expect(rig.values('out')).toEqual(values)
   expect(Math.max(...pipeline.events.map(({ written = 0 }) => written))).toBeLessThan(5000)
 })
+
+it('keeps a quiet partition idle through a takeover', async () => {
+  const rig = clusterRig({ in: 2 })
+  const build = (app) =>
+    app
+      .stream('in')
+      .groupBy(() => 'all')
+      .window(tumbling('1s'))
+      .count('counts')
+      .to(topic('out'))
+  await rig.write('in', [1, 2], { partition: 0, timestamp: 100 })
+  await rig.deploy(build)
+
+  await rig.launch(build, { idleAfter: 3_600_000 })
+  await rig.write('in', [3], { partition: 1, timestamp: 5000 })
+
+  await vi.waitFor(() => expect(rig.values('out')).toEqual([2]), { timeout: 20_000 })
+})
+
+it('finds out that a quiet source has been fenced, and takes it over again', async () => {
+  const rig = clusterRig()
+  const source = defineSource('rows', async function* ({ sleep }) {
+    yield { records: [], position: 0, caughtUp: true }
+    await sleep('1h')
+  })
+  const pipeline = await rig.launch((app) =>
+    app
+      .stream(source)
+      .groupBy(() => 'all')
+      .window(tumbling('1s'))
+      .count('counts')
+      .to(topic('out')),
+  )
+  await pipeline.idle()
+
+  await rig.log.claim('app/stage/source:rows/0')
+
+  const retries = () => pipeline.events.filter(({ type }) => type === 'retrying').map(({ task, code }) => [task, code])
+  await vi.waitFor(() => expect(retries()).toEqual([['stage/source:rows/0', 'MR_FENCED']]), { timeout: 20_000 })
+})

@@ -30,3 +30,20 @@ it('joins a running app while a sink is away, but not one that refuses it', asyn
   const refused = rig.launch(appWhoseCheck(new Error('wrong password')), { instanceId: 'three' })
   await expect(refused).rejects.toThrow('wrong password')
 })
+
+it('waits for a server for as long as startTimeout says', async () => {
+  let checks = 0
+  const check = () => (++checks < 3 ? Promise.reject(away) : undefined)
+  const build = (app) => app.stream('in').to(defineSink('outside', () => ({ write() {} }), { check }))
+
+  const pipeline = await clusterRig().launch(build, { startTimeout: 3_600_000 })
+
+  const retries = pipeline.events.filter(({ type }) => type === 'retrying')
+  expect(retries.map(({ task, message, delayMs }) => [task, message, delayMs])).toEqual([
+    ['start', 'the server is away', 100],
+    ['start', 'the server is away', 200],
+  ])
+  await expect(clusterRig().launch(appWhoseCheck(away), { startTimeout: 50 })).rejects.toThrow('the server is away')
+  const refused = clusterRig().launch(appWhoseCheck(new Error('wrong password')), { startTimeout: 3_600_000 })
+  await expect(refused).rejects.toThrow('wrong password')
+})

@@ -17,6 +17,7 @@ interface RunFlags extends LogFlags {
   readonly memory?: ByteSize
   readonly commitInterval?: Duration
   readonly sessionTimeout?: Duration
+  readonly startTimeout?: Duration
   readonly stopTimeout: Duration
 }
 
@@ -50,7 +51,7 @@ async function drain(pipeline: Pipeline, closeWindows: boolean | undefined): Pro
 }
 
 async function runFile(file: string, flags: RunFlags): Promise<void> {
-  const { untilIdle, closeWindows, memory, commitInterval, sessionTimeout } = flags
+  const { untilIdle, closeWindows, memory, commitInterval, sessionTimeout, startTimeout } = flags
   const timeout = parseDuration('--stop-timeout', flags.stopTimeout, 1)
   if (flags.host !== undefined && flags.port === undefined) {
     throw new MillraceError('MR_OPTION', '--host is where the admin server listens. Add --port.')
@@ -61,7 +62,14 @@ async function runFile(file: string, flags: RunFlags): Promise<void> {
   const { plan, warnings } = await loadApp(file)
   const endpoint = untilIdle && flags.port === undefined ? undefined : await openEndpoint(flags)
   const address = flags.address ?? endpoint?.publicUrl
-  const options: RunOptions = { ...(await logOptionsOf(flags)), memory, commitInterval, sessionTimeout, address }
+  const options: RunOptions = {
+    ...(await logOptionsOf(flags)),
+    memory,
+    commitInterval,
+    sessionTimeout,
+    startTimeout,
+    address,
+  }
   const host = await openHost(plan, options)
   for (const warning of warnings) host.logger.warn({ file }, warning)
 
@@ -105,6 +113,7 @@ export function addRunCommand(program: Command): void {
     .option('--memory <size>', 'the budget for buffers and caches (default: 128MB)')
     .option('--commit-interval <duration>', 'how often a processing stage commits (default: 100ms)', duration)
     .option('--session-timeout <duration>', 'how long a silent process keeps its tasks (default: 10s)', duration)
+    .option('--start-timeout <duration>', 'how long a start waits for a server that is away (default: 0)', duration)
     .option('--stop-timeout <duration>', 'how long a graceful stop may take', duration, '30s')
     .action(runFile)
   addLogFlags(command)

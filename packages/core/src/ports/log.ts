@@ -177,3 +177,7 @@ export interface Membership {
   /** Leaves at once, static member or not, so that the others take over. */
   leave(): Promise<void>
 }
+
+/** Every partition of a topic. */
+export const partitionsIn = ({ name, partitions }: Pick<TopicInfo, 'name' | 'partitions'>): TopicPartition[] =>
+  Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }))

@@ -27,6 +27,8 @@ export interface InputCheckpoint extends Position {
   /** For each stream or table over the topic: its clock, and the offset that it starts from if others start earlier. */
   readonly clocks?: readonly SavedTime[] | undefined
   readonly starts?: readonly number[] | undefined
+  /** It was caught up and quiet. */
+  readonly idle?: boolean | undefined
   /** For an internal topic, by sender. */
   readonly marks?: readonly (Mark | null)[] | undefined
 }

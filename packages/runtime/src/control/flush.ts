@@ -2,10 +2,10 @@ import {
   ancestry,
   type Entry,
   isLink,
-  isRetryable,
   type Layout,
   MillraceError,
   type Position,
+  partitionsIn,
   type Stage,
   sleep,
   suggest,
@@ -15,7 +15,7 @@ import type { App } from '../context.ts'
 import { deadLetterTopics, topicSinks } from '../deploy/survey.ts'
 import type { Supervisor } from '../group/supervisor.ts'
 import type { Drain } from '../task/task.ts'
-import { abortable, backoff } from '../waiting.ts'
+import { abortable, persist } from '../waiting.ts'
 import type { Switchboard } from './switchboard.ts'
 
 /** How long another producer's open transaction is waited for. What it holds is not in the input yet. */
@@ -40,29 +40,19 @@ export function checkSinkName(known: readonly string[], sink: string): void {
   throw new MillraceError('MR_NO_SUCH_SINK', `there is no such sink as "${sink}".${help}`)
 }
 
-/** Tries until the log answers. */
-async function persist<T>({ patience, signal }: App, work: () => Promise<T>): Promise<T> {
-  for (let failures = 1; ; failures++) {
-    try {
-      return await abortable(work(), signal)
-    } catch (error) {
-      if (signal.aborted || !isRetryable(error)) throw error
-      await sleep(patience, backoff(failures), signal)
-    }
-  }
-}
+const answerOf = <T>({ patience, signal }: App, ask: () => Promise<T>): Promise<T> =>
+  persist(() => abortable(ask(), signal), { clock: patience, signal })
 
 /** A commit returns before its markers are written, so the end of what we wrote may lie past the stable offset. */
 export async function endsOf(app: App, layout: Layout, stage: Stage): Promise<Position[]> {
   const partitions = entriesOf(stage).flatMap((entry) =>
     layout
       .topicsOf(entry)
-      .flatMap(({ name, partitions }) =>
-        Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition, own: isLink(entry) })),
-      ),
+      .flatMap(partitionsIn)
+      .map((place) => ({ ...place, own: isLink(entry) })),
   )
   if (partitions.length === 0) return []
-  const look = () => persist(app, () => app.host.log.bounds(partitions))
+  const look = () => answerOf(app, () => app.host.log.bounds(partitions))
   const noted = await look()
   let bounds = noted
   const open = () => partitions.some(({ own }, index) => !own && bounds[index]!.stable < noted[index]!.end)
@@ -78,11 +68,9 @@ export async function endsOf(app: App, layout: Layout, stage: Stage): Promise<Po
 
 /** A committed record can be read only once its marker is written, and every earlier transaction there has ended. */
 async function awaitVisible(app: App, topics: readonly TopicInfo[]): Promise<void> {
-  const places = topics.flatMap(({ name, partitions }) =>
-    Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition })),
-  )
+  const places = topics.flatMap(partitionsIn)
   if (places.length === 0) return
-  const look = () => persist(app, () => app.host.log.bounds(places))
+  const look = () => answerOf(app, () => app.host.log.bounds(places))
   const noted = await look()
   for (let bounds = noted, waited = 0; ; bounds = await look()) {
     const hidden = places.find((_, index) => bounds[index]!.stable < noted[index]!.end)
@@ -113,7 +101,7 @@ export async function flush(
   { app, supervisor, switchboard }: Plant,
   { sink, ...request }: FlushRequest,
 ): Promise<void> {
-  await persist(app, supervisor.refresh)
+  await answerOf(app, supervisor.refresh)
   if (request.closeWindows && supervisor.share.others.some(({ tasks }) => tasks.length > 0)) {
     const reason =
       'closing windows needs every task in one process, since others would go on reading. Stop the other processes first.'
@@ -141,7 +129,9 @@ export async function flush(
   if (request.closeWindows || request.eventTime !== undefined)
     for (let done = 0; done < loops; done++) await round(feeding, request)
   await round(stages, request)
-  const outputs = topicSinks(app.plan).filter((node) => sink === undefined || node.sink.name === sink)
+  const outputs = topicSinks(app.plan).filter(({ node }) =>
+    stages.some((stage) => (stage.kind === 'sink' ? stage.sink === node : stage.nodes.includes(node))),
+  )
   const written = new Set([...outputs.map((node) => node.sink.topic), ...deadLetterTopics(app.plan)])
   await awaitVisible(
     app,

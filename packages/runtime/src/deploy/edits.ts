@@ -1,4 +1,4 @@
-import { MillraceError, names, type TopicInfo } from '@millrace/core'
+import { MillraceError, names, partitionsIn, type TopicInfo } from '@millrace/core'
 import type { Checkpoint } from '../commit/checkpoint.ts'
 import type { App } from '../context.ts'
 import { openEnvelope } from '../input/envelope.ts'
@@ -11,15 +11,12 @@ export interface Leftovers {
   readonly sinks: readonly string[]
 }
 
-const partitionsOf = ({ name, partitions }: TopicInfo) =>
-  Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }))
-
 function checkpointsOf({ checkpoints }: App, prefix: string): Checkpoint[] {
   return checkpoints.keys().flatMap((key) => (key.startsWith(prefix) ? [checkpoints.read(key)!] : []))
 }
 
 async function isEmpty({ host }: App, topic: TopicInfo | undefined): Promise<boolean> {
-  return !topic || (await host.log.bounds(partitionsOf(topic))).every(({ start, end }) => start === end)
+  return !topic || (await host.log.bounds(partitionsIn(topic))).every(({ start, end }) => start === end)
 }
 
 /** Marks and transaction markers do not count. */
@@ -27,7 +24,7 @@ async function hasUnread(app: App, topic: TopicInfo | undefined): Promise<boolea
   if (!topic) return false
   const { log } = app.host
   const inputs = [...checkpointsOf(app, 'stage/'), ...checkpointsOf(app, 'sink/')].flatMap((each) => each.inputs)
-  const partitions = partitionsOf(topic)
+  const partitions = partitionsIn(topic)
   for (const [partition, { start, stable }] of (await log.bounds(partitions)).entries()) {
     const read = inputs.filter(
       (input) => input.id === topic.id && input.topic === topic.name && input.partition === partition,

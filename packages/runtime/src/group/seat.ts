@@ -94,7 +94,7 @@ export class Seat {
       failures = app.patience.now() - began > HEALTHY ? 1 : failures + 1
       const delayMs = backoff(failures)
       this.options.arrived()
-      app.report.emit({ type: 'retrying', task: spec.id, ...describeError(failure.error), delayMs })
+      app.report.retrying(spec.id)(failure.error, delayMs)
       await sleep(app.patience, delayMs, signal)
       await abortable(this.options.confirm(), signal).catch(ignore)
     }

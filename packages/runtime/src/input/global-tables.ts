@@ -1,20 +1,10 @@
-import {
-  decodeValue,
-  encodeValue,
-  isRetryable,
-  keyId,
-  type LogRecord,
-  type NodeOf,
-  sleep,
-  type TopicInfo,
-} from '@millrace/core'
+import { decodeValue, encodeValue, keyId, type LogRecord, type NodeOf, type TopicInfo } from '@millrace/core'
 import type { App, Deployment } from '../context.ts'
 import { nullKey } from '../flow/stateful.ts'
 import { writeDeadLetter } from '../output/dead-letters.ts'
 import { failureAt, stopping } from '../output/rejections.ts'
-import { describeError } from '../report.ts'
 import type { GlobalCopy } from '../state/port.ts'
-import { abortable, backoff, controller, deferred, ignore } from '../waiting.ts'
+import { abortable, controller, deferred, ignore, persist } from '../waiting.ts'
 import { Decoder, Unreadable } from './decoder.ts'
 
 const FETCH_BYTES = 512 * 1024
@@ -156,18 +146,8 @@ export class GlobalTables {
     })
   }
 
-  private async persist<T>(work: () => Promise<T>): Promise<T> {
-    const { signal } = this.life
-    for (let failures = 1; ; failures++) {
-      try {
-        signal.throwIfAborted()
-        return await work()
-      } catch (error) {
-        if (signal.aborted || !isRetryable(error)) throw error
-        const delayMs = backoff(failures)
-        this.app.report.emit({ type: 'retrying', task: 'global tables', ...describeError(error), delayMs })
-        await sleep(this.app.patience, delayMs, signal)
-      }
-    }
+  private persist<T>(work: () => Promise<T>): Promise<T> {
+    const { patience, report } = this.app
+    return persist(work, { clock: patience, signal: this.life.signal, retrying: report.retrying('global tables') })
   }
 }

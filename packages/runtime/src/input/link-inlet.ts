@@ -20,6 +20,9 @@ interface Sender extends Channel {
 const reaches = (roots: readonly Root[] | undefined, ends: Ends) =>
   roots?.every(([topic, partition, offset]) => offset >= ends(topic, partition)) ?? false
 
+/** Whether a user's source feeds it. */
+export const followsSource = (link: Link): boolean => sourcesOf(link.from.node).some(({ kind }) => kind === 'source')
+
 /** One partition of an internal topic, and how far each of its senders has come. */
 export class LinkInlet implements Inlet {
   readonly entries: readonly [Link]
@@ -49,8 +52,7 @@ export class LinkInlet implements Inlet {
     this.reader = new Reader(context, start, hooks)
     this.oldEnd = start.stable
     const { clock, settings } = context.app.host
-    const fromSource = sourcesOf(link.from.node).some(({ kind }) => kind === 'source')
-    this.doubtedUntil = fromSource ? clock.now() + settings.sessionTimeout : Infinity
+    this.doubtedUntil = followsSource(link) ? clock.now() + settings.sessionTimeout : Infinity
     for (let index = 0; index < link.senders; index++) {
       if (link.placement || index === start.partition) this.sender(index)
     }

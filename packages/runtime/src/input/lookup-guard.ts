@@ -4,6 +4,7 @@ import {
   isLink,
   type Layout,
   type PlanNode,
+  partitionsIn,
   sourcesOf,
   type TopicPartition,
 } from '@millrace/core'
@@ -51,9 +52,7 @@ export class LookupGuard {
   ) {
     this.roots = tables
       .flatMap(({ entries: [link] }) => sourcesOf(link.from.node).flatMap(layout.topicsOf))
-      .flatMap(({ name, partitions }) =>
-        Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition })),
-      )
+      .flatMap(partitionsIn)
   }
 
   /** `upTo` is what had been fetched before `ends` were asked for. */

@@ -45,7 +45,9 @@ export class TopicInlet implements Inlet {
       for (const { decoder } of this.consumers) await decoder.load(records)
     }
     this.reader = new Reader(context, start, { ...hooks, prepare })
-    this.activeAt = context.app.host.clock.now()
+    // A takeover ends no idleness. An owner that was fenced while idle has nothing to commit, so it never finds out, and
+    // would not undo a mark that said otherwise.
+    this.activeAt = start.idle && this.caughtUp ? -Infinity : context.app.host.clock.now()
   }
 
   get channels(): Channel[] {
@@ -99,6 +101,7 @@ export class TopicInlet implements Inlet {
     const { topic, partition, id, position: offset } = this.reader
     const clocks = this.consumers.map(({ channel }) => savedTime(channel.progress))
     const starts = this.consumers.map(({ start }) => start)
-    return { topic, partition, id, offset, clocks, starts: starts.some((start) => start > offset) ? starts : undefined }
+    const waiting = starts.some((start) => start > offset) ? starts : undefined
+    return { topic, partition, id, offset, clocks, starts: waiting, idle: this.channels[0]!.idle || undefined }
   }
 }

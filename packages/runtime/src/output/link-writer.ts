@@ -4,6 +4,7 @@ import type { TaskContext } from '../context.ts'
 import type { Flow, Reject, Track } from '../flow/flow.ts'
 import { nullKey } from '../flow/stateful.ts'
 import { sealMark, sealRecord } from '../input/envelope.ts'
+import { followsSource } from '../input/link-inlet.ts'
 import { leadsToLookup } from '../input/lookup-guard.ts'
 import { tagger } from '../input/schema-tags.ts'
 import type { Outputs } from './outputs.ts'
@@ -27,6 +28,11 @@ export class LinkWriter {
   private readonly tagged: ReturnType<typeof tagger> | undefined
   private readonly namesRoots: boolean
   private readonly markInterval: number
+  /**
+   * A takeover ends the idleness of a user's source. So an owner that may have been fenced unawares says the same again
+   * at this interval, and finds out. Else it is Infinity.
+   */
+  private readonly repeatInterval: number
   private track: Track | undefined
   private progress = -Infinity
   private lastMark: string | undefined
@@ -44,7 +50,9 @@ export class LinkWriter {
     this.tagged = link.to.kind === 'sink' ? tagger(link.to) : undefined
     this.namesRoots = leadsToLookup(context.layout, link.to, link.input)
     const interval = (link.senders * (link.placement ? link.partitions : 1) * 1000) / MARKS_PER_SECOND
-    this.markInterval = interval > context.app.host.settings.commitInterval ? interval : 0
+    const { commitInterval, sessionTimeout } = context.app.host.settings
+    this.markInterval = interval > commitInterval ? interval : 0
+    this.repeatInterval = followsSource(link) ? sessionTimeout * 3 : Infinity
   }
 
   write({ records, traces, track }: Flow): void {
@@ -71,8 +79,9 @@ export class LinkWriter {
 
   /** When a mark is due, or Infinity if the last one still says it all. */
   due(now: number): number {
-    if (!this.marks || !this.track || JSON.stringify(this.mark()) === this.lastMark) return Infinity
-    return Math.min(this.markedAt, now) + this.markInterval
+    if (!this.marks || !this.track) return Infinity
+    const same = JSON.stringify(this.mark()) === this.lastMark
+    return Math.min(this.markedAt, now) + (same ? this.repeatInterval : this.markInterval)
   }
 
   /** Called as a commit is sealed, so that the mark follows all the records that it speaks for. */

@@ -1,3 +1,4 @@
+import { partitionsIn } from '@millrace/core'
 import { ChangelogCopy } from './changelog-copy.ts'
 import type { OpenCopy } from './local-copy.ts'
 import { type Followed, openUsableCopy } from './open-copy.ts'
@@ -13,7 +14,7 @@ export const storageOver = (open: OpenCopy, held: StateStorage['held']): StateSt
 
 async function openGlobal(open: OpenCopy, followed: Followed): Promise<GlobalCopy> {
   const { log, clock, topic } = followed
-  const places = Array.from({ length: topic.partitions }, (_, partition) => ({ topic: topic.name, partition }))
+  const places = partitionsIn(topic)
   const bounds = await log.bounds(places)
   const [copy, header] = await openUsableCopy(open, followed)
   const positions = { ...header.offsets }

@@ -12,6 +12,8 @@ import { type Drain, type Draining, draining, type Task, Trimmer } from './task.
 
 interface PendingDrain extends Draining {
   ticks?: readonly number[]
+  /** How many records the task had taken when it reached the ends. */
+  read?: number
   /** The input has been read to its ends, and the clocks moved if that was asked for. */
   moved?: boolean
 }
@@ -91,13 +93,15 @@ export class ProcessingTask implements Task {
       const { request } = drain
       drain.ticks ??= work.inputs.sources.map(({ pump }) => pump.ask(request.asked))
       if (!work.reached(request, drain.ticks)) return false
-      if (!work.settled) return false
+      drain.read ??= work.read
+      if (!work.settled(drain.read)) return false
       if (drain.moved) return true
       const rolls = request.roll && work.roll()
       if (!rolls && !request.closeWindows && request.eventTime === undefined) return true
       if (request.closeWindows) work.closeWindows()
       if (request.eventTime !== undefined) work.moveClocks(request.eventTime)
       drain.moved = true
+      drain.read = work.read
       this.bell.ring()
       return false
     })

@@ -27,6 +27,8 @@ export class ProcessingWork {
   private unsettled = true
   private changed = true
   private readonly closing: PlanNode[] = []
+  /** How many records it has taken. Marks and the log's own markers do not count. */
+  read = 0
 
   constructor(
     private readonly context: TaskContext,
@@ -67,7 +69,10 @@ export class ProcessingWork {
     if (await idleness?.update(timingOut)) this.unsettled = true
     const began = clock.now()
     const closing = operators.behind ? undefined : this.closing.shift()
+    const { tally } = this.outputs
+    const before = tally.read
     const { batch, size, taken } = inputs.take(operators.behind ? 0 : this.batchSize, began)
+    this.read += tally.read - before
     const timers = operators.behind || closing !== undefined || operators.due() <= began
     if (!taken && !timers && !(idleness && this.unsettled)) return false
     const moved = await this.circuit.run(batch, closing)
@@ -128,11 +133,9 @@ export class ProcessingWork {
     return resting && quiet
   }
 
-  /** Whether event time has come to rest, as far as an input that flows on lets it. */
-  get settled(): boolean {
-    return (
-      !this.idleness || (!this.unsettled && !this.idleness.unsure) || this.inputs.readers.some(({ behind }) => behind)
-    )
+  /** Whether event time has come to rest, or cannot, because more than `read` records have come. */
+  settled(read: number): boolean {
+    return !this.idleness || (!this.unsettled && !this.idleness.unsure) || this.read > read
   }
 
   /** Upstream first, each once the one before has emitted all. */
