@@ -95,6 +95,12 @@ export class Switchboard {
       return
     }
     if (this.calls.has(id)) return
+    const { topics } = this.supervisor.deployment
+    // A task would answer without having read a partition that it has not heard of. The request comes again.
+    if (message.drain.ends.some(({ topic, partition }) => partition >= (topics.get(topic)?.partitions ?? 0))) {
+      this.supervisor.refresh().catch(ignore)
+      return
+    }
     const asked = this.heard.get(id) ?? this.app.tick()
     this.heard.set(id, asked)
     if (this.heard.size > REMEMBERED) this.heard.delete(this.heard.keys().next().value!)

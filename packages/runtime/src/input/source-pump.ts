@@ -135,9 +135,7 @@ export class SourcePump {
       throw new Error('it gave records with no position. Yield { records, position }, or set replayable: false')
     }
     this.batch = batch
-    // The first pass answers whoever asked while it ran, so that a source of whole snapshots is not read twice.
-    const covers = this.caughtUpTo < 0 ? this.context.app.tick() : this.readBegan
-    this.batchCovers = (batch.caughtUp ?? batch.records.length === 0) ? covers : -1
+    this.batchCovers = (batch.caughtUp ?? batch.records.length === 0) ? this.readBegan : -1
     this.said = batch.caughtUp
   }
 

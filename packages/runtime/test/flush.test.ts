@@ -1,0 +1,44 @@
+import { defineSource, topic } from 'millrace'
+import { expect, it, vi } from 'vitest'
+import { clusterRig } from './cluster-rig.ts'
+
+it('asks a source again if its first poll began before the flush', async () => {
+  const rig = clusterRig()
+  const rows = [1]
+  let answer
+  const source = defineSource('rows', async function* ({ position = 0, sleep }) {
+    for (;;) {
+      const records = rows.slice(position).map((value) => ({ value }))
+      if (position === 0) await new Promise((resolve) => (answer = resolve))
+      position += records.length
+      yield { records, position, caughtUp: true }
+      await sleep('1h')
+    }
+  })
+  const pipeline = await rig.launch((app) => app.stream(source).to(topic('out')))
+  await vi.waitFor(() => expect(answer).toBeDefined())
+
+  rows.push(2)
+  const flushed = pipeline.flush()
+  answer()
+  await flushed
+
+  expect(rig.values('out')).toEqual([1, 2])
+})
+
+it('covers a new partition that the process which owns it has not heard of', async () => {
+  const rig = clusterRig({ left: 1, right: 2, out: 1 })
+  const build = (app) => app.stream('left').merge(app.stream('right')).to(topic('out'))
+  const slow = { discoveryInterval: 3_600_000 }
+  const both = [
+    await rig.launch(build, { ...slow, instanceId: 'a' }),
+    await rig.launch(build, { ...slow, instanceId: 'b' }),
+  ]
+  await both[0].idle()
+
+  rig.cluster.growTopic('left', 2)
+  await rig.write('left', [1], { partition: 1 })
+  await both.find((pipeline) => pipeline.status().tasks[0].partition === 0).flush()
+
+  expect(rig.values('out')).toEqual([1])
+})
