@@ -14,7 +14,7 @@ export interface DatabaseRig {
 async function insert(transaction: Transaction, name: string, ...values: number[]) {
   const table = (await transaction.pin({ name }))!
   const change = { action: 'insert', table, columns: table.columns, keyCount: 0, rows: values.map((n) => [n]) } as const
-  return transaction.apply(change, false)
+  return transaction.stage(change, false)()
 }
 
 /** What the SQL sink's commit protocol asks of a database with row locks. */

@@ -97,15 +97,17 @@ export class MemoryDatabase {
           ),
       },
       pin: ({ name }) => run('pin', () => this.tables.get(name)?.table),
-      apply: ({ action, table, columns, rows }) =>
-        run(action, () => {
-          if (action !== 'insert') throw new SqlFailure('other', `The simulated database takes no ${action}.`)
-          const stored = this.tables.get(table.name.name)!
-          const made = rows.map((row) => Object.fromEntries(columns.map(({ name }, at) => [name, row[at]])))
-          if (!made.every(stored.allows)) throw new SqlFailure('row', 'a check constraint is violated')
-          for (const row of made) session.inserts.push([stored, row])
-          return made.length
-        }),
+      stage:
+        ({ action, table, columns, rows }) =>
+        () =>
+          run(action, () => {
+            if (action !== 'insert') throw new SqlFailure('other', `The simulated database takes no ${action}.`)
+            const stored = this.tables.get(table.name.name)!
+            const made = rows.map((row) => Object.fromEntries(columns.map(({ name }, at) => [name, row[at]])))
+            if (!made.every(stored.allows)) throw new SqlFailure('row', 'a check constraint is violated')
+            for (const row of made) session.inserts.push([stored, row])
+            return made.length
+          }),
       checkAtOnce: async () => {},
     }
   }

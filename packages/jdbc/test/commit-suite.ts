@@ -44,6 +44,15 @@ export function commitSuite(kind: Kind, db: Shared) {
       expect((await takeTask(db().url, { table })).position).toBeUndefined()
     })
 
+    it('leave out just the refused rows, in whichever statement of the window they are', async () => {
+      const table = await createTable(db(), 'n INT CHECK (n > 0)')
+      const task = await takeTask(db().url, { table, batchSize: 3 })
+      const values = [1, 2, 3, 4, 'five', -6, 7, 8, 9, 10, 11, 12, 13, -14, -15, 16, -17]
+      const rejected = await task.write(...values.map((n) => ({ n })))
+      expect(rejected.map(([index]) => index)).toEqual([4, 5, 13, 14, 16])
+      expect((await db().rows(`SELECT n FROM ${table} ORDER BY n`)).flat()).toEqual(values.filter((n) => n > 0))
+    })
+
     it('make a takeover wait for the one in flight', async () => {
       const [database, task] = [port(), taskId()]
       await database.prepare()

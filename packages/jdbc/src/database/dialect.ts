@@ -82,7 +82,8 @@ export interface Dialect {
   pin(name: TableName): string | undefined
   /** A statement after which constraints are checked at once, and not at the commit. */
   readonly checkAtOnce?: string
-  apply(session: Session, change: Change): Promise<number>
+  /** Readies rows for any action. The result gives the rows matched, and should keep as few objects alive as it can. */
+  stage(change: Omit<Change, 'action'>): (session: Session, action: Change['action']) => Promise<number>
 
   clock(session: Session): Promise<ServerClock>
   /** Names each open transaction that has written, where the server tells. */

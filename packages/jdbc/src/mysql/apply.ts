@@ -17,33 +17,36 @@ function upsertClause(names: readonly string[], keyCount: number): string {
 const isGuard = (error: unknown) =>
   error instanceof SqlFailure && /BIGINT UNSIGNED value is out of range in '\(?~/.test(error.reason)
 
-export const apply: Dialect['apply'] = async (session, { action, table, columns, keyCount, rows }) => {
-  const target = qualified({ quote }, table.name)
-  const names = columns.map(({ name }) => quote(name))
-  if (action === 'delete')
-    return (await session.query(`DELETE FROM ${target} WHERE (${names.join(', ')}) IN (${tuples(rows)})`)).count
-  if (action === 'update') {
-    const equal = (row: readonly Parameter[]) => names.map((name, at) => `${name} = ${literal(row[at]!)}`)
-    let count = 0
-    for (const pairs of rows.map(equal)) {
-      const changes = pairs.slice(keyCount).join(', ') || `${names[0]} = ${names[0]}`
-      count += (await session.query(`UPDATE ${target} SET ${changes} WHERE ${pairs.slice(0, keyCount).join(' AND ')}`))
-        .count
+export const stage: Dialect['stage'] =
+  ({ table, columns, keyCount, rows }) =>
+  async (session, action) => {
+    const target = qualified({ quote }, table.name)
+    const names = columns.map(({ name }) => quote(name))
+    if (action === 'delete')
+      return (await session.query(`DELETE FROM ${target} WHERE (${names.join(', ')}) IN (${tuples(rows)})`)).count
+    if (action === 'update') {
+      const equal = (row: readonly Parameter[]) => names.map((name, at) => `${name} = ${literal(row[at]!)}`)
+      let count = 0
+      for (const pairs of rows.map(equal)) {
+        const changes = pairs.slice(keyCount).join(', ') || `${names[0]} = ${names[0]}`
+        count += (
+          await session.query(`UPDATE ${target} SET ${changes} WHERE ${pairs.slice(0, keyCount).join(' AND ')}`)
+        ).count
+      }
+      return count
     }
-    return count
+    const insert = `INSERT INTO ${target} (${names.join(', ')}) VALUES ${tuples(rows)}`
+    try {
+      await session.query(action === 'insert' ? insert : `${insert} ${upsertClause(names, keyCount)}`)
+      return rows.length
+    } catch (error) {
+      if (!isGuard(error)) throw error
+      const keys = columns.slice(0, keyCount).map(({ name }) => name)
+      const others = table.uniqueKeys.filter((unique) => !unique.every((name) => name !== null && keys.includes(name)))
+      const indexes = others.map((unique) => `(${unique.map((name) => name ?? 'an expression').join(', ')})`)
+      throw new SqlFailure(
+        'row',
+        `A row with another key has the same value in the unique index on ${indexes.join(' or ')}.`,
+      )
+    }
   }
-  const insert = `INSERT INTO ${target} (${names.join(', ')}) VALUES ${tuples(rows)}`
-  try {
-    await session.query(action === 'insert' ? insert : `${insert} ${upsertClause(names, keyCount)}`)
-    return rows.length
-  } catch (error) {
-    if (!isGuard(error)) throw error
-    const keys = columns.slice(0, keyCount).map(({ name }) => name)
-    const others = table.uniqueKeys.filter((unique) => !unique.every((name) => name !== null && keys.includes(name)))
-    const indexes = others.map((unique) => `(${unique.map((name) => name ?? 'an expression').join(', ')})`)
-    throw new SqlFailure(
-      'row',
-      `A row with another key has the same value in the unique index on ${indexes.join(' or ')}.`,
-    )
-  }
-}

@@ -6,7 +6,7 @@ import { REWRITE_TIMEOUT } from '../database/session.ts'
 import { INFERRED } from '../database/table.ts'
 import { isTlsError } from '../database/tls.ts'
 import type { ServerAddress } from '../database/url.ts'
-import { apply } from './apply.ts'
+import { stage } from './apply.ts'
 import { describe, listTables } from './catalog.ts'
 import { connectMysql } from './link.ts'
 import { literal, quote } from './syntax.ts'
@@ -94,7 +94,7 @@ export const mysql: Dialect = {
 
   begin: () => 'START TRANSACTION',
   pin: (name) => `SELECT 1 FROM ${qualified({ quote }, name)} LIMIT 0`,
-  apply,
+  stage,
 
   async clock(session) {
     const { rows } = await session.query('SELECT UTC_TIMESTAMP(6)')

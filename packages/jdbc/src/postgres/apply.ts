@@ -1,11 +1,11 @@
 import { type Change, type Dialect, qualified, doubleQuoted as quote } from '../database/dialect.ts'
 import type { SqlColumn } from '../database/table.ts'
-import { arrayElement } from './array-literal.ts'
+import { arrayLiteral } from './array-literal.ts'
 
 /** `unnest` would flatten an array of arrays, and not every type has an array type. Those travel as text. */
 const travelsAsText = ({ type }: SqlColumn) => type.kind === 'array' || type.kind === 'other'
 
-function statement({ action, table, columns, keyCount }: Change): string {
+function statement({ action, table, columns, keyCount }: Omit<Change, 'rows'>): string {
   const target = qualified({ quote }, table.name)
   const names = columns.map(({ name }) => quote(name))
   // Money is parsed by the server's locale, and a number is not.
@@ -31,13 +31,16 @@ function statement({ action, table, columns, keyCount }: Change): string {
   return `${insert} ORDER BY ${values.slice(0, keyCount).join(', ')} ON CONFLICT (${keys.join(', ')}) DO ${resolution}`
 }
 
+const arraysOf = (rows: Change['rows'], columns: Change['columns']) =>
+  columns.map((_, at) => arrayLiteral(rows.map((row) => row[at]!)))
+
 /** One array per column, so that the statement is the same for any number of rows. */
-export const apply: Dialect['apply'] = async (session, change) => {
-  const { rows, columns, table } = change
-  if (columns.length === 0) {
-    const sql = `INSERT INTO ${qualified({ quote }, table.name)} SELECT FROM generate_series(1, ${rows.length})`
+export const stage: Dialect['stage'] = ({ table, columns, keyCount, rows }) => {
+  const arrays = arraysOf(rows, columns)
+  const { length } = rows
+  return async (session, action) => {
+    if (columns.length > 0) return (await session.query(statement({ action, table, columns, keyCount }), arrays)).count
+    const sql = `INSERT INTO ${qualified({ quote }, table.name)} SELECT FROM generate_series(1, ${length})`
     return (await session.query(sql)).count
   }
-  const arrays = columns.map((_, at) => `{${rows.map((row) => arrayElement(row[at]!)).join(',')}}`)
-  return (await session.query(statement(change), arrays)).count
 }

@@ -11,6 +11,14 @@ export function arrayElement(value: Parameter): string {
   return Buffer.isBuffer(value) ? `"\\\\x${value.toString('hex')}"` : String(value)
 }
 
+/** The text of a PostgreSQL array. Plain text and plain numbers, the commonest columns, take no step per value. */
+export function arrayLiteral(values: readonly Parameter[]): string {
+  if (values.every((value) => typeof value === 'number' && !Object.is(value, -0))) return `{${values.join(',')}}`
+  if (values.every((value) => typeof value === 'string') && !SPECIAL.test(values.join('')))
+    return `{"${values.join('","')}"}`
+  return `{${values.map(arrayElement).join(',')}}`
+}
+
 export type NestedText = string | null | NestedText[]
 
 const TOKEN = /[{}]|"((?:[^"\\]+|\\.)*)"|[^,{}]+/gs

@@ -6,7 +6,7 @@ import { REWRITE_TIMEOUT } from '../database/session.ts'
 import { INFERRED } from '../database/table.ts'
 import { isTlsError } from '../database/tls.ts'
 import type { ServerAddress } from '../database/url.ts'
-import { apply } from './apply.ts'
+import { stage } from './apply.ts'
 import { describe, listTables } from './catalog.ts'
 import { connectPostgres } from './link.ts'
 import { typeName } from './types.ts'
@@ -90,7 +90,7 @@ export const postgresql: Dialect = {
     `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = ${timeout}; SET LOCAL idle_in_transaction_session_timeout = ${idleTimeout}`,
   pin: (name) => `LOCK TABLE ONLY ${qualified({ quote }, name)} IN ROW EXCLUSIVE MODE`,
   checkAtOnce: 'SET CONSTRAINTS ALL IMMEDIATE',
-  apply,
+  stage,
 
   async clock(session) {
     const { rows } = await session.query(`

@@ -153,7 +153,7 @@ export function checkSinkOptions(url: string, options: JdbcOptions): SinkSetting
     keySchema: schemaOption('jdbc: keySchema', options.keySchema),
     valueColumn,
     debezium,
-    batchSize: checkCount('jdbc: batchSize', options.batchSize ?? 2000),
+    batchSize: checkCount('jdbc: batchSize', options.batchSize ?? 1000),
     offsetsTable: parseTableName('jdbc: offsetsTable', options.offsetsTable ?? 'millrace_offsets'),
     oneTable: typeof options.table !== 'function',
     failsFast: (options.onError ?? 'fail') === 'fail',

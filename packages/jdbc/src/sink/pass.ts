@@ -20,6 +20,15 @@ export interface Rejection {
   readonly error: unknown
 }
 
+/** A statement that is ready to be sent, without its rows. */
+interface Staged {
+  readonly send: () => Promise<number>
+  readonly tableId: string
+  readonly records: number
+  /** How many rows it should match, if it is an update. */
+  readonly updates: number
+}
+
 /** Names the row's values, first those of the columns that the database's message mentions. */
 function refused({ row, binding }: BoundRow, reason: string): MillraceError {
   const fields = row.shape.fields.map(({ name }, at) => ({ name, value: row.values[at], named: reason.includes(name) }))
@@ -48,13 +57,14 @@ export class Pass {
   ) {}
 
   /** Prepares each chunk of rows while the database works on the one before. */
-  async run(rows: Iterable<Row>, leftOut: ReadonlySet<number>): Promise<void> {
+  async run(rows: () => Generator<Row>, leftOut: ReadonlySet<number>): Promise<void> {
     const { batchSize, failsFast } = this.settings
+    const behind = rows()
     let inFlight = Promise.resolve()
     let chunk: BoundRow[] = []
     let bytes = 0
     try {
-      for (const row of rows) {
+      for (const row of rows()) {
         if (leftOut.size > 0 && leftOut.has(row.number)) continue
         if (!this.#bindings.has(row.shape)) {
           if (!this.#tables.has(row.shape.tableId)) await inFlight
@@ -63,18 +73,34 @@ export class Pass {
         this.#convert(row, chunk)
         bytes += row.bytes
         if (chunk.length < batchSize && bytes < CHUNK_BYTES) continue
-        const statements = this.#pack(chunk)
-        await inFlight
-        inFlight = this.#apply(statements)
-        inFlight.catch(() => {})
+        const send = this.#release(chunk, behind)
         chunk = []
         bytes = 0
+        await inFlight
+        inFlight = send()
+        inFlight.catch(() => {})
         if (failsFast && this.rejections.length > 0) break
       }
     } finally {
       await inFlight
     }
-    await this.#apply(this.#pack(chunk))
+    await this.#release(chunk, behind)()
+  }
+
+  /**
+   * Stages a chunk and lets go of its rows: held while the database works, they cost a fifth of the sink's CPU time in
+   * garbage collection. If one is refused they are read again from `behind`, which only moves forward.
+   */
+  #release(chunk: readonly BoundRow[], behind: Iterator<Row>): () => Promise<void> {
+    const staged = this.#stage(this.#pack(chunk))
+    const numbers = chunk.map(({ row }) => row.number)
+    const again = (number: number): BoundRow => {
+      let row: Row = behind.next().value
+      while (row.number < number) row = behind.next().value
+      const binding = this.#bindings.get(row.shape) as Binding
+      return { row, binding, parameters: binding.convert(row.values) }
+    }
+    return () => this.#apply(staged, () => this.#pack(numbers.map(again)))
   }
 
   /** Undefined for deletes from a table that is yet to be created, which have nothing to do. */
@@ -114,20 +140,29 @@ export class Pass {
     return statementsOf(rows, this.settings.insertMode !== 'insert')
   }
 
-  async #apply(statements: readonly Statement[]): Promise<void> {
-    for (const [at, { change, rows }] of statements.entries()) {
-      const [first] = rows as [BoundRow]
+  #stage(statements: readonly Statement[]): Staged[] {
+    return statements.map(({ change, rows }) => ({
+      send: this.transaction.stage(change, rows[0]!.binding.orUpsert),
+      tableId: rows[0]!.row.shape.tableId,
+      records: rows.length,
+      updates: change.action === 'update' ? change.rows.length : 0,
+    }))
+  }
+
+  async #apply(staged: readonly Staged[], recall: () => readonly Statement[]): Promise<void> {
+    let statements: readonly Statement[] | undefined
+    for (const [at, { send, tableId, records, updates }] of staged.entries()) {
       try {
-        const count = await this.transaction.apply(change, first.binding.orUpsert)
-        if (change.action === 'update') this.unmatched += Math.max(0, change.rows.length - count)
-        const { tableId } = first.row.shape
-        this.written.set(tableId, (this.written.get(tableId) ?? 0) + rows.length)
+        const count = await send()
+        this.unmatched += Math.max(0, updates - count)
+        this.written.set(tableId, (this.written.get(tableId) ?? 0) + records)
       } catch (error) {
         if (faultOf(error) !== 'row') throw error
-        const isAlone = rows.length === 1
+        statements ??= recall()
+        const first = statements[at]!.rows[0]!
         const rest = statements.slice(at).flatMap((statement) => statement.rows)
         rest.sort((a, b) => a.row.number - b.row.number)
-        if (!isAlone || rest[0] !== first) return this.#bisect(rest)
+        if (records > 1 || rest[0] !== first) return this.#bisect(rest)
         this.rejections.push({ row: first.row, error: refused(first, reasonOf(error)) })
         if (this.settings.failsFast) return
       }
@@ -138,7 +173,10 @@ export class Pass {
   async #bisect(rows: readonly BoundRow[]): Promise<void> {
     const half = Math.ceil(rows.length / 2)
     const before = this.rejections.length
-    await this.#apply(this.#pack(rows.slice(0, half)))
-    if (!this.settings.failsFast || this.rejections.length === before) await this.#apply(this.#pack(rows.slice(half)))
+    for (const part of [rows.slice(0, half), rows.slice(half)]) {
+      if (this.settings.failsFast && this.rejections.length > before) return
+      const statements = this.#pack(part)
+      await this.#apply(this.#stage(statements), () => statements)
+    }
   }
 }

@@ -32,11 +32,11 @@ export interface Transaction {
   /** Describes a table, and keeps its columns as they are until the transaction ends. */
   pin(name: TableName): Promise<Table | undefined>
   /**
-   * Gives the rows matched. With `orUpsert`, an update that misses a row is undone and tried as an upsert. After a
+   * Readies a change. The result applies it, and gives the rows matched. With `orUpsert`, an update that misses a row is undone and tried as an upsert. After a
    * `row` fault none of the change remains, and the transaction goes on.
    */
-  apply(change: Change, orUpsert: boolean): Promise<number>
-  /** From now on `apply` also checks the constraints that would wait for the commit, if the database can. */
+  stage(change: Change, orUpsert: boolean): () => Promise<number>
+  /** From now on each change also checks the constraints that would wait for the commit, if the database can. */
   checkAtOnce(): Promise<void>
 }
 

@@ -65,7 +65,7 @@ function* merged(sources: Generator<Row>[]): Generator<Row> {
 }
 
 /** A window's rows, one at a time. */
-export function rowsOf(batches: readonly SinkBatch[], shapes: ReadonlyMap<number, RowShape>): Iterable<Row> {
+export function rowsOf(batches: readonly SinkBatch[], shapes: ReadonlyMap<number, RowShape>): Generator<Row> {
   const sources = batches.map((batch) => rowsOfBatch(batch, shapes))
   return sources.length === 1 ? sources[0]! : merged(sources)
 }

@@ -59,20 +59,24 @@ function transactionOn(session: Session, offsetsTable: TableName, known: Set<str
       return table
     },
     // The savepoint is set ahead, so that the statement is sent at once and runs while the next rows are prepared.
-    async apply(change, orUpsert) {
-      try {
-        let count = await dialect.apply(session, change)
-        if (orUpsert && count < change.rows.length) {
-          await session.query('ROLLBACK TO SAVEPOINT millrace')
-          await dialect.apply(session, { ...change, action: 'upsert' })
-          count = change.rows.length
+    stage(change, orUpsert) {
+      const send = dialect.stage(change)
+      const { action } = change
+      const least = orUpsert ? change.rows.length : 0
+      return async () => {
+        try {
+          const count = await send(session, action)
+          if (count < least) {
+            await session.query('ROLLBACK TO SAVEPOINT millrace')
+            await send(session, 'upsert')
+          }
+          await session.query('RELEASE SAVEPOINT millrace')
+          await session.query('SAVEPOINT millrace')
+          return Math.max(count, least)
+        } catch (error) {
+          if (faultOf(error) === 'row') await session.query('ROLLBACK TO SAVEPOINT millrace')
+          throw error
         }
-        await session.query('RELEASE SAVEPOINT millrace')
-        await session.query('SAVEPOINT millrace')
-        return count
-      } catch (error) {
-        if (faultOf(error) === 'row') await session.query('ROLLBACK TO SAVEPOINT millrace')
-        throw error
       }
     },
     async checkAtOnce() {

@@ -35,7 +35,7 @@ export function openWriter(database: SinkDatabase, settings: SinkSettings, task:
         return await claim.commit(position, async (transaction) => {
           if (atOnce) await transaction.checkAtOnce()
           const pass = new Pass(transaction, settings, database.dialect, evolved)
-          await pass.run(rowsOf(batches, encoder.shapes), rejected)
+          await pass.run(() => rowsOf(batches, encoder.shapes), rejected)
           if (pass.rejections.length > 0) throw new HasRejections(pass.rejections)
           return pass
         })

@@ -81,7 +81,7 @@ export const sqlite: Dialect = {
 
   begin: () => 'BEGIN IMMEDIATE',
   pin: () => undefined,
-  apply: (session, change) => session.repeat(statement(change), change.rows),
+  stage: (change) => (session, action) => session.repeat(statement({ ...change, action }), change.rows),
 
   async clock(session) {
     const { rows } = await session.query(`SELECT strftime('%Y-%m-%dT%H:%M:%fZ')`)
