@@ -1,8 +1,8 @@
 import type { OperatorFunction } from 'rxjs'
 import { MillraceError } from '../errors.ts'
-import { show } from '../options.ts'
-import type { INTERNAL } from '../plan/graph.ts'
-import type { StateSpec } from '../plan/nodes.ts'
+import { badOption, show } from '../options.ts'
+import { INTERNAL } from '../plan/graph.ts'
+import type { NodeSpec, StateSpec } from '../plan/nodes.ts'
 import type { StreamRecord } from '../record.ts'
 
 /** A stateful operator from values `In` to values `Out`, for `pipe`. */
@@ -19,7 +19,7 @@ export type PipeStep<In, Out, K, R> =
   OperatorFunction<StreamRecord<In, K> & R, StreamRecord<Out, K>> | Operator<In, Out>
 
 /** Any function passes for an RxJS operator until it is applied. */
-export const checkedOperator =
+const checkedOperator =
   (operator: (source: unknown) => unknown) =>
   (source: unknown): unknown => {
     const result = operator(source)
@@ -29,3 +29,25 @@ export const checkedOperator =
       `a function in pipe gave ${show(result)}, not an Observable. Call the operator, as in pipe(myOperator()); a function of one value goes in map.`,
     )
   }
+
+/** The node of a stateful operator. */
+export function stateOf(operator: unknown): StateSpec {
+  const spec = (operator as { [INTERNAL]?: StateSpec } | null | undefined)?.[INTERNAL]
+  if (spec?.kind === 'state') return spec
+  throw badOption('pipe: each argument', 'an RxJS operator or one from defineOperator', operator)
+}
+
+/** The nodes for the arguments of `pipe`. RxJS operators that follow each other share one. */
+export function specsOf(steps: readonly unknown[]): NodeSpec[] {
+  const specs: NodeSpec[] = []
+  for (const step of steps) {
+    if (typeof step !== 'function') specs.push(stateOf(step))
+    else {
+      const last = specs.at(-1)
+      const before = last?.kind === 'pipe' ? last.operators : []
+      if (before.length > 0) specs.pop()
+      specs.push({ kind: 'pipe', operators: [...before, checkedOperator(step as never) as never] })
+    }
+  }
+  return specs
+}

@@ -9,14 +9,14 @@ import { type ScanOptions, scan } from '../operators/scan.ts'
 import { table } from '../operators/table.ts'
 import { badOption, checkFunction } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
-import type { Callback, NodeSpec, StateSpec } from '../plan/nodes.ts'
+import type { Callback, NodeSpec } from '../plan/nodes.ts'
 import type { Sink } from '../ports/sink.ts'
 import type { StreamRecord } from '../record.ts'
 import type { Rolling } from '../rolling/policy.ts'
 import { Grouped } from './grouped.ts'
 import { type Combining, joinStream, type Referring, type StreamJoinOptions } from './joins.ts'
 import { type AsyncOptions, type Attempt, asyncSpec } from './map-async.ts'
-import { checkedOperator, type PipeStep } from './pipe-step.ts'
+import { type PipeStep, specsOf, stateOf } from './pipe-step.ts'
 import { addSink, Rolled } from './rolled.ts'
 import { storedTable, type Table } from './table.ts'
 
@@ -173,19 +173,8 @@ export class Stream<V, K = string | null, R = unknown> {
     d: OperatorFunction<Z, StreamRecord<A, K>>,
   ): Stream<A, K, R>
   pipe(...steps: unknown[]): unknown {
-    const specs: NodeSpec[] = []
-    for (const step of steps) {
-      const last = specs.at(-1)
-      if (typeof step !== 'function') specs.push(stateOf(step))
-      else if (last?.kind === 'pipe')
-        specs[specs.length - 1] = {
-          kind: 'pipe',
-          operators: [...last.operators, checkedOperator(step as never) as never],
-        }
-      else specs.push({ kind: 'pipe', operators: [checkedOperator(step as never) as never] })
-    }
     const { graph, edge } = this[INTERNAL]
-    return new Stream({ graph, edge: specs.reduce((input, spec) => graph.add(spec, input), edge) })
+    return new Stream({ graph, edge: specsOf(steps).reduce((input, spec) => graph.add(spec, input), edge) })
   }
 
   /**
@@ -340,10 +329,4 @@ export class Stream<V, K = string | null, R = unknown> {
   to(...given: [Sink<V, K>]): void {
     addSink(this[INTERNAL], given, undefined)
   }
-}
-
-function stateOf(operator: unknown): StateSpec {
-  const spec = (operator as { [INTERNAL]?: StateSpec } | null | undefined)?.[INTERNAL]
-  if (spec?.kind === 'state') return spec
-  throw badOption('pipe: each argument', 'an RxJS operator or one from defineOperator', operator)
 }
