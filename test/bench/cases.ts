@@ -28,7 +28,7 @@ export function casesOf(size: number): Case[] {
     ...more,
   })
   const files = 4 * SPANS
-  const even = keyed(1, { records: files * Math.ceil((size * 0.3) / files), even: true })
+  const even = (share: number) => keyed(1, { records: files * Math.ceil((size * share) / files), even: true })
   const of = (group: Group, job: Job, input: Input, peers: Peer[], more?: Partial<Trial>): Case[] =>
     peers.map((peer) => ({ group, peer, work: { job, peer, input, ...more } }))
   const scaling = (variant: string, input: Input, more?: Partial<Trial>) =>
@@ -46,7 +46,10 @@ export function casesOf(size: number): Case[] {
     ...of('repartition', 'repartition', keyed(0.5), pair),
     ...of('startup', 'transform', tiny, pair).map((run) => ({ ...run, launches: 3 })),
     ...pair.map((peer): Case => ({ group: 'latency', peer, work: { rate: Math.min(10_000, size / 10), seconds } })),
-    ...SINK_JOBS.flatMap((job) => of(job, job, even, job === 'jsonl' ? ['millrace'] : ['millrace', 'bare'])),
+    // JSON Lines is compared with the transform, so it gets as much input.
+    ...SINK_JOBS.flatMap((job) =>
+      job === 'jsonl' ? of(job, job, even(1), ['millrace']) : of(job, job, even(0.3), ['millrace', 'bare']),
+    ),
     ...of('idle', 'window', tiny, ['millrace'], { idle: seconds }),
     ...scaling('a tenth of the records', keyed(0.1)),
     ...scaling('a fifth of the records', keyed(0.2)),

@@ -34,6 +34,8 @@ export async function objectWriter(
   const markers = marker && new Markers(marker, names, store, task)
   const takeover = new Takeover({ store, base, task, settings }, folders)
   let files: Files
+  /** The very same text is quick to compare. */
+  let last = { shape: '', folder: '', name: '/' }
   /** Once for each window. */
   let agreeing: Promise<void> | undefined
 
@@ -63,8 +65,12 @@ export async function objectWriter(
       return files?.copiesJson === true && settings.partitionBy.length === 0 && typeof settings.path !== 'function'
     },
     skips: (record: SinkRecord) => takeover.skips(record),
-    bucket: (record: SinkRecord, time: WindowBounds | undefined) =>
-      `${files.shapeOf(record)}/${folders.of(record, time)}`,
+    bucket(record: SinkRecord, time: WindowBounds | undefined) {
+      const shape = files.shapeOf(record)
+      const folder = folders.of(record, time)
+      if (shape !== last.shape || folder !== last.folder) last = { shape, folder, name: `${shape}/${folder}` }
+      return last.name
+    },
     encode: (record: SinkRecord) => files.encode(record),
 
     async prepare(batch: SinkBatch) {

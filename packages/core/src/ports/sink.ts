@@ -39,6 +39,8 @@ export interface SinkBatch<V = unknown, K = unknown> {
   each(): Iterable<SinkRecord<V, K>>
   /** What `encode` made of each record, in order. Each call starts afresh. The Buffers may be kept. */
   encoded(): Iterable<Buffer>
+  /** The same bytes end to end, in pieces that each hold many records. It costs nothing per record. */
+  concatenated(): Iterable<Buffer>
   /**
    * Hands the record at `index` to the sink's `onError`, and throws if that is `'fail'`. A writer that owns its
    * offsets awaits this before it commits, so that a dead letter is never lost.
@@ -106,8 +108,8 @@ export interface SinkWriter<V = unknown, K = unknown> {
   /** The bytes that wait in the window in place of the record. They are copied at once, and `flushBytes` counts them. */
   encode?(record: SinkRecord<V, K>): Payload
   /**
-   * Says that the writer takes `task.jsonOf` where it can. Such a value is then checked as JSON, but only parsed if
-   * `record.value` is read; a spread of the record leaves it out.
+   * @internal Says that of a JSON object on one line, `encode` would make its bytes and a line feed. Such a value is
+   * checked and copied with no call, and only parsed if `record.value` is read; a spread of the record leaves it out.
    */
   readonly copiesJson?: boolean
   /** Awaited once a commit and all that it made visible are recorded. */

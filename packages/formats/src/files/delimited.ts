@@ -17,14 +17,15 @@ interface Delimited {
   readonly call: string
   readonly extension: string
   readonly contentType: string
-  readonly separator: Buffer
   readonly copiesJson?: boolean
+  /** Its function gives a record with the separator that follows it. */
   encoder(options: FileEncoderOptions): (record: SinkRecord) => Payload
 }
 
 const COMPRESSED = { gzip: ['gz', 'application/gzip'], zstd: ['zst', 'application/zstd'] } as const
-const FIRST_CHUNK = 1 << 14
-const CHUNK = 1 << 20
+const CHUNK = 1 << 16
+/** Each is compressed by itself, so they are large. */
+const ZSTD_FRAME = 1 << 20
 
 /** A format whose files are records end to end, each followed by a separator. */
 export function delimited(format: Delimited, options: CompressionOptions): FileFormat {
@@ -46,35 +47,40 @@ export function delimited(format: Delimited, options: CompressionOptions): FileF
         merge() {},
         encode,
         async *write(batch) {
-          const chunks = joined(batch.encoded(), format.separator)
+          const pieces = batch.concatenated?.() ?? batch.encoded()
           // Some readers stop after a gzip file's first member, so it is one stream. Frames are usual in zstd.
-          if (compression === 'gzip') yield* gzipped(chunks, level)
-          else for await (const chunk of chunks) yield compress(chunk)
+          if (compression === 'gzip') yield* gzipped(gathered(pieces, CHUNK), level)
+          else if (compression === 'none') yield* gathered(pieces, CHUNK)
+          else {
+            for (const frame of gathered(pieces, ZSTD_FRAME)) {
+              yield compress(frame)
+              await setImmediate()
+            }
+          }
         },
       }
     },
   }
 }
 
-function gzipped(chunks: AsyncIterable<Buffer>, level = -1): AsyncIterable<Buffer> {
+function gzipped(chunks: Iterable<Buffer>, level = -1): AsyncIterable<Buffer> {
   // A failure destroys the last stream with the error, which its reader then gets.
   return pipeline(Readable.from(chunks, { objectMode: false }), createGzip({ level, chunkSize: 1 << 16 }), () => {})
 }
 
-async function* joined(records: Iterable<Buffer>, separator: Buffer): AsyncGenerator<Buffer> {
-  let chunk = Buffer.allocUnsafeSlow(FIRST_CHUNK)
-  let length = 0
-  for (const record of records) {
-    const size = record.length + separator.length
-    if (length + size > chunk.length) {
-      if (length > 0) yield chunk.subarray(0, length)
-      await setImmediate()
-      chunk = Buffer.allocUnsafeSlow(Math.max(size, Math.min(CHUNK, chunk.length * 8)))
-      length = 0
+/** Joins pieces until they have `least` bytes. There is always a last chunk, though it may be empty. */
+function* gathered(pieces: Iterable<Buffer>, least: number): Generator<Buffer> {
+  let held: Buffer[] = []
+  let bytes = 0
+  const joined = () => (held.length === 1 ? held[0]! : Buffer.concat(held, bytes))
+  for (const piece of pieces) {
+    if (bytes >= least) {
+      yield joined()
+      held = []
+      bytes = 0
     }
-    chunk.set(record, length)
-    length += record.length
-    for (let i = 0; i < separator.length; i++) chunk[length++] = separator[i]!
+    held.push(piece)
+    bytes += piece.length
   }
-  yield chunk.subarray(0, length)
+  yield joined()
 }

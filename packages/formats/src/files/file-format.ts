@@ -44,7 +44,7 @@ export interface FileEncoder {
    * concerns this record alone, and changes nothing.
    */
   encode(record: SinkRecord): Payload
-  /** It has no use for a value that `task.jsonOf` gives as bytes. */
+  /** As in `SinkWriter`. */
   readonly copiesJson?: boolean
   /**
    * The inferred schema as JSON, or undefined; for `task.state`. It is the same object until the schema widens, so
@@ -57,7 +57,7 @@ export interface FileEncoder {
    * One whole file, in chunks that the caller may keep, from what this encoder's `encode` gave. Memory does not grow
    * with the file, and the event loop gets its turns. Several may be under way at once.
    */
-  write(batch: Pick<SinkBatch, 'encoded'>): AsyncIterable<Buffer>
+  write(batch: Pick<SinkBatch, 'encoded'> & Partial<Pick<SinkBatch, 'concatenated'>>): AsyncIterable<Buffer>
 }
 
 /** Whether an option is a file format. `avro()` is one, and a serde too. */

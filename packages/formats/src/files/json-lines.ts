@@ -9,12 +9,15 @@ const RETURN = 13
 const SPACE = 32
 
 /** In valid JSON a line break can only be white space, and only a byte order mark can begin with 0xEF. */
-function onOneLine(json: Buffer): Buffer {
+function lineOf(json: Buffer): Buffer {
   const bytes = json[0] === 0xef ? json.subarray(3) : json
-  if (!bytes.includes(LINE_FEED) && !bytes.includes(RETURN)) return bytes
-  const copy = Buffer.from(bytes)
-  for (let i = 0; i < copy.length; i++) if (copy[i] === LINE_FEED || copy[i] === RETURN) copy[i] = SPACE
-  return copy
+  const line = Buffer.allocUnsafe(bytes.length + 1)
+  line.set(bytes)
+  if (bytes.includes(LINE_FEED) || bytes.includes(RETURN)) {
+    for (let i = 0; i < bytes.length; i++) if (line[i] === LINE_FEED || line[i] === RETURN) line[i] = SPACE
+  }
+  line[bytes.length] = LINE_FEED
+  return line
 }
 
 /**
@@ -29,19 +32,18 @@ export function jsonLines(options: CompressionOptions = {}): FileFormat {
       call: 'jsonLines',
       extension: 'jsonl',
       contentType: 'application/x-ndjson',
-      separator: Buffer.of(LINE_FEED),
       copiesJson: true,
       encoder({ task, extras = [] }) {
         if (extras.length === 0) {
           return (record) => {
             const json = task.jsonOf(record)
-            return json ? onOneLine(json) : stringifyJson(record.value)
+            return json ? lineOf(json) : `${stringifyJson(record.value)}\n`
           }
         }
         return (record) => {
           const { value } = record
           const fields = hasFields(value) ? value : value === null ? {} : { [VALUE_COLUMN]: value }
-          return stringifyJson(withExtras(fields, extras, record))
+          return `${stringifyJson(withExtras(fields, extras, record))}\n`
         }
       },
     },

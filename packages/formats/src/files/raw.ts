@@ -1,4 +1,4 @@
-import { badOption, badValue, checkKeys, MillraceError, type Payload, type SinkRecord } from '@millrace/core'
+import { badOption, badValue, checkKeys, MillraceError, type SinkRecord } from '@millrace/core'
 import { type CompressionOptions, delimited } from './delimited.ts'
 import type { FileFormat } from './file-format.ts'
 
@@ -9,9 +9,9 @@ export interface RawOptions extends CompressionOptions {
   readonly extension?: string | undefined
 }
 
-function bytesOf({ value }: SinkRecord): Payload {
-  if (Buffer.isBuffer(value) || (typeof value === 'string' && value.isWellFormed())) return value
-  if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length)
+function bytesOf({ value }: SinkRecord): Uint8Array {
+  if (value instanceof Uint8Array) return value
+  if (typeof value === 'string' && value.isWellFormed()) return Buffer.from(value)
   throw badValue('value', 'bytes or text for raw(); read the topic with bytes() or text()', value)
 }
 
@@ -29,14 +29,14 @@ export function raw(options: RawOptions = {}): FileFormat {
   if (typeof extension !== 'string' || !/^\.?[\w-]+(\.[\w-]+)*$/.test(extension)) {
     throw badOption('raw: extension', 'letters, digits, dashes and dots, such as "csv"', extension)
   }
+  const end = Buffer.from(separator)
   return delimited(
     {
       call: 'raw',
       extension: extension.replace(/^\./, ''),
       contentType: 'application/octet-stream',
-      separator: Buffer.from(separator),
       encoder({ extras }) {
-        if (!extras?.length) return bytesOf
+        if (!extras?.length) return (record) => Buffer.concat([bytesOf(record), end])
         throw new MillraceError('MR_OPTION', `raw() has no place for the column ${extras[0]!.name}. Use jsonLines().`)
       },
     },

@@ -1,4 +1,3 @@
-import { Buffer } from 'node:buffer'
 import {
   type AnyRecord,
   isLink,
@@ -17,6 +16,7 @@ import { loadTagged, untagged } from '../input/schema-tags.ts'
 import { letterOf } from '../output/dead-letters.ts'
 import type { Outputs } from '../output/outputs.ts'
 import { packLetter, packRecord } from './packing.ts'
+import { sizeOf } from './spool.ts'
 import type { Entrant } from './window.ts'
 import type { InHand } from './writer-task.ts'
 
@@ -91,8 +91,8 @@ export class Intake {
       // A topic keeps its records in order, so it has one bucket.
       const span = stage.sink.sink.kind === 'topic' ? undefined : stage.window.bucketOf(time)
       const name = writer.bucket?.(record, span) ?? ''
-      const payload = writer.encode ? writer.encode(record) : packRecord(record)
-      const bytes = typeof payload === 'string' ? Buffer.byteLength(payload) : payload.length
+      const payload = record instanceof Unparsed ? raw : writer.encode ? writer.encode(record) : packRecord(record)
+      const bytes = sizeOf(payload)
       const letter = this.keepsLetters ? packLetter(trace.raw ?? letterOf(record)) : undefined
       const start = span?.start ?? 0
       if (start !== this.last.start || name !== this.last.name) this.last = { start, name, bucket: `${start} ${name}` }

@@ -87,7 +87,7 @@ export class SinkWork implements Courier {
         const before = first && this.window.facts && stage.window.before(this.window.facts, entrant)
         first = false
         if (before) {
-          const payload = Buffer.from(entrant.payload)
+          const payload = Buffer.isBuffer(entrant.payload) ? Buffer.from(entrant.payload) : entrant.payload
           await this.roll(before)
           now = clock.now()
           entrant = { ...entrant, payload, now }

@@ -1,10 +1,13 @@
-import type { Payload } from '@millrace/core'
+import { LogRecord, type Payload } from '@millrace/core'
 import type { ScratchFile } from './scratch.ts'
+import { Tape, viewOf } from './tape.ts'
 
-const FIRST_CHUNK = 256
-const LARGEST_CHUNK = 256 * 1024
-/** Two lengths, a number for the origin's partition, and its offset. */
-const FRAME = 20
+/** The payload's size, the note's own, a number for the origin's partition, and its offset. A letter may follow. */
+const NOTE = 20
+/** Up to this size, copying by words costs less than making the Buffer that a native copy needs. */
+const SHORT = 512
+const LINE_FEED = 10
+const NOTHING = Buffer.alloc(0)
 
 export interface Spooled {
   readonly payload: Buffer
@@ -14,82 +17,91 @@ export interface Spooled {
   readonly offset: number
 }
 
-/** The records of one bucket, as bytes in the order added. Its memory grows with what it holds, and can move to disk. */
+/** What waits in a window for one record. A stored record stands for its value and a line feed. */
+export type Waiting = Payload | LogRecord
+
+export function sizeOf(waiting: Waiting): number {
+  if (waiting instanceof LogRecord) return waiting.valueEnd - waiting.valueStart + 1
+  return typeof waiting === 'string' ? Buffer.byteLength(waiting) : waiting.length
+}
+
+/** The records of a fetched batch share their bytes. */
+let lastRead = { bytes: NOTHING as Buffer, view: viewOf(NOTHING) }
+
+function copyLine({ bytes, valueStart, valueEnd }: LogRecord, { open, view }: Tape, start: number): void {
+  let at = start
+  let from = valueStart
+  open[start + valueEnd - valueStart] = LINE_FEED
+  if (valueEnd - from > SHORT) return void bytes.copy(open, at, from, valueEnd)
+  if (lastRead.bytes !== bytes) lastRead = { bytes, view: viewOf(bytes) }
+  const source = lastRead.view
+  for (; from + 4 <= valueEnd; from += 4, at += 4) view.setInt32(at, source.getInt32(from, true), true)
+  while (from < valueEnd) open[at++] = bytes[from++]!
+}
+
+/** The records of one bucket, as bytes. Payloads lie end to end, so that a file can be made of them as they are. */
 export class Spool {
   count = 0
   /** Of payloads alone. */
   bytes = 0
-  /** What it holds on the heap. */
-  memory = 0
-  private readonly spilled: { readonly file: ScratchFile; readonly place: number; readonly length: number }[] = []
-  private chunks: Buffer[] = []
-  private open: Buffer = Buffer.alloc(0)
-  private used = 0
+  private readonly data = new Tape()
+  private readonly notes = new Tape()
 
-  add(payload: Payload, size: number, letter: Buffer | undefined, source: number, offset: number): void {
-    const length = FRAME + size + (letter?.length ?? 0)
-    if (this.used + length > this.open.length) this.grow(length)
-    const { open, used } = this
-    open.writeUInt32LE(size, used)
-    open.writeUInt32LE(length, used + 4)
-    open.writeUInt32LE(source, used + 8)
-    open.writeDoubleLE(offset, used + 12)
-    if (typeof payload === 'string') open.write(payload, used + FRAME)
-    else open.set(payload, used + FRAME)
-    if (letter) open.set(letter, used + FRAME + size)
-    this.used += length
+  get memory(): number {
+    return this.data.memory + this.notes.memory
+  }
+
+  add(payload: Waiting, size: number, letter: Buffer | undefined, source: number, offset: number): void {
+    const { data, notes } = this
+    const start = data.reserve(size)
+    if (payload instanceof LogRecord) copyLine(payload, data, start)
+    else if (typeof payload === 'string') data.open.write(payload, start, size)
+    else data.open.set(payload, start)
+    const length = NOTE + (letter?.length ?? 0)
+    const at = notes.reserve(length)
+    notes.view.setUint32(at, size, true)
+    notes.view.setUint32(at + 4, length, true)
+    notes.view.setUint32(at + 8, source, true)
+    notes.view.setFloat64(at + 12, offset, true)
+    if (letter) notes.open.set(letter, at + NOTE)
     this.count++
     this.bytes += size
   }
 
-  /** If the disk fails, what was not written stays in memory. */
   spill(file: ScratchFile): void {
-    this.closeChunk()
-    for (let chunk = this.chunks[0]; chunk; chunk = this.chunks[0]) {
-      this.spilled.push({ file, place: file.append(chunk), length: chunk.length })
-      this.chunks.shift()
-    }
-    this.memory = 0
+    this.data.spill(file)
+    this.notes.spill(file)
   }
 
-  *payloads(): Iterable<Buffer> {
-    for (const chunk of this.everyChunk()) {
-      for (let at = 0; at < chunk.length; at += chunk.readUInt32LE(at + 4)) {
-        yield chunk.subarray(at + FRAME, at + FRAME + chunk.readUInt32LE(at))
+  concatenated(): Iterable<Buffer> {
+    return this.data.read()
+  }
+
+  payloads(): Iterable<Buffer> {
+    return this.walk((payload) => payload)
+  }
+
+  entries(): Generator<Spooled> {
+    return this.walk((payload, notes, at) => ({
+      payload,
+      letter: notes.subarray(at + NOTE, at + notes.readUInt32LE(at + 4)),
+      source: notes.readUInt32LE(at + 8),
+      offset: notes.readDoubleLE(at + 12),
+    }))
+  }
+
+  private *walk<T>(make: (payload: Buffer, notes: Buffer, at: number) => T): Generator<T> {
+    const chunks = this.data.read()
+    let chunk: Buffer = NOTHING
+    let end = 0
+    for (const notes of this.notes.read()) {
+      const view = viewOf(notes)
+      for (let at = 0; at < notes.length; at += view.getUint32(at + 4, true)) {
+        const size = view.getUint32(at, true)
+        if (end + size > chunk.length) [chunk, end] = [chunks.next().value, 0]
+        end += size
+        yield make(chunk.subarray(end - size, end), notes, at)
       }
     }
-  }
-
-  *entries(): Generator<Spooled> {
-    for (const chunk of this.everyChunk()) {
-      for (let at = 0; at < chunk.length; at += chunk.readUInt32LE(at + 4)) {
-        const end = at + FRAME + chunk.readUInt32LE(at)
-        yield {
-          payload: chunk.subarray(at + FRAME, end),
-          letter: chunk.subarray(end, at + chunk.readUInt32LE(at + 4)),
-          source: chunk.readUInt32LE(at + 8),
-          offset: chunk.readDoubleLE(at + 12),
-        }
-      }
-    }
-  }
-
-  private *everyChunk(): Iterable<Buffer> {
-    for (const { file, place, length } of this.spilled) yield file.read(place, length)
-    yield* this.chunks
-    yield this.open.subarray(0, this.used)
-  }
-
-  private grow(length: number): void {
-    const size = Math.max(length, Math.min(Math.max(FIRST_CHUNK, this.memory), LARGEST_CHUNK))
-    this.closeChunk()
-    this.open = Buffer.allocUnsafeSlow(size)
-    this.memory += size
-  }
-
-  private closeChunk(): void {
-    if (this.used > 0) this.chunks.push(this.open.subarray(0, this.used))
-    this.open = Buffer.alloc(0)
-    this.used = 0
   }
 }

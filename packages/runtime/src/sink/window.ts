@@ -6,7 +6,6 @@ import {
   MillraceError,
   type OpenWindow,
   type Origin,
-  type Payload,
   type SinkBatch,
   type TopicPartition,
   type WindowBounds,
@@ -14,17 +13,17 @@ import {
 import type { Letter } from '../output/dead-letters.ts'
 import { unpackLetter, unpackRecord } from './packing.ts'
 import type { Scratch, ScratchFile } from './scratch.ts'
-import { Spool, type Spooled } from './spool.ts'
+import { Spool, type Spooled, type Waiting } from './spool.ts'
 
 /** Each open bucket costs some heap here, and an entry in the checkpoint while it is pending. */
 const MOST_BUCKETS = 10_000
-const BUCKET_OVERHEAD = 400
+const BUCKET_OVERHEAD = 800
 
 /** A record that is ready to enter the window. */
 export interface Entrant extends Arrival {
   readonly name: string
   readonly span: WindowBounds | undefined
-  readonly payload: Payload
+  readonly payload: Waiting
   readonly letter: Buffer | undefined
   /** Its offset in the topic that the sink reads. */
   readonly offset: number
@@ -109,6 +108,7 @@ export class RollingWindow {
         },
         each,
         encoded: () => spool.payloads(),
+        concatenated: () => spool.concatenated(),
         async reject(index, error) {
           if (!(index >= 0 && index < spool.count)) throw new RangeError(`The batch has no record ${index}.`)
           if (index < cursor.index) cursor = { index: 0, entries: spool.entries() }

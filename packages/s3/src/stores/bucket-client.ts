@@ -45,6 +45,9 @@ export async function connect(settings: BucketSettings): Promise<Connection> {
   let product = ''
   client.middlewareStack.add(
     (next) => async (request) => {
+      // The signature covers the part's MD5, so a second hash of its bytes would add nothing but CPU time.
+      const { headers } = request.request as { headers: Record<string, string> }
+      if ('PartNumber' in request.input && headers['content-md5']) headers['x-amz-content-sha256'] = 'UNSIGNED-PAYLOAD'
       const result = await next(request)
       product = (result.response as { headers?: Record<string, string> }).headers?.server ?? product
       return result
