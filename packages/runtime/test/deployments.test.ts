@@ -132,6 +132,24 @@ describe('a start is refused', () => {
     expect(store.rows).toEqual([1, 2, 3])
   })
 
+  it('for a sink that is put back under another name, or where its position would not carry over', async () => {
+    const { sink, store } = table()
+    const rig = await deployed((app) => app.stream('in').to(sink()))
+    await rig.deploy((app) => app.stream('in').to(topic('out')))
+    await rig.deploy((app) => app.stream('in').to(topic('other')))
+
+    await expect(rig.launch((app) => app.stream('in').to(sink('rows')))).rejects.toThrow('renamed to "rows"')
+    const behindACall = (app) =>
+      app
+        .stream('in')
+        .mapAsync(async (n) => n)
+        .to(sink())
+    await expect(rig.launch(behindACall)).rejects.toThrow('would get records again')
+    await rig.write('in', [3])
+    await rig.deploy((app) => app.stream('in').to(sink()))
+    expect(store.rows).toEqual([1, 2, 3])
+  })
+
   it('for an internal topic that would be left with unread records', async () => {
     const rig = clusterRig()
     const calls = (app) => app.stream('in').mapAsync(async (n) => n)

@@ -1,3 +1,4 @@
+import { partitionFor } from '@millrace/core'
 import { defineSource, rolling, topic, topology, tumbling } from 'millrace'
 import { testDriver } from 'millrace/testing'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
@@ -169,3 +170,26 @@ it('finds out that a quiet source has been fenced, and takes it over again', asy
   const retries = () => pipeline.events.filter(({ type }) => type === 'retrying').map(({ task, code }) => [task, code])
   await vi.waitFor(() => expect(retries()).toEqual([['stage/source:rows/0', 'MR_FENCED']]), { timeout: 20_000 })
 })
+
+it.each([1, 2])(
+  'has a stream of %i partition(s) wait for a table that a source is still loading',
+  async (partitions) => {
+    const rig = clusterRig({ in: partitions })
+    const source = defineSource('rows', async function* ({ sleep }) {
+      yield { records: [{ key: 'other', value: 'first', timestamp: 0 }], position: 1, caughtUp: false }
+      await sleep(200)
+      yield { records: [{ key: 'k', value: 'second', timestamp: 0 }], position: 2, caughtUp: true }
+      await sleep('1h')
+    })
+    await rig.write('in', [1], { partition: partitionFor('k', partitions), timestamp: 1000 })
+
+    await rig.launch((app) =>
+      app
+        .stream('in')
+        .leftJoin('found', app.stream(source).toTable('table'), { combine: (value, row) => [value, row] })
+        .to(topic('out')),
+    )
+
+    await vi.waitFor(() => expect(rig.values('out')).toEqual([[1, 'second']]), { timeout: 20_000 })
+  },
+)

@@ -148,7 +148,7 @@ async function agree(app: App, layout: Layout, why: string): Promise<Manifest> {
       if (inputs.length < checkpoint.inputs.length || operators?.length !== checkpoint.operators?.length)
         checkpoints.write(outbox, key, { ...checkpoint, inputs, operators }, now)
     }
-    checkpoints.write(outbox, MANIFEST_KEY, manifestOf(layout, host.token(), old), now)
+    checkpoints.write(outbox, MANIFEST_KEY, manifestOf(layout, host.token(), old, leftovers.sinks), now)
     try {
       await writer.commit({ outboxes: [outbox] })
       if (leftovers.topics.length > 0) await host.log.deleteTopics(leftovers.topics)

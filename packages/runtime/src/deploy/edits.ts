@@ -85,7 +85,7 @@ export async function checkEdit(app: App, old: Manifest, next: Shape): Promise<L
     checkpointsOf(app, prefix).some(({ inputs, sources }) =>
       [...inputs, ...(sources ?? [])].some(({ offset }) => offset > 0),
     )
-  for (const { name, target, route } of old.sinks) {
+  for (const { name, target, route } of [...old.sinks, ...(old.retired ?? [])]) {
     const kept = next.sinks.filter((sink) => sink.name === name)
     if (kept.some((sink) => sink.route === route)) continue
     if (kept.length === 0 && discards(name)) {

@@ -26,6 +26,8 @@ export interface Manifest extends Shape {
   readonly fingerprint: string
   /** The partitions that each source or sink found when it first ran. */
   readonly firstSeen: readonly { readonly reader: string; readonly topics: readonly TopicShape[] }[]
+  /** The sinks that were removed and not discarded, since one may be put back. */
+  readonly retired?: Shape['sinks'] | undefined
 }
 
 const sorted = <T>(items: readonly T[]): T[] =>
@@ -72,7 +74,12 @@ export function fingerprintOf({ states, links, sinks, stages }: Shape): string {
     .slice(0, 16)
 }
 
-export function manifestOf(layout: Layout, id: string, previous: Manifest | undefined): Manifest {
+export function manifestOf(
+  layout: Layout,
+  id: string,
+  previous: Manifest | undefined,
+  discarded: readonly string[],
+): Manifest {
   const shape = shapeOf(layout)
   const readers = layout.stages.flatMap((stage): { reader: string; entry: Entry }[] =>
     stage.kind === 'sink'
@@ -83,5 +90,8 @@ export function manifestOf(layout: Layout, id: string, previous: Manifest | unde
     ({ reader, entry }) =>
       previous?.firstSeen.find((each) => each.reader === reader) ?? { reader, topics: layout.topicsOf(entry) },
   )
-  return { id, fingerprint: fingerprintOf(shape), ...shape, firstSeen }
+  const retired = [...(previous?.sinks ?? []), ...(previous?.retired ?? [])].filter(
+    ({ name }) => !discarded.includes(name) && !shape.sinks.some((sink) => sink.name === name),
+  )
+  return { id, fingerprint: fingerprintOf(shape), ...shape, firstSeen, retired }
 }

@@ -28,6 +28,8 @@ interface Lane {
   readonly inlet: Inlet
   readonly reader: Reader | undefined
   readonly guard: LookupGuard | undefined
+  /** The user's sources in this task that feed a table which this input looks things up in. */
+  readonly loading: readonly SourceInlet[]
 }
 
 /** All inputs of a processing task. It makes batches of them, in timestamp order. */
@@ -84,12 +86,13 @@ export class Inputs {
     return { batch: new Map([...this.gates].map(([entry, gate]) => [entry, gate.close(size)])), size, taken }
   }
 
-  /** How far the source partitions behind these entries have been read, or undefined if a sender has not said. */
+  /** How far the source partitions behind these entries have been read, or undefined if a sender has not said or a user's source has more. */
   rootsOf(entries: readonly Entry[]): Root[] | undefined {
     const feeds = (inlet: Inlet) => inlet.entries.some((entry) => entries.includes(entry))
     const own = this.topics.filter(feeds).map(({ reader }): Root => [reader.topic, reader.partition, reader.position])
     const relayed = this.links.filter(feeds).map((link) => link.roots())
-    if (relayed.includes(undefined)) return undefined
+    if (relayed.includes(undefined) || this.sources.some((source) => feeds(source) && !source.caughtUp))
+      return undefined
     const least = new Map<string, Root>()
     for (const root of [...own, ...relayed.flatMap((roots) => roots ?? [])]) {
       const key = `${root[0]}/${root[1]}`
@@ -113,11 +116,12 @@ export class Inputs {
   private earliest(now: number): Inlet | undefined {
     let best: Inlet | undefined
     let bestTime = Infinity
-    for (const { inlet, reader, guard } of this.lanes) {
+    for (const { inlet, reader, guard, loading } of this.lanes) {
       const time = inlet.peek(now)
       if (time === undefined) {
         if (reader?.behind) return undefined
       } else if (time < bestTime && (!guard || guard.lets(time))) {
+        if (loading.length > 0 && loading.some((source) => source.mayPrecede(time))) continue
         best = inlet
         bestTime = time
       }
@@ -137,11 +141,13 @@ function lanesOf({ layout }: TaskContext, stage: ProcessingStage, { topics, link
   const feeds = (inlet: Inlet, entries: readonly Entry[]) => inlet.entries.some((entry) => entries.includes(entry))
   const isTable = (inlet: Inlet) => joins.some(({ tables }) => feeds(inlet, tables))
   const lanes = [...topics, ...links].map((inlet): Lane => {
-    const awaited = links.filter((link) => joins.some((join) => feeds(link, join.tables) && feeds(inlet, join.streams)))
-    const guard = awaited.length === 0 || isTable(inlet) ? undefined : new LookupGuard(layout, inlet.reader, awaited)
-    return { inlet, reader: inlet.reader, guard }
+    const isAwaited = (table: Inlet) =>
+      !isTable(inlet) && joins.some((join) => feeds(table, join.tables) && feeds(inlet, join.streams))
+    const awaited = links.filter(isAwaited)
+    const guard = awaited.length === 0 ? undefined : new LookupGuard(layout, inlet.reader, awaited)
+    return { inlet, reader: inlet.reader, guard, loading: sources.filter(isAwaited) }
   })
-  return [...lanes, ...sources.map((inlet) => ({ inlet, reader: undefined, guard: undefined }))].toSorted(
+  return [...lanes, ...sources.map((inlet) => ({ inlet, reader: undefined, guard: undefined, loading: [] }))].toSorted(
     (a, b) => Number(isTable(b.inlet)) - Number(isTable(a.inlet)),
   )
 }

@@ -44,6 +44,11 @@ export class SourceInlet implements Inlet {
     return this.pump.caughtUp && !this.pump.batch?.records.length
   }
 
+  /** Whether it may still have records from this time or before. */
+  mayPrecede(time: number): boolean {
+    return !this.caughtUp && this.channels[0].progress <= time
+  }
+
   peek(): number | undefined {
     return this.pump.batch && -Infinity
   }
