@@ -4,6 +4,7 @@ import {
   type LogRecord,
   MillraceError,
   NO_HEADERS,
+  names,
   type Origin,
   type Outbox,
   type Position,
@@ -106,7 +107,7 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
     sent.set(name, (sent.get(name) ?? 0) + 1)
   }
 
-  const progressTopic = `${topic}-replayed`
+  const progressTopic = names.replayed(topic)
   if (!dryRun) await log.createTopics([{ name: progressTopic, partitions: 1, config: { 'cleanup.policy': 'compact' } }])
   const writer = dryRun ? undefined : await log.claim(progressTopic)
   const progress = await readProgress(log, progressTopic, letters)

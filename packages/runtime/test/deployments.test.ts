@@ -1,4 +1,4 @@
-import { defineSink, rolling, topic, topology, tumbling } from 'millrace'
+import { deadLetter, defineSink, rolling, topic, topology, tumbling } from 'millrace'
 import { testDriver } from 'millrace/testing'
 import { describe, expect, it } from 'vitest'
 import { clusterRig } from './cluster-rig.ts'
@@ -329,4 +329,25 @@ describe('a reset', () => {
       [3, 4],
     ])
   })
+})
+
+it('warns of a topic that a pattern leaves out for its name, and reads none of its own', async () => {
+  const rig = clusterRig({ 'app-orders': 1, 'app-product-feed': 1, 'app-dead-replayed': 1 })
+  for (const name of rig.cluster.topics.keys()) await rig.write(name, [name])
+  const build = (app) =>
+    app
+      .stream(/^app-/, { onError: deadLetter('app-dead') })
+      .groupBy((name) => name)
+      .count('n')
+      .toStream()
+      .map((_, { key }) => key)
+      .to(topic('out'))
+  await rig.deploy(build)
+
+  const { events } = await rig.deploy(build)
+
+  expect(rig.values('out')).toEqual(['app-orders'])
+  expect(events.filter(({ code }) => code === 'MR_TOPOLOGY').map(({ message }) => message)).toEqual([
+    expect.stringContaining('A pattern matches "app-product-feed", which is not read'),
+  ])
 })

@@ -95,13 +95,13 @@ export const names = {
   checkpoints: (app: string) => `${app}-checkpoints`,
   control: (app: string) => `${app}-control`,
   changelog: (app: string, operator: string) => `${app}-${operator}-changelog`,
+  replayed: (deadLetters: string) => `${deadLetters}-replayed`,
   group: (plan: Plan, stage: Pick<Stage, 'kind' | 'name'>) =>
     stage.kind === 'sink' ? (plan.settings.takeOverGroup ?? `${plan.name}-${stage.name}`) : plan.name,
   transaction: (plan: Plan, task: string) => `${plan.settings.transactionalId ?? plan.name}/${task}`,
   sinkTask: (sink: string, topic: string, partition: number) => `sink/${sink}/${topic}/${partition}`,
 }
 
-/** Whether `topic` is one of the app's own, which a RegExp source must not read. */
-export const isInternalTopic = (app: string, topic: string): boolean =>
-  topic.startsWith('__') ||
-  (topic.startsWith(`${app}-`) && /-(checkpoints|control|changelog|repartition|feed)$/.test(topic))
+/** Whether `topic` is named like one of the app's own. It may be that of an earlier version, which the plan does not know. */
+export const looksInternal = (app: string, topic: string): boolean =>
+  topic.startsWith(`${app}-`) && /-(checkpoints|control|changelog|repartition|feed)$/.test(topic)

@@ -4,7 +4,7 @@ import { describeError } from '../report.ts'
 import { checkEdit } from './edits.ts'
 import { fingerprintOf, MANIFEST_KEY, type Manifest, manifestOf, RESET_KEY, shapeOf } from './manifest.ts'
 import { bookkeeping, changelogsOf, checkWidths, provision } from './provision.ts'
-import { survey, topicSinks } from './survey.ts'
+import { type Survey, survey, topicSinks } from './survey.ts'
 
 const POLL = 250
 
@@ -22,6 +22,7 @@ export async function deploy(app: App): Promise<Deployment> {
   ])
   const { layout } = found
   for (const warning of layout.warnings) report.warn('MR_TOPOLOGY', warning)
+  warnOfLookalikes(app, found)
   checkWidths(found)
   await openSerdes(layout)
   const missing = own.filter(({ name }) => !found.topics.has(name))
@@ -34,6 +35,7 @@ export async function deploy(app: App): Promise<Deployment> {
 /** The deployment for the topics as they are now, or the same one if nothing that matters has changed. */
 export async function rediscover(app: App, current: Deployment): Promise<Deployment> {
   const found = await survey(app.plan, app.host.log, changelogsOf(app.plan))
+  warnOfLookalikes(app, found)
   const differs = [...found.topics].some(([name, { id, partitions }]) => {
     const known = current.topics.get(name)
     return known?.id !== id || known.partitions !== partitions
@@ -52,6 +54,13 @@ export async function rediscover(app: App, current: Deployment): Promise<Deploym
   const same = fingerprintOf(shapeOf(layout)) === current.manifest.fingerprint
   const manifest = same ? current.manifest : await agree(app, layout, why)
   return { layout, manifest, topics: await provision(app, found, false) }
+}
+
+function warnOfLookalikes({ plan, report }: App, { lookalikes }: Survey): void {
+  for (const name of lookalikes) {
+    const message = `A pattern matches "${name}", which is not read, since it is named like an internal topic of "${plan.name}". If it is input, read it by its name.`
+    report.warn('MR_TOPOLOGY', message)
+  }
 }
 
 /**

@@ -2,12 +2,13 @@ import {
   ASSUMED_TOPICS,
   ancestry,
   type Catalog,
-  isInternalTopic,
   type Layout,
   type Log,
   layOut,
+  looksInternal,
   MillraceError,
   type NodeOf,
+  names,
   type OnError,
   type Plan,
   suggest,
@@ -18,6 +19,8 @@ import {
 export interface Survey {
   readonly layout: Layout
   readonly topics: ReadonlyMap<string, TopicInfo>
+  /** The topics that a pattern matches, and that are left out for their names alone. */
+  readonly lookalikes: readonly string[]
 }
 
 const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
@@ -34,11 +37,13 @@ export function deadLetterTopics(plan: Plan): string[] {
   return [...new Set(policies.flatMap((policy) => (typeof policy === 'object' ? [policy.topic] : [])))]
 }
 
-/** A pattern leaves out the app's own topics, and those whose reading would make a loop. */
+/** A pattern leaves out the broker's and the app's own topics, and those whose reading would make a loop. */
 function matching(plan: Plan, source: NodeOf<'topics'>, pattern: RegExp, all: readonly string[]): string[] {
   const fed = topicSinks(plan).flatMap(({ node, sink }) => (ancestry(node).includes(source) ? [sink.topic] : []))
-  const left = new Set([...fed, ...deadLetterTopics(plan)])
-  return all.filter((name) => pattern.test(name) && !left.has(name) && !isInternalTopic(plan.name, name)).sort()
+  const letters = deadLetterTopics(plan)
+  const left = new Set([...fed, ...letters, ...letters.map(names.replayed)])
+  const isOwn = (name: string) => name.startsWith('__') || looksInternal(plan.name, name)
+  return all.filter((name) => pattern.test(name) && !left.has(name) && !isOwn(name)).sort()
 }
 
 /** `also` names further topics to describe. */
@@ -54,8 +59,8 @@ export async function survey(plan: Plan, log: Log, also: readonly string[]): Pro
   )
   const topics = new Map<string, TopicInfo>()
   const asked = new Set<string>()
-  async function describe(names: readonly string[]): Promise<void> {
-    const fresh = [...new Set(names)].filter((name) => !asked.has(name))
+  async function describe(wanted: readonly string[]): Promise<void> {
+    const fresh = [...new Set(wanted)].filter((name) => !asked.has(name))
     for (const name of fresh) asked.add(name)
     if (fresh.length > 0) for (const [name, info] of await log.describeTopics(fresh)) topics.set(name, info)
   }
@@ -87,6 +92,10 @@ export async function survey(plan: Plan, log: Log, also: readonly string[]): Pro
     await describe(linksOf(layout))
     for (const { node, sink } of outputs)
       if (!topics.has(sink.topic)) planned.set(sink.topic, sink.partitions ?? layout.widthOf(node))
-    if (before === `${asked.size} ${[...planned]}` || round > outputs.length + 2) return { layout, topics }
+    if (before !== `${asked.size} ${[...planned]}` && round <= outputs.length + 2) continue
+    const known = new Set([...asked, names.checkpoints(plan.name), names.control(plan.name)])
+    const matched = (name: string) => sources.some(({ topics }) => topics instanceof RegExp && topics.test(name))
+    const lookalikes = all.filter((name) => looksInternal(plan.name, name) && !known.has(name) && matched(name))
+    return { layout, topics, lookalikes }
   }
 }
