@@ -24,6 +24,7 @@ export async function openHost(plan: Plan, options: RunOptions): Promise<Machine
   const kafka = await kafkaOf(options, logger, plan)
   // Records leave with a commit, so `linger.ms` is the commit interval.
   const settings = settingsOf({ ...options, commitInterval: options.commitInterval ?? kafka?.lingerMs })
+  const deadline = systemClock.now() + settings.startTimeout
   const log = await persist(() => connect(kafka, dataDir, logger), {
     clock: systemClock,
     limit: settings.startTimeout,
@@ -47,7 +48,7 @@ export async function openHost(plan: Plan, options: RunOptions): Promise<Machine
     log,
     storage,
     logger,
-    settings,
+    settings: { ...settings, startTimeout: Math.max(0, deadline - systemClock.now()) },
     address,
     clock: systemClock,
     scratch: diskScratch(join(instance.folder, 'scratch')),

@@ -1,4 +1,5 @@
 import { partitionFor } from '@millrace/core'
+import { memoryStorage } from '@millrace/runtime'
 import { defineSource, rolling, topic, topology, tumbling } from 'millrace'
 import { testDriver } from 'millrace/testing'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
@@ -193,3 +194,34 @@ it.each([1, 2])(
     await vi.waitFor(() => expect(rig.values('out')).toEqual([[1, 'second']]), { timeout: 20_000 })
   },
 )
+
+it('does not time out over a record that came while an idle partition was being restored', async () => {
+  const rig = clusterRig()
+  const build = (app) =>
+    app
+      .stream('in')
+      .groupByKey()
+      .window(tumbling('1h', { idleTimeout: '1h' }))
+      .count('counts')
+      .to(topic('out'))
+  await rig.write('in', [1])
+  const first = await rig.launch(build)
+  await first.idle()
+  // The end of an aborted transaction makes it commit once more, while idle.
+  const partition = rig.cluster.partition({ topic: 'in', partition: 0 })
+  const aborted = {}
+  partition.append(aborted, { key: null, value: Buffer.from('0'), timestamp: 0, headers: [] }, 0)
+  partition.finish(aborted, false)
+  await first.idle()
+  await first.stop()
+
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 7_200_000 })
+  onTestFinished(() => void vi.useRealTimers())
+  const storage = memoryStorage()
+  const restore = storage.restore.bind(storage)
+  storage.restore = (...given) => rig.write('in', [2]).then(() => restore(...given))
+  const second = await rig.launch(build, { storage })
+  await second.flush({ closeWindows: true })
+
+  expect([rig.values('out'), lateIn(second)]).toEqual([[2], 0])
+})

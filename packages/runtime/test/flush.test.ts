@@ -1,5 +1,6 @@
-import { defineSource, topic } from 'millrace'
-import { expect, it, vi } from 'vitest'
+import { defineSource, topic, topology, tumbling } from 'millrace'
+import { testDriver } from 'millrace/testing'
+import { expect, it, onTestFinished, vi } from 'vitest'
 import { clusterRig } from './cluster-rig.ts'
 
 it('asks a source again if its first poll began before the flush', async () => {
@@ -41,4 +42,26 @@ it('covers a new partition that the process which owns it has not heard of', asy
   await both.find((pipeline) => pipeline.status().tasks[0].partition === 0).flush()
 
   expect(rig.values('out')).toEqual([1])
+})
+
+it('leaves the test driver nothing to do while a quiet source waits', async () => {
+  const app = topology('app')
+  const source = defineSource('rows', async function* ({ sleep }) {
+    yield { records: [], position: 0, caughtUp: true }
+    await sleep('1d')
+  })
+  app
+    .stream(source)
+    .groupBy(() => 'all')
+    .window(tumbling('1s'))
+    .count('counts')
+    .to(topic('out'))
+  const driver = await testDriver(app)
+  onTestFinished(() => driver.close())
+  await driver.idle()
+  const before = driver.events.length
+
+  await driver.advance('1h')
+
+  expect(driver.events.length - before).toBeLessThan(20)
 })

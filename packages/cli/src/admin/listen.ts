@@ -21,7 +21,10 @@ export interface Listener {
   close(): Promise<void>
 }
 
-const starting: RequestListener = (_request, response) => {
+const starting: RequestListener = (request, response) => {
+  // A liveness probe must not end a process that waits for Kafka.
+  if (request.url === '/health')
+    return void response.writeHead(200, { 'content-type': 'application/json' }).end('{"phase":"starting"}')
   const error = { code: 'MR_NOT_RUNNING', message: 'the pipeline is starting.' }
   response.writeHead(503, { 'content-type': 'application/json' }).end(JSON.stringify({ error }))
 }

@@ -26,6 +26,7 @@ const COMPRESSED = { gzip: ['gz', 'application/gzip'], zstd: ['zst', 'applicatio
 const CHUNK = 1 << 16
 /** Each is compressed by itself, so they are large. */
 const ZSTD_FRAME = 1 << 20
+const BYTES_PER_TURN = 1 << 20
 
 /** A format whose files are records end to end, each followed by a separator. */
 export function delimited(format: Delimited, options: CompressionOptions): FileFormat {
@@ -49,13 +50,12 @@ export function delimited(format: Delimited, options: CompressionOptions): FileF
         async *write(batch) {
           const pieces = batch.concatenated?.() ?? batch.encoded()
           // Some readers stop after a gzip file's first member, so it is one stream. Frames are usual in zstd.
-          if (compression === 'gzip') yield* gzipped(gathered(pieces, CHUNK), level)
-          else if (compression === 'none') yield* gathered(pieces, CHUNK)
-          else {
-            for (const frame of gathered(pieces, ZSTD_FRAME)) {
-              yield compress(frame)
-              await setImmediate()
-            }
+          if (compression === 'gzip') return yield* gzipped(gathered(pieces, CHUNK), level)
+          let sinceTurn = 0
+          for (const chunk of gathered(pieces, compression === 'zstd' ? ZSTD_FRAME : CHUNK)) {
+            yield compress(chunk)
+            sinceTurn += chunk.length
+            if (sinceTurn >= BYTES_PER_TURN) sinceTurn = await setImmediate(0)
           }
         },
       }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { hasCode, MillraceError, reasonOf, show } from '@millrace/core'
 import { faultOf } from '../database/failure.ts'
 import type { Table } from '../database/table.ts'
@@ -11,6 +12,7 @@ import { checkTableName, missingTable } from './table-checks.ts'
 
 /** Rows are sent once they take this many bytes, if `batchSize` has not been reached. */
 const CHUNK_BYTES = 2 * 1024 * 1024
+const ROWS_PER_TURN = 10_000
 
 /** Ends a pass, since a table may have to be created or changed first. */
 export class NeedsEvolving extends Error {}
@@ -94,13 +96,19 @@ export class Pass {
   #release(chunk: readonly BoundRow[], behind: Iterator<Row>): () => Promise<void> {
     const staged = this.#stage(this.#pack(chunk))
     const numbers = chunk.map(({ row }) => row.number)
-    const again = (number: number): BoundRow => {
-      let row: Row = behind.next().value
-      while (row.number < number) row = behind.next().value
+    return () => this.#apply(staged, async () => this.#pack(await this.#reread(numbers, behind)))
+  }
+
+  async #reread(numbers: readonly number[], behind: Iterator<Row>): Promise<BoundRow[]> {
+    const rows: BoundRow[] = []
+    for (let read = 1; rows.length < numbers.length; read++) {
+      if (read % ROWS_PER_TURN === 0) await setImmediate()
+      const row: Row = behind.next().value
+      if (row.number !== numbers[rows.length]) continue
       const binding = this.#bindings.get(row.shape) as Binding
-      return { row, binding, parameters: binding.convert(row.values) }
+      rows.push({ row, binding, parameters: binding.convert(row.values) })
     }
-    return () => this.#apply(staged, () => this.#pack(numbers.map(again)))
+    return rows
   }
 
   /** Undefined for deletes from a table that is yet to be created, which have nothing to do. */
@@ -149,7 +157,7 @@ export class Pass {
     }))
   }
 
-  async #apply(staged: readonly Staged[], recall: () => readonly Statement[]): Promise<void> {
+  async #apply(staged: readonly Staged[], recall: () => Promise<readonly Statement[]>): Promise<void> {
     let statements: readonly Statement[] | undefined
     for (const [at, { send, tableId, records, updates }] of staged.entries()) {
       try {
@@ -158,7 +166,7 @@ export class Pass {
         this.written.set(tableId, (this.written.get(tableId) ?? 0) + records)
       } catch (error) {
         if (faultOf(error) !== 'row') throw error
-        statements ??= recall()
+        statements ??= await recall()
         const first = statements[at]!.rows[0]!
         const rest = statements.slice(at).flatMap((statement) => statement.rows)
         rest.sort((a, b) => a.row.number - b.row.number)
@@ -176,7 +184,7 @@ export class Pass {
     for (const part of [rows.slice(0, half), rows.slice(half)]) {
       if (this.settings.failsFast && this.rejections.length > before) return
       const statements = this.#pack(part)
-      await this.#apply(this.#stage(statements), () => statements)
+      await this.#apply(this.#stage(statements), async () => statements)
     }
   }
 }

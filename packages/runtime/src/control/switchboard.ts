@@ -1,7 +1,8 @@
-import { type ErrorCode, MillraceError, NO_HEADERS, names, type Stage, sleep } from '@millrace/core'
+import { type ErrorCode, hasCode, MillraceError, NO_HEADERS, names, type Stage, sleep } from '@millrace/core'
 import { readVersioned, writeVersioned } from '../commit/checkpoint.ts'
 import type { App } from '../context.ts'
 import type { Supervisor } from '../group/supervisor.ts'
+import { describeError } from '../report.ts'
 import type { Drain } from '../task/task.ts'
 import { abortable, deferred, ignore, within } from '../waiting.ts'
 import type { Announcer } from './announcer.ts'
@@ -69,7 +70,15 @@ export class Switchboard {
         }
         const tasks = [...left].filter((task) => !supervisor.share.tasks.includes(task))
         if (tasks.length > 0 && supervisor.share.others.length > 0) {
-          this.say({ type: 'drain', id, stage: { kind: stage.kind, name: stage.name }, drain, tasks })
+          // A topic that a pattern matched may have been deleted meanwhile.
+          const ends = drain.ends.filter(({ topic }) => supervisor.deployment.topics.has(topic))
+          this.say({
+            type: 'drain',
+            id,
+            stage: { kind: stage.kind, name: stage.name },
+            drain: { ...drain, ends },
+            tasks,
+          })
         }
         await within(app.patience, REPEAT, abortable(supervisor.reassigned.before(all.promise), app.signal))
       }
@@ -138,7 +147,8 @@ export class Switchboard {
         offset = next
         for (const record of records)
           this.hear(readVersioned<Message>(`A record of ${this.topic}`, String(record.value)))
-      } catch {
+      } catch (error) {
+        if (hasCode(error, 'MR_FORMAT_VERSION')) this.app.report.warn('MR_FORMAT_VERSION', describeError(error).message)
         offset = undefined
         await sleep(patience, REPEAT, signal)
       }

@@ -125,7 +125,11 @@ export class Supervisor implements Member {
   private parse<T>(data: string): T {
     const content = data.startsWith('{') ? JSON.parse(data) : undefined
     if (content?.version === 1) return content
-    const reason = `the group "${this.app.plan.name}" has a member that is not this version of millrace. Stop it, or give the app another name.`
+    if (content?.version > 1) {
+      const reason = `the group "${this.app.plan.name}" has a member that speaks format ${content.version}, and this version of millrace reads format 1. Upgrade millrace.`
+      throw new MillraceError('MR_FORMAT_VERSION', reason)
+    }
+    const reason = `the group "${this.app.plan.name}" has a member that is not millrace. Stop it, or give the app another name.`
     throw new MillraceError('MR_GROUP_ACTIVE', reason)
   }
 

@@ -67,7 +67,8 @@ export class Idleness {
     const { links, readers, lanes } = this.inputs
     const guards = lanes.flatMap(({ guard, reader }) => (guard?.wantsEnds ? [{ guard, upTo: reader!.fetched }] : []))
     // Those with records in hand too: their fetch may be older than the others', and run out within this batch.
-    const rivals = readers.length > 1 ? readers : []
+    // A lone input is asked about only after a takeover, which takes time, and before `idleTimeout` acts.
+    const rivals = readers.length > 1 || this.checkedAt === -1 ? readers : []
     const roots = links.flatMap((link) => link.idleRoots()).map(([topic, partition]) => ({ topic, partition }))
     const keyOf = ({ topic, partition }: TopicPartition) => `${topic}/${partition}`
     const asked = new Map(

@@ -52,7 +52,7 @@ export class LinkWriter {
     const interval = (link.senders * (link.placement ? link.partitions : 1) * 1000) / MARKS_PER_SECOND
     const { commitInterval, sessionTimeout } = context.app.host.settings
     this.markInterval = interval > commitInterval ? interval : 0
-    this.repeatInterval = followsSource(link) ? sessionTimeout * 3 : Infinity
+    this.repeatInterval = followsSource(link) ? Math.max(sessionTimeout * 3, commitInterval) : Infinity
   }
 
   write({ records, traces, track }: Flow): void {
@@ -80,14 +80,22 @@ export class LinkWriter {
   /** When a mark is due, or Infinity if the last one still says it all. */
   due(now: number): number {
     if (!this.marks || !this.track) return Infinity
-    const same = JSON.stringify(this.mark()) === this.lastMark
-    return Math.min(this.markedAt, now) + (same ? this.repeatInterval : this.markInterval)
+    return Math.min(this.markedAt, now) + (this.changed() ? this.markInterval : this.repeatInterval)
+  }
+
+  /** With `urgent`, a new mark that could wait counts too. */
+  isDue(now: number, urgent: boolean): boolean {
+    return this.due(now) <= now || (urgent && this.marks && this.track !== undefined && this.changed())
+  }
+
+  /** Before a flush relies on the last mark: see `repeatInterval`. */
+  doubt(): void {
+    if (this.repeatInterval < Infinity) this.lastMark = undefined
   }
 
   /** Called as a commit is sealed, so that the mark follows all the records that it speaks for. */
   writeMark(now: number, urgent: boolean): void {
-    const due = this.due(now)
-    if (due === Infinity || (due > now && !urgent)) return
+    if (!this.isDue(now, urgent)) return
     const { link } = this
     const sender = this.context.spec.partition
     const mark = this.mark()
@@ -98,6 +106,10 @@ export class LinkWriter {
     }
     this.lastMark = JSON.stringify(mark)
     this.markedAt = now
+  }
+
+  private changed(): boolean {
+    return JSON.stringify(this.mark()) !== this.lastMark
   }
 
   private mark(): Mark {

@@ -98,7 +98,7 @@ export class ProcessingWork {
     return (
       this.changed ||
       this.inputs.readers.some(({ position, committed }) => position !== committed) ||
-      this.writers.some((writer) => writer.due(now) <= (urgent ? Number.MAX_VALUE : now))
+      this.writers.some((writer) => writer.isDue(now, urgent))
     )
   }
 
@@ -124,6 +124,7 @@ export class ProcessingWork {
     if (this.operators.behind || this.closing.length > 0) return false
     // The senders have just been drained, so their marks are current however old they are.
     if (drain.settle) for (const link of links) link.believe()
+    if (drain.asked > 0) for (const writer of this.writers) writer.doubt()
     // Idleness is never declared early: a partition with traffic would lose records as late.
     const shares = this.inputs.lanes.length > 1 || this.writers.some(({ marks }) => marks)
     if (!drain.settle || !this.idleness || !shares) return true
