@@ -1,9 +1,10 @@
 // The package as users get it. These tests install from the npm registry.
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { publint } from 'publint'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { describeWith } from './servers/availability.ts'
+import { nodeLts } from './servers/node-lts.ts'
 import { runProcess, startProcess } from './servers/process.ts'
 import { isolatedFolder, project, root, withoutSettings } from './support/cli.ts'
 
@@ -60,24 +61,21 @@ const env = {
 const npm = (cwd, ...args) => runProcess('npm', args, { cwd, env })
 const node = (cwd, args, input) => startProcess(process.execPath, args, { cwd, env, input }).exited
 
+/** `start` is the command line that stands for `millrace`. */
+async function runsAPipeline(cwd, [program, ...start]) {
+  for (const name of ['.millrace', 'lake', 'shop.db']) rmSync(join(cwd, name), { recursive: true, force: true })
+  const command = (line, input) => startProcess(program, [...start, ...line.split(' ')], { cwd, env, input }).exited
+  await command('produce orders --partitions 1', '{"n":1}\n{"n":2}\n{"n":3}\n')
+  expect(await command('run shop.ts --until-idle --log-level warn')).toMatchObject({ code: 0, stderr: '' })
+  const lines = (await command('consume out')).stdout.trim().split('\n')
+  expect(lines.map((line) => JSON.parse(line).value)).toEqual([2, 3])
+  expect(readdirSync(join(cwd, 'lake'), { recursive: true }).filter((name) => name.endsWith('.parquet'))).toHaveLength(
+    1,
+  )
+}
+
 function worksIn(folder) {
-  test('runs a pipeline, with no warning', async () => {
-    const cwd = folder()
-    const command = (line, input) =>
-      startProcess('node_modules/.bin/millrace', line.split(' '), { cwd, env, input }).exited
-    await command('produce orders --partitions 1', '{"n":1}\n{"n":2}\n{"n":3}\n')
-    expect(await command('run shop.ts --until-idle --log-level warn')).toMatchObject({ code: 0, stderr: '' })
-    const { stdout } = await command('consume out')
-    expect(
-      stdout
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line).value),
-    ).toEqual([2, 3])
-    expect(
-      readdirSync(join(cwd, 'lake'), { recursive: true }).filter((name) => name.endsWith('.parquet')),
-    ).toHaveLength(1)
-  })
+  test('runs a pipeline, with no warning', () => runsAPipeline(folder(), ['node_modules/.bin/millrace']))
 
   test('gives CommonJS and ES modules one copy of every subpath, on the user’s rxjs', async () => {
     expect(await node(folder(), ['shared.cjs'])).toMatchObject({ code: 0, stderr: '' })
@@ -116,6 +114,14 @@ describeWith(['npm'], 'the package', () => {
       await npm(cwd, 'install', '--ignore-scripts', '--prefer-offline', '--engine-strict', tarball)
     })
     worksIn(() => cwd)
+
+    describeWith(['lts'], 'on the current LTS', () => {
+      test('runs a pipeline, and loads from CommonJS, with no warning', async () => {
+        const lts = await nodeLts()
+        await runsAPipeline(cwd, [lts, 'node_modules/.bin/millrace'])
+        expect(await startProcess(lts, ['shared.cjs'], { cwd, env }).exited).toMatchObject({ code: 0, stderr: '' })
+      })
+    })
 
     test('passes publint', async () => {
       const { messages } = await publint({

@@ -14,6 +14,7 @@ export const needs = {
   },
   chromium: { modules: ['./chromium.ts'], how: 'install Chromium (apt-get install chromium), or set CHROMIUM_PATH' },
   npm: { modules: ['./npm.ts'], how: 'install git, and let npm reach its registry' },
+  lts: { modules: ['./node-lts.ts'], how: conda },
   promtool: { modules: ['./promtool.ts'], how: 'put promtool, from a Prometheus release, on PATH' },
 } as const
 
