@@ -47,6 +47,11 @@ test('the docs and the source have the same error codes', () => {
   expect(codesIn(manual)).toEqual(codesIn(source))
 })
 
+test('the error codes and environment variables are those of the report', async () => {
+  const found = distinct(source, /\b(?:MR|MILLRACE)_[A-Z0-9_]*[A-Z0-9]\b/g)
+  await expect(`${found.join('\n')}\n`).toMatchFileSnapshot('report/codes.txt')
+})
+
 test('every example has a test that runs it', () => {
   const tests = [...filesIn('examples', /\.test\.ts$/)].filter(([, text]) => text.includes('main.ts'))
   const folders = (paths: string[]) => [...new Set(paths.map(dirname))].sort()

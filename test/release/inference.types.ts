@@ -2,6 +2,7 @@
 import {
   avro,
   bytes,
+  defineOperator,
   defineSink,
   defineSource,
   fromObservable,
@@ -134,3 +135,12 @@ running.store(counts).get(1)
 running.store(orders)
 running.observe(orders).subscribe((record) => expectTypeOf(record).toEqualTypeOf<StreamRecord<Order>>())
 expectTypeOf(await (await testDriver(app)).store(counts).get('DE')).toEqualTypeOf<number | undefined>()
+
+// The keys of one's own operators
+const byText = defineOperator<Order, string>('by-text', (context) => () => context.emit(context.key))
+const byNumber = defineOperator<Order, number, number>('by-number', (context) => () => context.emit(context.key))
+const byAmount = orders.keyBy((order) => order.amount)
+expectTypeOf(orders.pipe(byText)).toEqualTypeOf<Stream<string>>()
+expectTypeOf(byAmount.pipe(byNumber)).toEqualTypeOf<Stream<number, number>>()
+// @ts-expect-error its keys are text
+byAmount.pipe(byText)

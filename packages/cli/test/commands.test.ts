@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { findProgram, startProcess } from '../../../test/servers/process.ts'
+import { findProgram, freePort, startProcess, until } from '../../../test/servers/process.ts'
 import { builtPackage, millrace, project, spawnMillrace } from '../../../test/support/cli.ts'
 
 const app = (body) => `
@@ -169,4 +169,43 @@ test('replay sends each dead letter back once', async () => {
   await succeed('run app.ts --until-idle')
   expect(await values('out')).toEqual([1, 2, 3])
   expect((await succeed('consume orders')).stdout).not.toContain('millrace.error')
+})
+
+test('replay goes on from stored progress, and refuses that of a newer format', async () => {
+  const { succeed, attempt } = await shop(
+    app(
+      `app.stream('orders', { onError: deadLetter('dead') }).map(() => { throw new Error('broken') }).to(topic('out'))`,
+    ),
+  )
+  await succeed('run app.ts --until-idle')
+  await succeed('replay dead')
+  const { topicId } = JSON.parse((await succeed('consume dead-replayed')).stdout).value
+  const store = (progress) => succeed('produce dead-replayed --key topicId', { input: JSON.stringify(progress) })
+
+  await store({ version: 1, topicId, offsets: { 0: 1 } })
+  expect((await succeed('replay dead --dry-run')).stderr).toBe('Would send 2 dead letters to orders.\n')
+  await store({ version: 2, topicId })
+  expect(await attempt('replay dead')).toMatchObject({ code: 1, stderr: expect.stringContaining('MR_FORMAT_VERSION') })
+})
+
+test('reset moves one partition of a sink', async () => {
+  const { succeed } = await shop(
+    app(`app.stream('wide').window(rolling({ flushSize: 9 })).to(topic('out', { name: 'copy' }))`),
+  )
+  await succeed('produce wide --partitions 2', { input: '{"n":1}\n' })
+  await succeed('run app.ts --until-idle')
+  const { stdout } = await succeed('reset app.ts --sink copy --partition 1 --dry-run')
+  expect(stdout.match(/wide\[\d\]@\d+/g)).toEqual(['wide[1]@0'])
+})
+
+test('run waits for Kafka under --start-timeout, and is alive but not ready meanwhile', async () => {
+  const [broker, port] = [await freePort(), await freePort()]
+  const flags = `--brokers 127.0.0.1:${broker} --port ${port} --start-timeout 5m`
+  const running = await spawnMillrace(`run app.ts ${flags}`.split(' '), { cwd: project({ 'app.ts': LAKE }) })
+  onTestFinished(() => running.stop())
+
+  await until(() => running.stderr().includes('Trying again in 200 ms'), { timeout: 60_000 })
+
+  const statusOf = async (route) => (await fetch(`http://127.0.0.1:${port}/${route}`)).status
+  expect([await statusOf('health'), await statusOf('ready')]).toEqual([200, 503])
 })

@@ -1,4 +1,4 @@
-export type { ConnectionOptions } from './database/connection-options.ts'
+export type { JdbcConnectionOptions } from './database/connection-options.ts'
 export { parseTableName, type TableName } from './database/table-name.ts'
 export { parseUrl } from './database/url.ts'
 export { jdbc } from './sink/jdbc.ts'

@@ -1,13 +1,11 @@
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
-import { MillraceError, reasonOf } from '@millrace/core'
+import { isLmdbDamage, MillraceError, reasonOf } from '@millrace/core'
 import { DATA_FILE, isLmdbFile, SharedFile } from './shared-file.ts'
 import { openTables, type Tables } from './tables.ts'
 
 /** Rewritten after each commit with the data file's size. Other processes watch it. */
 export const BELL_FILE = 'bell'
-/** LMDB's codes for a missing page, a page of the wrong type, a fatal error, another version and a foreign file. */
-const DAMAGE = new Set<unknown>([-30797, -30796, -30795, -30794, -30793])
 
 /** One connection to a log's folder. Whatever fails in it fails as a `MillraceError`. */
 export class LogFolder {
@@ -125,7 +123,7 @@ const damaged = (folder: string, why: string, cause?: unknown) =>
 
 function explain(folder: string, cause: unknown): MillraceError {
   if (cause instanceof MillraceError) return cause
-  if (cause instanceof SyntaxError || DAMAGE.has((cause as { code?: unknown }).code)) {
+  if (isLmdbDamage(cause)) {
     return damaged(folder, reasonOf(cause), cause)
   }
   const reason = `Cannot use the embedded log in ${folder}: ${reasonOf(cause)}. Check that it is a writable folder and that the disk has room.`

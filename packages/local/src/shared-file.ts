@@ -1,11 +1,11 @@
 import { closeSync, existsSync, openSync, readSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { LMDB_MAGIC } from '@millrace/core'
 import type { RootDatabase } from 'lmdb'
 
 export const DATA_FILE = 'log.mdb'
 const GUARD_FILE = 'guard.mdb'
-const LMDB_MAGIC = Buffer.from(Uint32Array.of(0xbeefc0de).buffer)
 /** A gate this old was left by a process that died. */
 const STALE_GATE_MS = 2000
 

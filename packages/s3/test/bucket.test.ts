@@ -92,6 +92,10 @@ describe('a bucket', () => {
     const md5 = createHash('md5').update('body').digest('base64')
     const sent = requests.slice(1).map(({ body, headers }) => [String(body), headers['content-md5']])
     expect(sent).toEqual(Array(3).fill(['body', md5]))
+    expect(requests[1].headers).toMatchObject({
+      'x-amz-content-sha256': 'UNSIGNED-PAYLOAD',
+      authorization: expect.stringMatching(/SignedHeaders=\S*content-md5/),
+    })
   })
 
   it('aborts an upload whose part fails', async () => {

@@ -58,7 +58,7 @@ function shown(record: Written | undefined): string {
 
 /**
  * Checks that an app's output depends on its input alone. It runs the app again and again with other batch boundaries
- * and with crashes, and rejects with `MR_REPLAY` at the first record that differs. Sinks outside the log are not written.
+ * and with crashes, and rejects with `MR_REPLAY_DIFFERS` at the first record that differs. Sinks outside the log are not written.
  *
  * @example await checkReplay(app, { orders: [{ key: 'a', value: order }, { key: 'a', value: refund }] })
  */
@@ -87,7 +87,7 @@ export async function checkReplay(
       const difference = firstDifference(expected, outputs.get(name)!, comparison)
       if (!difference) continue
       throw new MillraceError(
-        'MR_REPLAY',
+        'MR_REPLAY_DIFFERS',
         `record ${difference.index} of ${name} differs ${when}.\n  at first: ${shown(difference.expected)}\n  this run: ${shown(difference.got)}\n${advice}`,
       )
     }
@@ -98,7 +98,7 @@ export async function checkReplay(
   compare(singly, 'in batches of one record', BATCHES)
   if ([...first.outputs.values()].every((records) => records.length === 0)) {
     throw new MillraceError(
-      'MR_REPLAY',
+      'MR_REPLAY_DIFFERS',
       'the app wrote nothing, so there is nothing to compare. Give it input that reaches a sink.',
     )
   }

@@ -36,7 +36,7 @@ test('passes durable state, a repartition and windows, in several partitions', (
 test('catches a plain RxJS scan, and shows the first record that differs', async () => {
   const sum = scan((total, record: { value: number }) => ({ ...record, value: total.value + record.value }))
   expect((await failureOf(appOf((stream) => stream.pipe(sum)))).split('\n')).toEqual([
-    'MR_REPLAY: record 1 of the topic "out" differs in batches of one record.',
+    'MR_REPLAY_DIFFERS: record 1 of the topic "out" differs in batches of one record.',
     "  at first: { key: 'b', timestamp: 3, value: 3 }",
     "  this run: { key: 'b', timestamp: 3, value: 2 }",
     expect.stringContaining('RxJS operator in pipe'),

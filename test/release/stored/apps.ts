@@ -75,6 +75,20 @@ export function shop(failOn?: number) {
         { after: '35s', combine: ids },
       ),
     silence: orders.pipe(silence),
+    lookups: orders.leftJoin('lookups', app.table<string>('names'), { combine: ({ id }, name) => [id, name] }),
+    regions: orders.leftJoin('regions', app.globalTable<string>('countries'), {
+      foreignKey: ({ country }) => country,
+      combine: ({ id }, region) => [id, region],
+    }),
+    days: byCustomer.window(tumbling('1d', { timezone: 'Asia/Tokyo' })).aggregate('days', sum),
+    byNumber: orders
+      .keyBy(({ id }) => id % 2)
+      .scan('by-number', sum)
+      .keyBy((_, { key }) => String(key)),
+    byObject: orders
+      .keyBy(({ country }) => ({ country, kind: 1n }))
+      .scan('by-object', sum)
+      .keyBy((_, { key }) => key.country),
   }
   for (const [name, stream] of Object.entries(results)) stream.to(topic(name, { config: KEPT }))
 

@@ -13,3 +13,9 @@ export const ORDERS = [...'aabacbbacaab'].map((key, index) => ({
 
 /** A sample has finished with the first five, was stopped in the midst of the next three, and has not seen the rest. */
 export const [FINISHED, BEGUN, UNSEEN] = [ORDERS.slice(0, 5), ORDERS.slice(5, 8), ORDERS.slice(8)]
+
+/** The tables that orders are looked up in, by topic. */
+export const REFERENCE = {
+  names: [{ key: 'a', value: 'Ann', timestamp: 0 }],
+  countries: [{ key: 'DE', value: 'Europe', timestamp: 0 }],
+}

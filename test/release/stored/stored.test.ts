@@ -9,7 +9,7 @@ import { version } from '../../../package.json' with { type: 'json' }
 import { openEnvelope } from '../../../packages/runtime/src/input/envelope.ts'
 import { runProcess, temporaryFolder } from '../../servers/process.ts'
 import { archive, shop } from './apps.ts'
-import { BEGUN, ORDERS, UNSEEN } from './input.ts'
+import { BEGUN, ORDERS, REFERENCE, UNSEEN } from './input.ts'
 import { PENDING_OBJECT, SampleFolder } from './sample-folder.ts'
 
 const SAMPLES = join(import.meta.dirname, 'samples')
@@ -45,6 +45,7 @@ async function resultsOf({ tables, topics }, reader, read) {
 async function uninterrupted() {
   const built = shop()
   const driver = await testDriver(built.app)
+  for (const [name, rows] of Object.entries(REFERENCE)) await driver.send(name, rows)
   await driver.send('orders', ORDERS)
   await driver.flush({ closeWindows: true })
   const results = await resultsOf(built, driver, async (name) =>
@@ -199,6 +200,12 @@ describe('a newer format is refused', () => {
       'archive',
       /SQL source has version 2/,
       raiseCheckpoint(/./, /("position":.*?version\\":)1/),
+    ],
+    [
+      'the mark of an inferred table',
+      'archive',
+      /millrace:inferred:10, which is format 10/,
+      (folder) => folder.sql('DROP TABLE orders; CREATE TABLE orders (/* millrace:inferred:10 */ id INTEGER)'),
     ],
     [
       'a checkpoint in SQL',

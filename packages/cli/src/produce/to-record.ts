@@ -1,4 +1,5 @@
 import {
+  fieldAt,
   type Headers,
   MillraceError,
   NO_HEADERS,
@@ -30,15 +31,6 @@ export interface Outgoing {
   readonly partition: number | undefined
   readonly headers: Headers
   readonly bytes: number
-}
-
-function fieldAt(value: unknown, path: string): unknown {
-  if (typeof value !== 'object' || value === null) return undefined
-  const fields = value as Record<string, unknown>
-  if (Object.hasOwn(fields, path)) return fields[path]
-  const dot = path.indexOf('.')
-  const first = path.slice(0, dot)
-  return dot > 0 && Object.hasOwn(fields, first) ? fieldAt(fields[first], path.slice(dot + 1)) : undefined
 }
 
 function required(value: unknown, path: string, option: string): unknown {

@@ -1,5 +1,5 @@
 import { checkTimezone, suggest } from '@millrace/core'
-import { type ConnectionOptions, parseUrl } from '@millrace/jdbc'
+import { type JdbcConnectionOptions, parseUrl } from '@millrace/jdbc'
 import type { Settings } from '../config/settings.ts'
 
 const OWN = ['url', 'user', 'password', 'attempts', 'backoff.ms']
@@ -7,7 +7,7 @@ const DIALECTS = ['PostgreSql', 'MySql', 'Sqlite', 'Generic'].map((name) => `${n
 
 export interface Connection {
   readonly url: string
-  readonly options: ConnectionOptions
+  readonly options: JdbcConnectionOptions
   /** Names that the config gives without quotes mean their lower-case form, as they do to PostgreSQL. */
   readonly foldsNames: boolean
 }

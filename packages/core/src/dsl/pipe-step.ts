@@ -5,18 +5,18 @@ import { INTERNAL } from '../plan/graph.ts'
 import type { NodeSpec, StateSpec } from '../plan/nodes.ts'
 import type { StreamRecord } from '../record.ts'
 
-/** A stateful operator from values `In` to values `Out`, for `pipe`. */
-export interface Operator<In, Out> {
+/** A stateful operator from values `In` to values `Out` under keys `K`, for `pipe`. */
+export interface Operator<In, Out, K = string> {
   readonly kind: 'operator'
   /** @internal */
   readonly [INTERNAL]: StateSpec
   /** Only to carry the types. */
-  readonly types?: (value: In) => Out
+  readonly types?: (value: In, key: K) => Out
 }
 
 /** What `pipe` takes. */
 export type PipeStep<In, Out, K, R> =
-  OperatorFunction<StreamRecord<In, K> & R, StreamRecord<Out, K>> | Operator<In, Out>
+  OperatorFunction<StreamRecord<In, K> & R, StreamRecord<Out, K>> | Operator<In, Out, NonNullable<K>>
 
 /** Any function passes for an RxJS operator until it is applied. */
 const checkedOperator =

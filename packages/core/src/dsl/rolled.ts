@@ -27,7 +27,7 @@ export function addSink<V, K>(
 }
 
 /** A stream in a rolling window. */
-export class Rolled<V, K = string | null, _R = unknown> {
+export class Rolled<V, K = string | null> {
   /** @internal */
   readonly [INTERNAL]: Handle & { readonly window: Rolling }
 

@@ -127,9 +127,10 @@ export class Stream<V, K = string | null, R = unknown> {
 
   /**
    * Replaces each value with what a promise gives. Calls for one key run in turn, and results keep the input's order.
-   * A call may be repeated after a crash; its result counts once.
+   * A call may be repeated after a crash; its result counts once. `signal` and `attempt` are on the record, and in a third
+   * argument too.
    *
-   * @example orders.mapAsync((order, _, { signal }) => price(order, signal), { concurrency: 16, retries: 3 })
+   * @example orders.mapAsync((order, { signal }) => price(order, signal), { concurrency: 16, retries: 3 })
    */
   mapAsync<T>(
     project: (value: V, record: StreamRecord<V, K> & R & Attempt, attempt: Attempt) => PromiseLike<T> | T,
@@ -310,7 +311,7 @@ export class Stream<V, K = string | null, R = unknown> {
    *
    * @example orders.window(rolling({ flushSize: 100_000, rotateInterval: '10m' })).to(s3('s3://lake/orders'))
    */
-  window(window: Rolling<V>): Rolled<V, K, R> {
+  window(window: Rolling<V>): Rolled<V, K> {
     if (window?.kind !== 'rolling') {
       throw new MillraceError(
         'MR_OPTION',

@@ -11,7 +11,11 @@ export interface BufferCountOptions {
 }
 
 /** Emits each key's values in arrays of `count`. */
-export function bufferCount<V>(name: string, count: number, options: BufferCountOptions = {}): Operator<V, V[]> {
+export function bufferCount<V>(
+  name: string,
+  count: number,
+  options: BufferCountOptions = {},
+): Operator<V, V[], unknown> {
   const call = callName('bufferCount', name)
   checkCount(`${call}: the count`, count)
   checkKeys(call, options, ['timeout'])

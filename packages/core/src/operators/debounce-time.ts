@@ -14,7 +14,7 @@ interface Burst<V> {
 }
 
 /** Emits a record once its key has had no newer one for `duration` of event time, or of silence on the input. */
-export function debounceTime<V>(name: string, duration: Duration): Operator<V, V> {
+export function debounceTime<V>(name: string, duration: Duration): Operator<V, V, unknown> {
   const pause = parseDuration(`${callName('debounceTime', name)}: the duration`, duration, 1)
 
   return operatorOfKind<V, V>(

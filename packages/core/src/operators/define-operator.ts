@@ -106,7 +106,7 @@ export function operatorOfKind<In, Out, K = unknown>(
   name: string,
   setup: Setup<In, Out, K>,
   options: OperatorOptions = {},
-): Operator<In, Out> {
+): Operator<In, Out, K> {
   const call = callName(kind, name)
   checkFunction(`${call}: the setup`, setup)
   checkKeys(call, options, ['idleTimeout', 'holdBack'])
@@ -143,6 +143,6 @@ export function defineOperator<In, Out = In, K = string>(
   name: string,
   setup: Setup<In, Out, K>,
   options?: OperatorOptions,
-): Operator<In, Out> {
+): Operator<In, Out, K> {
   return operatorOfKind('operator', name, setup, options)
 }

@@ -14,7 +14,7 @@ export interface DistinctOptions<V, K, R = unknown> {
 }
 
 /** Passes the first of each key's equal records, and counts the others as `duplicates`. */
-export function distinct<V, K, R>(name: string, options: DistinctOptions<V, K, R> = {}): Operator<V, V> {
+export function distinct<V, K, R>(name: string, options: DistinctOptions<V, K, R> = {}): Operator<V, V, K> {
   const call = callName('distinct', name)
   checkKeys(call, options, ['by', 'within'])
   const by = checkFunction(`${call}: by`, options.by ?? ((value: V) => value))

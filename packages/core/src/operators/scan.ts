@@ -15,7 +15,7 @@ export interface ScanOptions<V, A, K, R = unknown> {
 }
 
 /** Emits each key's running total after each of its records. */
-export function scan<V, A, K, R>(name: string, options: ScanOptions<V, A, K, R>): Operator<V, A> {
+export function scan<V, A, K, R>(name: string, options: ScanOptions<V, A, K, R>): Operator<V, A, K> {
   const call = callName('scan', name)
   checkKeys(call, options, ['initial', 'add', 'ttl'])
   const where = `${call}: add`

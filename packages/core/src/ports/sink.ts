@@ -70,7 +70,7 @@ export interface SinkTask<V = unknown, K = unknown> {
   readonly window: Pick<Rolling, 'partitionDuration' | 'grace' | 'timezone'>
   /** Aborts when the task is dropped. */
   readonly signal: AbortSignal
-  readonly clock: Clock
+  readonly clock: Pick<Clock, 'now' | 'timer'>
   readonly logger: Logger
   /** JSON that is committed with the position, such as an inferred schema. It is restored before the first record. */
   state: unknown
@@ -136,7 +136,7 @@ export interface TwoPhaseWriter<V = unknown, K = unknown, P = unknown> extends S
 export interface OffsetOwningWriter<V = unknown, K = unknown> extends SinkWriter<V, K> {
   /** Shuts out earlier writers of this task, and gives the position last written, if any. */
   claim(): Promise<string | null | undefined> | string | null | undefined
-  /** Stores the batches, which may be none, and the position together. It throws `MR_FENCED` once shut out. */
+  /** Stores the batches, which may be none, and the position together. Once shut out, it throws an error with `retryable: true`. */
   write(batches: readonly SinkBatch<V, K>[], position: string): Promise<unknown> | unknown
 }
 
@@ -160,20 +160,38 @@ export interface SinkOptions {
   readonly collisions?: ((from: readonly Origin[]) => Promise<string[]>) | undefined
 }
 
-type Opens<V, K, W> = (task: SinkTask<V, K>) => W | Promise<W>
+/** Gives the writer of one partition. */
+export type Opens<V, K, W> = (task: SinkTask<V, K>) => W | Promise<W>
+
+interface SinkOf<V, K> {
+  readonly name: string
+  /** Only to carry the types. */
+  accepts?(value: V, key: K): void
+}
+
+interface Writing<Kind, V, K, W> extends SinkOf<V, K> {
+  /** @internal */
+  readonly kind: Kind
+  /** @internal */
+  readonly writer: Opens<V, K, W>
+}
 
 /** A sink outside the log. */
-export type ExternalSink<V = unknown, K = unknown> = SinkOptions & { readonly name: string } & (
-    | { readonly kind: 'plain'; readonly writer: Opens<V, K, PlainWriter<V, K>> }
-    | { readonly kind: 'two-phase'; readonly writer: Opens<V, K, TwoPhaseWriter<V, K>> }
-    | { readonly kind: 'owning-offsets'; readonly writer: Opens<V, K, OffsetOwningWriter<V, K>> }
+export type ExternalSink<V = unknown, K = unknown> = SinkOptions &
+  (
+    | Writing<'plain', V, K, PlainWriter<V, K>>
+    | Writing<'two-phase', V, K, TwoPhaseWriter<V, K>>
+    | Writing<'owning-offsets', V, K, OffsetOwningWriter<V, K>>
   )
 
-export interface TopicSink<V = unknown, K = unknown> {
+export interface TopicSink<V = unknown, K = unknown> extends SinkOf<V, K> {
+  /** @internal */
   readonly kind: 'topic'
-  readonly name: string
+  /** @internal */
   readonly topic: string
+  /** @internal */
   readonly key: Pick<Serde<never>, 'open'> & { readonly encode: Serde<NonNullable<K>>['encode'] }
+  /** @internal */
   readonly value: Pick<Serde<never>, 'open'> & { readonly encode: Serde<NonNullable<V>>['encode'] }
   /** @internal */
   readonly partitions: number | undefined

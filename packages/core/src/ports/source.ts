@@ -39,7 +39,7 @@ export interface SourceOptions {
   readonly description?: string | undefined
   /** False for a source that cannot resume from a position, so that a crash loses what was not yet committed. */
   readonly replayable?: boolean | undefined
-  /** Awaited once at start. Any failure refuses the start. */
+  /** Awaited once at start. A failure refuses the start, unless it is retryable and the app is running in another process. */
   readonly check?: (() => Promise<void>) | undefined
 }
 

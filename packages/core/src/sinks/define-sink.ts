@@ -3,16 +3,14 @@ import { checkChoice, checkFunction, checkKeys, checkName } from '../options.ts'
 import type {
   ExternalSink,
   OffsetOwningWriter,
+  Opens,
   PlainWriter,
   Sink,
   SinkOptions,
-  SinkTask,
   TwoPhaseWriter,
 } from '../ports/sink.ts'
 
 const OPTIONS = ['onError', 'window', 'tombstones', 'description', 'check', 'forget', 'collisions']
-
-type Opens<V, K, W> = (task: SinkTask<V, K>) => W | Promise<W>
 
 function external<V, K>(kind: ExternalSink['kind'], name: string, writer: unknown, options: SinkOptions): Sink<V, K> {
   checkName('A sink: the name', name)

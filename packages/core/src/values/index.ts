@@ -1,6 +1,7 @@
 export * from './bad-value.ts'
 export * from './calendar-date.ts'
 export * from './decimal.ts'
+export { fieldAt } from './field-at.ts'
 export * from './instant.ts'
 export * from './json-bytes.ts'
 export * from './json-check.ts'

@@ -3,7 +3,7 @@ import { checkCount, checkTimezone, type Duration, MillraceError, parseDuration 
 import { type Address, parseUrl } from './url.ts'
 
 /** How to reach a database, beyond what its URL says. */
-export interface ConnectionOptions {
+export interface JdbcConnectionOptions {
   readonly user?: string | undefined
   readonly password?: string | undefined
   /** `true` checks the server's certificate and name; an object is passed to `tls.connect`. It overrides the URL. */
@@ -36,7 +36,7 @@ const LONGEST_TIMEOUT = 86_400_000
 export function checkConnection(
   call: string,
   url: string,
-  options: ConnectionOptions & {
+  options: JdbcConnectionOptions & {
     connections?: number | undefined
     transactionTimeout?: Duration | undefined
     autoCreate?: boolean | undefined

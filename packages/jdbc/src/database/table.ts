@@ -1,3 +1,4 @@
+import { MillraceError } from '@millrace/core'
 import type { TableName } from './table-name.ts'
 
 /** What a column can hold exactly, in terms that every dialect shares. */
@@ -62,6 +63,14 @@ export interface Table {
 
 /** The comment that marks an inferred table. It is stored with the table, so that no crash or reset can part them. */
 export const INFERRED = 'millrace:inferred:1'
+
+/** Whether the text that holds a table's comment has that mark. */
+export function isInferred(text: string): boolean {
+  const [mark, version] = /millrace:inferred:(\d+)/.exec(text) ?? []
+  if (mark === undefined || mark === INFERRED) return mark !== undefined
+  const reason = `a table is marked ${mark}, which is format ${version}, and this version of millrace reads format 1. Upgrade millrace.`
+  throw new MillraceError('MR_FORMAT_VERSION', reason)
+}
 
 export function integer(bits: number, unsigned = false): Extract<SqlType, { kind: 'integer' }> {
   const span = 1n << BigInt(bits)

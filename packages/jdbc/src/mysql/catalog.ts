@@ -1,6 +1,6 @@
 import { type Dialect, qualified } from '../database/dialect.ts'
 import { faultOf } from '../database/failure.ts'
-import { INFERRED, type SqlColumn } from '../database/table.ts'
+import { isInferred, type SqlColumn } from '../database/table.ts'
 import { literal, quote } from './syntax.ts'
 import { readType } from './types.ts'
 
@@ -50,7 +50,7 @@ export const describe: Dialect['describe'] = async (session, name) => {
     columns,
     primaryKey,
     uniqueKeys: [...indexes.values()],
-    inferred: tableOptions.includes(INFERRED),
+    inferred: isInferred(tableOptions),
     transactional: !/ENGINE=(MyISAM|MRG_MyISAM|Aria|MEMORY|CSV|ARCHIVE)\b/i.test(tableOptions),
     linked: triggers.rows.length > 0 || !definition.startsWith('CREATE TABLE') || definition.includes(' FOREIGN KEY ('),
   }

@@ -1,6 +1,6 @@
 import type { FieldDef } from 'pg'
 import { type Dialect, doubleQuoted, type Link, qualified } from '../database/dialect.ts'
-import { INFERRED, resultColumn, type SqlColumn, type SqlType } from '../database/table.ts'
+import { isInferred, resultColumn, type SqlColumn, type SqlType } from '../database/table.ts'
 import { readType } from './types.ts'
 
 type Queries = Pick<Link, 'query'>
@@ -96,7 +96,7 @@ export const describe: Dialect['describe'] = async (session, name) => {
     columns,
     primaryKey: namesOf(indexes.find(([primary]) => primary)?.[1] ?? []) as string[],
     uniqueKeys: indexes.map(([, numbers]) => namesOf(numbers)),
-    inferred: comment?.includes(INFERRED) ?? false,
+    inferred: isInferred(comment ?? ''),
     transactional: true,
     linked: linked === 't',
   }

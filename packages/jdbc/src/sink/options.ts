@@ -12,14 +12,14 @@ import {
 import { type SchemaOption, schemaOption } from '@millrace/formats'
 import {
   CONNECTION_OPTIONS,
-  type ConnectionOptions,
   type ConnectionSettings,
   checkConnection,
+  type JdbcConnectionOptions,
 } from '../database/connection-options.ts'
 import { parseTableName, type TableName } from '../database/table-name.ts'
 
 /** The options of `jdbc`. */
-export interface JdbcOptions<V = unknown, K = unknown> extends ConnectionOptions {
+export interface JdbcOptions<V = unknown, K = unknown> extends JdbcConnectionOptions {
   /** `'orders'`, `'shop.orders'`, or a function of the record. By default, the name of the record's source topic. */
   readonly table?: string | TableName | ((record: SinkRecord<V, K>) => string | TableName) | undefined
   /** `'insert'` by default. */
@@ -47,7 +47,7 @@ export interface JdbcOptions<V = unknown, K = unknown> extends ConnectionOptions
    * and `'record_key'`. `placeholder` is the connector's `unavailable.value.placeholder`.
    */
   readonly debezium?: boolean | { readonly placeholder?: string | undefined } | undefined
-  /** The most rows in one statement. 2,000 by default. A window is one transaction whatever its size. */
+  /** The most rows in one statement. 1,000 by default. A window is one transaction whatever its size. */
   readonly batchSize?: number | undefined
   /** The most connections that this sink opens in one process. 4 by default. */
   readonly connections?: number | undefined

@@ -1,4 +1,4 @@
-import { type ConnectionOptions, checkConnection } from '../database/connection-options.ts'
+import { checkConnection, type JdbcConnectionOptions } from '../database/connection-options.ts'
 import { withSession } from '../database/pool.ts'
 import type { SqlColumn } from '../database/table.ts'
 import { checkSourceOptions, type JdbcSourceOptions } from './options.ts'
@@ -7,7 +7,7 @@ import { describeRelation } from './relation.ts'
 export type { SqlColumn, SqlType } from '../database/table.ts'
 
 /** The tables and views that a source could read. */
-export const listTables = (url: string, options: ConnectionOptions) =>
+export const listTables = (url: string, options: JdbcConnectionOptions) =>
   withSession(checkConnection('jdbcSource', url, options), (session) => session.dialect.listTables(session))
 
 /** The columns of what `jdbcSource` reads with these options, as they are now. */

@@ -13,16 +13,16 @@ import {
 } from '@millrace/core'
 import {
   CONNECTION_OPTIONS,
-  type ConnectionOptions,
   type ConnectionSettings,
   checkConnection,
+  type JdbcConnectionOptions,
 } from '../database/connection-options.ts'
 import { parseTableName, type TableName } from '../database/table-name.ts'
 
 const MODES = ['bulk', 'incrementing', 'timestamp', 'timestamp+incrementing'] as const
 
 /** The options of `jdbcSource`. */
-export interface JdbcSourceOptions extends ConnectionOptions {
+export interface JdbcSourceOptions extends JdbcConnectionOptions {
   readonly table?: string | TableName | undefined
   /** A SELECT, in place of `table`. It is wrapped in a subquery, so it may have its own WHERE. */
   readonly query?: string | undefined

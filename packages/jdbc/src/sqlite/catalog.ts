@@ -1,6 +1,6 @@
 import type { Dialect } from '../database/dialect.ts'
 import { doubleQuoted as quote } from '../database/dialect.ts'
-import { INFERRED } from '../database/table.ts'
+import { isInferred } from '../database/table.ts'
 import { readType } from './types.ts'
 
 type ColumnRow = [name: string, declared: string, notNull: bigint, initial: string | null, key: bigint, hidden: bigint]
@@ -51,7 +51,7 @@ export const describe: Dialect['describe'] = async (session, name) => {
     columns,
     primaryKey,
     uniqueKeys: primaryKey.length > 0 ? [primaryKey, ...uniqueKeys] : uniqueKeys,
-    inferred: sql.includes(`/* ${INFERRED} */`),
+    inferred: isInferred(/\/\* (millrace:\S+) \*\//.exec(sql)?.[1] ?? ''),
     transactional: true,
     linked: linked.rows.length > 0,
   }

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
 import { uptime } from 'node:os'
 import { join } from 'node:path'
+import { LMDB_MAGIC } from '@millrace/core'
 
 const ROOM_TO_OPEN = 64 << 10
-const LMDB_MAGIC = Buffer.from(Uint32Array.of(0xbeefc0de).buffer)
 
 /**
  * The files of one local copy. LMDB writes it without syncing, which a dying process cannot damage but a dying machine

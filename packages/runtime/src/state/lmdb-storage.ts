@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { MillraceError, type Payload, reasonOf } from '@millrace/core'
+import { isLmdbDamage, MillraceError, type Payload, reasonOf } from '@millrace/core'
 import type { RootDatabase, RootDatabaseOptionsWithPath } from 'lmdb'
 import { CopyFiles } from './copy-files.ts'
 import { readKey, writeKey } from './key-bytes.ts'
@@ -10,8 +10,6 @@ import type { StateStorage } from './port.ts'
 import { storageOver } from './storage.ts'
 
 const HEADER = 'header'
-/** LMDB's codes for a missing page, a page of the wrong type, a fatal error, another version and a foreign file. */
-const DAMAGE = new Set<unknown>([-30797, -30796, -30795, -30794, -30793])
 
 /** Opening a file twice would give up this process's POSIX locks on it, so its users share one opening. */
 const opened = new Map<string, { readonly db: RootDatabase<Payload, string>; users: number }>()
@@ -49,7 +47,7 @@ async function openCopy(folder: string, fresh: boolean): Promise<LocalCopy> {
     return new LmdbCopy(shared.db, files, folder)
   } catch (error) {
     await files?.close().catch(() => {})
-    if (!fresh && isDamage(error)) return openCopy(folder, true)
+    if (!fresh && isLmdbDamage(error)) return openCopy(folder, true)
     throw diskError(folder, error)
   }
 }
@@ -125,11 +123,9 @@ class LmdbCopy implements LocalCopy {
 
   private explain(error: unknown): Error {
     if (error instanceof MillraceError) return error
-    return isDamage(error) ? this.condemn(error) : diskError(this.folder, error)
+    return isLmdbDamage(error) ? this.condemn(error) : diskError(this.folder, error)
   }
 }
-
-const isDamage = (error: unknown) => error instanceof SyntaxError || DAMAGE.has((error as { code?: unknown }).code)
 
 const diskError = (folder: string, cause: unknown) =>
   new MillraceError(

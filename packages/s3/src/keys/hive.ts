@@ -1,5 +1,4 @@
-import { badValue, CalendarDate, Decimal, Instant, TimeOfDay } from '@millrace/core'
-import { fieldOf } from '@millrace/formats'
+import { badValue, CalendarDate, Decimal, fieldAt, Instant, TimeOfDay } from '@millrace/core'
 
 const NULL = '__HIVE_DEFAULT_PARTITION__'
 
@@ -8,15 +7,6 @@ const SPECIAL = /[\x00-\x1f\x7f"#%'*/:=?\\{[\]^]/g
 
 const percent = (character: string) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`
 const escaped = (text: string) => text.replace(SPECIAL, percent)
-
-function fieldAt(value: unknown, path: string): unknown {
-  if (typeof value !== 'object' || value === null) return undefined
-  const at = (name: string) =>
-    value instanceof Map ? value.get(name) : fieldOf(value as Record<string, unknown>, name)
-  const whole = at(path)
-  const dot = path.indexOf('.')
-  return whole !== undefined || dot < 0 ? whole : fieldAt(at(path.slice(0, dot)), path.slice(dot + 1))
-}
 
 function textOf(field: string, value: unknown): string {
   if (value === null || value === undefined) return NULL
