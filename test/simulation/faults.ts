@@ -58,8 +58,22 @@ export function unleash(world: World, scenario: Scenario, machines: readonly Mac
     })
   }
 
+  /** Records stay parked for only a few commits, so chance alone would hardly ever strike then. */
+  const mayPark = scenario.branches.some(({ core }) => core.kind === 'timers' && core.each > 1)
+  function hasParked(): boolean {
+    const log = cluster.topics.get('sim-checkpoints')?.partitions[0]
+    const latest = log?.read(Math.max(log.bounds.start, log.bounds.stable - 2), Infinity).records.at(-1)
+    const [first, next] = /"parked":\[(\d+),(\d+)/.exec(String(latest?.value))?.slice(1) ?? []
+    return first !== next
+  }
+
   for (const machine of machines) {
     machine.strike = (weight) => {
+      if (raging && mayPark && hasParked() && random.chance(0.2)) {
+        world.count('crash with parked records')
+        machine.crash()
+        return 'crash'
+      }
       if (!raging || scenario.requestFaults.length === 0 || !random.chance(scenario.faultOdds * weight))
         return undefined
       const fault = random.pick(scenario.requestFaults)

@@ -111,6 +111,6 @@ export const likelyIn = {
   'idle marks unverified': has(timed),
   'the fastest partition drives the clock': has(timed),
   'parked records forgotten at a takeover': (scenario) =>
-    scenario.settings.batchSize < 10 && stormy(({ core }) => core.clock === 'event' && core.each > 1)(scenario),
+    scenario.settings.batchSize < 10 && has(({ core }) => core.clock === 'event' && core.each > 1)(scenario),
   'a lookup that does not wait for its table': has(({ core }) => core.kind === 'lookup'),
 }
