@@ -116,4 +116,4 @@ function sizeOf(records: readonly LogRecord[]): number {
  * of larger fetches would wait long enough for the garbage collector to move them twice.
  */
 export const fetchBytes = (share: number, inputs: number): number =>
-  Math.round(Math.min(Math.max(share / 16 / inputs, 16 * 1024), 512 * 1024))
+  Math.round(Math.max(Math.min(share / 16, 512 * 1024) / inputs, 16 * 1024))
