@@ -14,6 +14,8 @@ export interface ErrorDetails {
   readonly origin?: Origin | undefined
   /** The same work may succeed later, as when a server is away. */
   readonly retryable?: boolean | undefined
+  /** For a failure of one record: the reason with the field, but with none of the record's values. Routine log lines show it. */
+  readonly summary?: string | undefined
 }
 
 /** A failure with a stable `code`, whose message says what went wrong, where, and what to do. */
@@ -24,13 +26,16 @@ export class MillraceError extends Error {
   readonly reason: string
   readonly origin: Origin | undefined
   readonly retryable: boolean
+  /** The reason without any value of the record, where the error has such a form. */
+  readonly summary: string | undefined
 
-  constructor(code: ErrorCode, reason: string, { cause, origin, retryable = false }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, reason: string, { cause, origin, retryable = false, summary }: ErrorDetails = {}) {
     super(`${code}${origin ? ` ${formatOrigin(origin)}` : ''}: ${reason}`, cause === undefined ? {} : { cause })
     this.code = code
     this.reason = reason
     this.origin = origin && { topic: origin.topic, partition: origin.partition, offset: origin.offset }
     this.retryable = retryable
+    this.summary = summary
   }
 }
 

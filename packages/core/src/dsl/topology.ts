@@ -32,6 +32,7 @@ export interface StreamOptions<V, K> {
 
 type Topics = string | readonly string[] | RegExp
 
+const TOPOLOGY_OPTIONS = ['transactionalId', 'takeOverGroup', 'client', 'discard', 'internalTopics', 'errorAdvice']
 const GLOBAL_TABLE_OPTIONS = ['key', 'value', 'onError']
 const TABLE_OPTIONS = [...GLOBAL_TABLE_OPTIONS, 'timestamp', 'from', 'maxFuture']
 const STREAM_OPTIONS = [...TABLE_OPTIONS, 'tombstones']
@@ -180,7 +181,7 @@ export class Topology {
  * @example const app = topology('shop')
  */
 export function topology(name: string, settings: TopologyOptions = {}): Topology {
-  checkKeys('topology', settings, ['transactionalId', 'takeOverGroup', 'client', 'discard', 'internalTopics'])
+  checkKeys('topology', settings, TOPOLOGY_OPTIONS)
   if (settings.discard !== undefined && !Array.isArray(settings.discard))
     throw badOption('topology: discard', 'a list of names', settings.discard)
   return new Topology(new Graph(checkName('topology: the name', name, 80), settings))

@@ -116,6 +116,8 @@ export interface TopologyOptions {
   readonly internalTopics?:
     | { readonly replicationFactor?: number; readonly config?: Readonly<Record<string, string | number | boolean>> }
     | undefined
+  /** @internal Ends the error that stops a run at a bad record, in place of the advice to set `onError`. */
+  readonly errorAdvice?: string | undefined
 }
 
 /** How to read a table's committed rows: `store(table)`. */

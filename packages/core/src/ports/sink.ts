@@ -1,3 +1,4 @@
+import type { Duration } from '../duration.ts'
 import type { Origin } from '../errors.ts'
 import type { OnError } from '../on-error.ts'
 import type { StreamRecord, WindowBounds } from '../record.ts'
@@ -138,6 +139,38 @@ export interface OffsetOwningWriter<V = unknown, K = unknown> extends SinkWriter
   claim(): Promise<string | null | undefined> | string | null | undefined
   /** Stores the batches, which may be none, and the position together. Once shut out, it throws an error with `retryable: true`. */
   write(batches: readonly SinkBatch<V, K>[], position: string): Promise<unknown> | unknown
+}
+
+/** For a sink with one committer: a task only prepares, and the committer makes the output of all tasks visible together. */
+export type PreparingWriter<V = unknown, K = unknown, P = unknown> = Omit<TwoPhaseWriter<V, K, P>, 'commit'>
+
+/** What the runtime offers the one committer of a sink. */
+export type CommitterTask = Pick<SinkTask, 'app' | 'sink' | 'signal' | 'clock' | 'logger' | 'token' | 'wrote'>
+
+/** What one call of `prepare` returned, and its place in the sink's list of all such results. */
+export interface PreparedEntry<P = unknown> {
+  readonly offset: number
+  readonly prepared: P
+}
+
+/**
+ * Makes visible what the tasks of a sink have prepared. It is given each entry at least once, and a stale process may
+ * give it some too. So it stores the list's `id` and the next offset in the target, together with the output, and passes
+ * over the entries below that offset.
+ */
+export interface SinkCommitter<P = unknown> {
+  /** Awaited first. Every entry below `offset` has been committed to the target before. */
+  open?(start: { readonly id: string; readonly offset: number }): Promise<void> | void
+  /** The entries are in order, and never none. `id` changes when the list is made anew. */
+  commit(entries: readonly PreparedEntry<P>[], log: { readonly id: string }): Promise<unknown> | unknown
+  close?(): Promise<void> | void
+}
+
+/** What a sink with one committer takes beside the options of every sink. */
+export interface CommitterOptions<P = unknown> extends SinkOptions {
+  /** `commit` is called at most once in this time, and at a flush or a stop. */
+  readonly commitInterval: Duration
+  readonly committer: (task: CommitterTask) => SinkCommitter<P> | Promise<SinkCommitter<P>>
 }
 
 /** What the planner and the runtime need to know of a sink before any task runs. */
