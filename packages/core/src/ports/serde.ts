@@ -1,9 +1,14 @@
+import type { Headers } from '../record.ts'
 import type { Payload } from './log.ts'
 
 /** Which bytes a serde is working on. */
 export interface SerdeContext {
   readonly topic: string
   readonly part: 'key' | 'value'
+  /** In `decode`, the record's headers. It may be left out when there are none. */
+  readonly headers?: Headers | undefined
+  /** In `load`, the headers of each payload's record, in the order of the payloads. */
+  readonly headersOfEach?: readonly Headers[] | undefined
 }
 
 /** A value's schema in its own language. `packages/formats` turns it into columns. */
@@ -25,6 +30,8 @@ export interface Serde<T> {
   decode(bytes: Buffer, context: SerdeContext): T
   /** Text is written as UTF-8. */
   encode(value: T, context: SerdeContext): Payload
+  /** The headers that go with what `encode` gave for this value. They are added to the record. */
+  headersFor?(value: T, context: SerdeContext): Headers
   /** @internal Decodes `bytes[start, end)`, which saves a Buffer per record. */
   decodeRange?(bytes: Buffer, start: number, end: number, context: SerdeContext): T
   /**
@@ -32,6 +39,8 @@ export interface Serde<T> {
    * fetched at all; what is wrong with one payload is for `decode` to throw.
    */
   load?(payloads: Iterable<Buffer>, context: SerdeContext): Promise<void>
+  /** @internal The payload with what it needs of `context.headers` put into it, so that it decodes without them. */
+  selfContained?(bytes: Buffer, context: SerdeContext): Buffer
   /** Awaited at start for each topic that it will write, to register or check a schema. */
   open?(context: SerdeContext): Promise<void>
   /** The schema of a value that it decoded. Equal schemas are the same object, so that callers can cache by it. */

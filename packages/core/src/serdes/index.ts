@@ -1,4 +1,5 @@
 export * from './bytes.ts'
 export * from './json.ts'
+export * from './record-parts.ts'
 export * from './standard-schema.ts'
 export * from './text.ts'

@@ -5,13 +5,13 @@ import {
   isJsonObjectLine,
   json,
   type LogRecord,
+  loadParts,
   MillraceError,
   type NodeOf,
   type Origin,
   parseTimestamp,
+  partReader,
   reasonOf,
-  type Serde,
-  type SerdeContext,
   type TopicPartition,
 } from '@millrace/core'
 
@@ -44,14 +44,6 @@ export class Unparsed implements AnyRecord {
   }
 }
 
-function partReader(serde: Serde<unknown>, context: SerdeContext) {
-  return (bytes: Buffer, start: number, end: number): unknown => {
-    if (start < 0) return null
-    if (serde.decodeRange) return serde.decodeRange(bytes, start, end, context) ?? null
-    return serde.decode(bytes.subarray(start, end), context) ?? null
-  }
-}
-
 export function checkNotFuture(timestamp: number, now: number, maxFuture: number): number {
   if (timestamp <= now + maxFuture) return timestamp
   const when = Math.abs(timestamp) <= 8.64e15 ? new Date(timestamp).toISOString() : timestamp
@@ -77,7 +69,7 @@ export class Decoder {
   /** Fetches what the serdes need for these records, such as schemas. */
   async load(records: readonly LogRecord[]): Promise<void> {
     for (const part of ['key', 'value'] as const) {
-      await this.node[part].load?.(payloads(records, part), { topic: this.from.topic, part })
+      await loadParts(this.node[part], records, { topic: this.from.topic, part })
     }
   }
 
@@ -86,8 +78,8 @@ export class Decoder {
     if (raw.valueStart < 0 && !node.tombstones) return null
     let code: 'MR_DECODE' | 'MR_TIMESTAMP' = 'MR_DECODE'
     try {
-      const key = this.readKey(raw.bytes, raw.keyStart, raw.keyEnd)
-      const value = this.readValue(raw.bytes, raw.valueStart, raw.valueEnd)
+      const key = this.readKey(raw)
+      const value = this.readValue(raw)
       if (value === null && !node.tombstones) return null
       const origin = { topic: this.from.topic, partition: this.from.partition, offset: raw.offset }
       const record = { key, value, timestamp: raw.timestamp, headers: raw.headers, origin }
@@ -113,7 +105,7 @@ export class Decoder {
       return this.decode(raw, now)
     }
     try {
-      const key = this.readKey(raw.bytes, raw.keyStart, raw.keyEnd)
+      const key = this.readKey(raw)
       return new Unparsed(key, { topic: from.topic, partition: from.partition, offset: raw.offset }, raw)
     } catch {
       return this.decode(raw, now)
@@ -123,12 +115,5 @@ export class Decoder {
   /** A tombstone has no value to take event time from, and the log's own time may be years from it. */
   tellsTime(record: AnyRecord): boolean {
     return record.value !== null || !this.node.timestamp
-  }
-}
-
-function* payloads(records: readonly LogRecord[], part: 'key' | 'value'): Iterable<Buffer> {
-  for (const record of records) {
-    const payload = record[part]
-    if (payload) yield payload
   }
 }

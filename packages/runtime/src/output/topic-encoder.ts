@@ -3,6 +3,7 @@ import {
   briefJsonBytes,
   formatDuration,
   type Headers,
+  headersToWrite,
   json,
   MillraceError,
   type Outbox,
@@ -72,7 +73,9 @@ export class TopicEncoder {
     const { sink, topic, limits } = this
     const key = record.key === null || record.key === undefined ? null : sink.key.encode(record.key, this.keyContext)
     const value = record.value === null ? null : this.encodeValue(record.value)
-    const headers = record.window ? this.withWindow(record) : record.headers
+    let headers = record.window ? this.withWindow(record) : record.headers
+    headers = headersToWrite(headers, sink.key, record.key, this.keyContext)
+    headers = headersToWrite(headers, sink.value, record.value, this.valueContext)
     // Kafka has no time before 1970.
     const timestamp = Math.max(0, record.timestamp)
     checkSize(topic, key, value, headers)
