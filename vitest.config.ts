@@ -9,7 +9,6 @@ const root = fileURLToPath(new URL('.', import.meta.url))
 export default defineConfig({
   resolve: {
     alias: [
-      { find: /^@millrace\/(\w+)$/, replacement: `${root}packages/$1/src/index.ts` },
       { find: /^millrace$/, replacement: `${root}entries/index.ts` },
       { find: /^millrace\/(\w+)$/, replacement: `${root}entries/$1.ts` },
     ],

@@ -19,14 +19,19 @@ function step(title, command, args) {
   process.exit(1)
 }
 
+/** Runs `pnpm install`. npx fetches pnpm, so Node is all that a contributor needs. */
+export function pnpmInstall(lockfileFlag) {
+  const flags = [lockfileFlag, '--ignore-scripts', '--reporter=append-only', '--loglevel=warn']
+  step('Installing packages', 'npx', ['--yes', PNPM, 'install', ...flags, '--config.confirmModulesPurge=false'])
+}
+
 /** Installs the locked packages, unless they are there. */
 export function install() {
   const { dependencies, devDependencies } = JSON.parse(read('package.json'))
   const present = Object.keys({ ...dependencies, ...devDependencies }).every((name) => exists(`node_modules/${name}`))
   const installedLock = 'node_modules/.pnpm/lock.yaml'
   if (present && (!exists(installedLock) || read(installedLock) === read('pnpm-lock.yaml'))) return
-  const flags = ['--frozen-lockfile', '--ignore-scripts', '--reporter=append-only', '--loglevel=warn']
-  step('Installing packages', 'npx', ['--yes', PNPM, 'install', ...flags, '--config.confirmModulesPurge=false'])
+  pnpmInstall('--frozen-lockfile')
 }
 
 /** Bundles into dist/, without type declarations, if a source is newer than the last build. */

@@ -17,7 +17,6 @@ export async function bundledScript(url: URL): Promise<string> {
     outDir,
     dts: false,
     logLevel: 'error',
-    inputOptions: { resolve: { alias: { '@millrace/core': join(root, 'packages/core/src/index.ts') } } },
   })
   symlinkSync(join(root, 'node_modules'), join(outDir, 'node_modules'))
   return join(outDir, `${basename(entry, '.ts')}.mjs`)
