@@ -12,7 +12,7 @@ x-pipeline: &pipeline
     MILLRACE_BROKERS: kafka:19092
     MILLRACE_ADMIN_TOKEN: try-millrace
     LAKE_URL: s3://lake/shop
-    DATABASE_URL: postgres://shop:shop@postgres/shop
+    DATABASE_URL: postgres://shop:shop@postgres/shop?sslmode=disable
     AWS_ENDPOINT_URL: http://minio:9000
     AWS_REGION: us-east-1
     AWS_ACCESS_KEY_ID: millrace

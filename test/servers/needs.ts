@@ -5,6 +5,7 @@ export const needs = {
   kafka: { modules: ['./kafka.ts'], how: 'install Java 17 or later and Maven; the tests then fetch the broker' },
   minio: { modules: ['./minio.ts'], how: conda },
   postgres: { modules: ['./postgres.ts'], how: 'install PostgreSQL (apt-get install postgresql)' },
+  pgbouncer: { modules: ['./pgbouncer.ts'], how: 'install PgBouncer (apt-get install pgbouncer)' },
   mysql: { modules: ['./mysql.ts'], how: conda },
   mariadb: { modules: ['./mariadb.ts', './mysql.ts'], how: 'install MariaDB (apt-get install mariadb-server)' },
   registry: { modules: ['./registry.ts'], how: 'install Java 17 or later and Maven; the tests then fetch Apicurio' },

@@ -2,12 +2,15 @@ import { chmodSync } from 'node:fs'
 import { join } from 'node:path'
 import { runProcess, type StartedProcess } from './process.ts'
 
+/** A name in every server's certificate. No lookup knows it, so a test that uses it injects the lookup. */
+export const REMOTE_NAME = 'db.example.test'
+
 /** A database server on loopback, whose administrator has no password. */
 export interface SqlServer {
   /** The URL of a database that exists from the start. */
   readonly url: string
   readonly port: number
-  /** The file of the self-signed certificate that it shows, made out to 127.0.0.1. */
+  /** The file of the self-signed certificate that it shows, made out to 127.0.0.1 and `REMOTE_NAME`. */
   readonly certificate: string
   /** Creates an empty database, and gives its URL. */
   createDatabase(): Promise<string>
@@ -25,7 +28,7 @@ export interface SqlServer {
 export async function selfSigned(folder: string): Promise<{ key: string; certificate: string }> {
   const key = join(folder, 'server.key')
   const certificate = join(folder, 'server.crt')
-  const subject = ['-subj', '/CN=millrace-test', '-addext', 'subjectAltName=IP:127.0.0.1']
+  const subject = ['-subj', '/CN=millrace-test', '-addext', `subjectAltName=IP:127.0.0.1,DNS:${REMOTE_NAME}`]
   const files = ['-keyout', key, '-out', certificate]
   await runProcess('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '2', ...subject, ...files])
   chmodSync(key, 0o600)

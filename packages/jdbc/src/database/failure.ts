@@ -15,13 +15,22 @@ const CODES = {
   other: 'MR_SQL',
 } as const
 
+export interface FailureDetails {
+  /** The reason without any value of the row. */
+  readonly summary?: string | undefined
+  /** A foreign key or a unique index refused the row. */
+  readonly dependency?: boolean | undefined
+}
+
 /** A failure of the database. It keeps no driver error as its cause, since those carry whole statements. */
 export class SqlFailure extends MillraceError {
   readonly fault: Fault
+  readonly details: FailureDetails
 
-  constructor(fault: Fault, reason: string) {
+  constructor(fault: Fault, reason: string, details: FailureDetails = {}) {
     super(CODES[fault], reason, { retryable: fault === 'connection' || fault === 'conflict' })
     this.fault = fault
+    this.details = details
   }
 }
 
