@@ -18,11 +18,12 @@ const ADVICE: Partial<Record<Fault, string>> = {
 
 function failure(dialect: Dialect, { address }: ConnectionSettings, error: unknown): MillraceError {
   if (error instanceof MillraceError) return error
-  const { fault, message } = dialect.diagnose(error)
+  const { fault, message, ...details } = dialect.diagnose(error)
   const sentence = `${message.slice(0, 1000).replace(/\.$/, '')}.`
   return new SqlFailure(
     fault,
     fault === 'row' ? sentence : `${describeAddress(address)}: ${sentence}${ADVICE[fault] ?? ''}`,
+    details,
   )
 }
 
