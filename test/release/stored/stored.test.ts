@@ -143,7 +143,7 @@ describe('a newer format is refused', () => {
     const records = await folder.read('shop-totals-changelog')
     const raised = records.map(({ key, value }) => ({
       key: String(key),
-      value: Buffer.concat([Buffer.of(2), value.subarray(1)]),
+      value: Buffer.concat([Buffer.of(3), value.subarray(1)]),
     }))
     await folder.append('shop-totals-changelog', raised)
   }
@@ -169,7 +169,7 @@ describe('a newer format is refused', () => {
       /changelog has format 2/,
       appendTo('shop-totals-changelog', '2s"rows"DE', encodeValue(1)),
     ],
-    ['a changelog value', 'shop', /stored value has format 2/, raiseValues],
+    ['a changelog value', 'shop', /stored value has format 3/, raiseValues],
     [
       'an internal topic',
       'shop',

@@ -32,7 +32,15 @@ export interface StreamOptions<V, K> {
 
 type Topics = string | readonly string[] | RegExp
 
-const TOPOLOGY_OPTIONS = ['transactionalId', 'takeOverGroup', 'client', 'discard', 'internalTopics', 'errorAdvice']
+const TOPOLOGY_OPTIONS = [
+  'transactionalId',
+  'takeOverGroup',
+  'client',
+  'discard',
+  'internalTopics',
+  'reword',
+  'beforeStart',
+]
 const GLOBAL_TABLE_OPTIONS = ['key', 'value', 'onError']
 const TABLE_OPTIONS = [...GLOBAL_TABLE_OPTIONS, 'timestamp', 'from', 'maxFuture']
 const STREAM_OPTIONS = [...TABLE_OPTIONS, 'tombstones']

@@ -1,5 +1,6 @@
 import type { OperatorFunction } from 'rxjs'
 import type { OnError } from '../on-error.ts'
+import type { Log } from '../ports/log.ts'
 import type { Processor, ProcessorContext } from '../ports/processor.ts'
 import type { Serde } from '../ports/serde.ts'
 import type { Sink } from '../ports/sink.ts'
@@ -116,8 +117,12 @@ export interface TopologyOptions {
   readonly internalTopics?:
     | { readonly replicationFactor?: number; readonly config?: Readonly<Record<string, string | number | boolean>> }
     | undefined
-  /** @internal Ends the error that stops a run at a bad record, in place of the advice to set `onError`. */
-  readonly errorAdvice?: string | undefined
+  /** @internal Rewords every failure, dead letter and warning that the app reports, for one made from a connector's config. */
+  readonly reword?: ((message: string) => string) | undefined
+  /** @internal Awaited at each start with the committed position of each custom source that has one. It may refuse the start. */
+  readonly beforeStart?:
+    | ((start: { readonly log: Log; readonly positions: ReadonlyMap<string, unknown> }) => Promise<void>)
+    | undefined
 }
 
 /** How to read a table's committed rows: `store(table)`. */

@@ -71,6 +71,11 @@ export interface SinkTask<V = unknown, K = unknown> {
   readonly window: Pick<Rolling, 'partitionDuration' | 'grace' | 'timezone'>
   /** Aborts when the task is dropped. */
   readonly signal: AbortSignal
+  /**
+   * Aborts when the task is asked to stop or to move. A writer that is waiting for something may then throw its
+   * `reason`: the task ends quietly, and leaves its open window to the next owner.
+   */
+  readonly stopping: AbortSignal
   readonly clock: Pick<Clock, 'now' | 'timer'>
   readonly logger: Logger
   /** JSON that is committed with the position, such as an inferred schema. It is restored before the first record. */
@@ -87,6 +92,11 @@ export interface SinkTask<V = unknown, K = unknown> {
   bucketOf(record: SinkRecord<V, K>): WindowBounds | undefined
   /** Every task of this sink, this one included. */
   peers(): Promise<SinkPeer[]>
+  /**
+   * A durable list of JSON entries for the whole sink, by which its tasks can agree on something, such as a column's
+   * type. It appends `entry`, if there is one, and gives every entry so far, in an order that is the same for all tasks.
+   */
+  share(entry?: unknown): Promise<readonly unknown[]>
   /** Reports something that became visible, for logs, metrics and the dashboard. */
   wrote(output: { readonly name: string; readonly records: number; readonly bytes?: number }): void
 }
@@ -102,6 +112,11 @@ export interface SinkWriter<V = unknown, K = unknown> {
    * commit of ours, so that another tool may have written past it.
    */
   open?(start: { readonly offset: number; readonly inherited: boolean }): Promise<void> | void
+  /**
+   * Called first for each record, to fetch what the others will need of it. While it returns a promise, that is awaited
+   * and it is called again.
+   */
+  ready?(record: SinkRecord<V, K>): Promise<void> | undefined
   /** Leaves out a record that the target already holds. */
   skips?(record: SinkRecord<V, K>): boolean
   /** Splits the window further, by folder or table. `time` is the record's time bucket, if the window has them. */
@@ -125,9 +140,12 @@ export interface PlainWriter<V = unknown, K = unknown> extends SinkWriter<V, K> 
 
 /** Exactly once, for a target that can hold output invisibly. A window's batches are prepared a few at a time. */
 export interface TwoPhaseWriter<V = unknown, K = unknown, P = unknown> extends SinkWriter<V, K> {
-  /** Stores the batch invisibly. The result is JSON, and goes into the checkpoint. */
-  prepare(batch: SinkBatch<V, K>): Promise<P> | P
-  /** Makes it visible. It may be called again, by any process, before `open` too. */
+  /** Stores the batch invisibly. The result is JSON, and goes into the checkpoint. `lost` is what the batch was prepared as before. */
+  prepare(batch: SinkBatch<V, K>, lost?: P): Promise<P> | P
+  /**
+   * Makes it visible. It may be called again, by any process, before `open` too. If the target has dropped what was
+   * prepared, it throws an error with `lost: true`, and the batch is read from the topic and prepared again.
+   */
   commit(prepared: P): Promise<unknown> | unknown
   /** Drops something that was never offered to a commit. */
   abort?(prepared: P): Promise<unknown> | unknown

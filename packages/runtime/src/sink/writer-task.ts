@@ -35,6 +35,18 @@ export function writerTask(context: Context, hand: InHand, state?: unknown): Sin
     ...place,
     window: { partitionDuration: window.partitionDuration, grace: window.grace, timezone: window.timezone },
     signal,
+    stopping: signal,
+    async share(entry) {
+      const prefix = `shared ${stage.name} `
+      if (entry !== undefined) {
+        const outbox = host.log.outbox()
+        app.checkpoints.write(outbox, prefix + host.token(), { entry }, host.clock.now())
+        await (await host.log.claim(names.transaction(app.plan, `shared/${spec.id}`))).commit({ outboxes: [outbox] })
+      }
+      await app.checkpoints.sync()
+      const keys = app.checkpoints.keys().filter((key) => key.startsWith(prefix))
+      return keys.map((key) => app.checkpoints.read<{ entry: unknown }>(key)!.entry)
+    },
     clock: host.clock,
     logger: host.logger,
     state,
