@@ -20,15 +20,19 @@ const PACKAGES = [
   'zstandard',
   'backports.zstd; python_version<"3.14"',
   'pytz',
+  'confluent-kafka[avro,json,protobuf]>=2.12',
 ]
 
 const install = () =>
-  installOnce('readers-1', async (folder) => {
+  installOnce('readers-2', async (folder) => {
     await runProcess('python3', ['-m', 'venv', folder])
     await runProcess(join(folder, 'bin/pip'), ['install', '--quiet', '--only-binary=:all:', ...PACKAGES])
   })
 
-/** Whether DuckDB, pyarrow and fastavro can be had. The first call installs them. */
+/** The Python that has those packages, for a test's own script. Such a test needs `'readers'`. */
+export const readersPython = async (): Promise<string> => join(await install(), 'bin/python')
+
+/** Whether DuckDB, pyarrow, fastavro and confluent-kafka can be had. The first call installs them. */
 export async function readersAvailable(): Promise<boolean> {
   if (!findProgram('python3')) return false
   try {
@@ -61,7 +65,7 @@ function revive(value: unknown): unknown {
 /** One Python process serves all calls, since its imports take longer than most reads. It ends with its input. */
 async function startPython() {
   const script = fileURLToPath(new URL('read.py', import.meta.url))
-  const child = spawn(join(await install(), 'bin/python'), ['-X', 'utf8', script], {
+  const child = spawn(await readersPython(), ['-X', 'utf8', script], {
     stdio: ['pipe', 'pipe', 'inherit'],
   })
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
