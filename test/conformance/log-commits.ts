@@ -16,7 +16,7 @@ export function commitConformance(connect: Connect): void {
     const ends = await writer.commit({
       outboxes: [mixed, log.outbox(), outboxOf(log, second, ['m']), outboxOf(log, first, ['c'])],
     })
-    expect(ends.sort(byPlace)).toEqual(
+    expect(ends.sort(byPlace)).toMatchObject(
       [
         { ...first, offset: 3 },
         { ...second, offset: 1 },
@@ -60,7 +60,7 @@ export function commitConformance(connect: Connect): void {
       for (let at = 0; at < values.length; at += 2000) yield outboxOf(log, first, values.slice(at, at + 2000))
     }
     const ends = await (await log.claim(uniqueName('writer'))).commit({ outboxes: outboxes() })
-    expect(ends).toEqual([{ ...first, offset: values.length }])
+    expect(ends).toMatchObject([{ ...first, offset: values.length }])
     expect(await readValues(log, first)).toEqual(values)
   })
 
@@ -73,10 +73,26 @@ export function commitConformance(connect: Connect): void {
     const writer = await log.claim(uniqueName('writer'))
     await writer.commit({
       outboxes: [outboxOf(log, first, ['a'])],
-      offsets: { group, positions: [at(0, 1, 'früh'), at(1, 0, '')] },
+      offsets: [{ group, positions: [at(0, 1, 'früh'), at(1, 0, '')] }],
     })
-    await writer.commit({ outboxes: [], offsets: { group, positions: [at(0, 2 ** 40, 'spät')] } })
+    await writer.commit({ outboxes: [], offsets: [{ group, positions: [at(0, 2 ** 40, 'spät')] }] })
     expect((await log.groupOffsets(group)).sort(byPlace)).toEqual([at(0, 2 ** 40, 'spät'), at(1, 0, '')])
+  })
+
+  it('commits the offsets of several groups together, and takes the last of those given for a partition', async () => {
+    const log = await connect()
+    const first = await newTopic(log, 2)
+    const [one, other, empty] = ['one', 'other', 'empty'].map(uniqueName)
+    const at = (partition, offset) => ({ topic: first.topic, partition, offset, metadata: '' })
+    const offsets = [
+      { group: one, positions: [at(0, 1)] },
+      { group: other, positions: [at(0, 2)] },
+      { group: empty, positions: [] },
+      { group: one, positions: [at(1, 3), at(0, 4)] },
+    ]
+    await (await log.claim(uniqueName('writer'))).commit({ outboxes: [outboxOf(log, first, ['a'])], offsets })
+    const found = await Promise.all([one, other, empty].map((group) => log.groupOffsets(group)))
+    expect(found.map((positions) => positions.sort(byPlace))).toEqual([[at(0, 4), at(1, 3)], [at(0, 2)], []])
   })
 
   it('fences the earlier writer of an id, and no other', async () => {
@@ -86,7 +102,7 @@ export function commitConformance(connect: Connect): void {
     const [old, bystander] = [await log.claim(id), await log.claim(uniqueName('writer'))]
     await write(log, first, ['old'], old)
     const successor = await rival.claim(id)
-    const offsets = { group, positions: [{ ...first, offset: 1, metadata: '' }] }
+    const offsets = [{ group, positions: [{ ...first, offset: 1, metadata: '' }] }]
     await expect(old.commit({ outboxes: [outboxOf(log, first, ['zombie'])], offsets })).rejects.toMatchObject({
       code: 'MR_FENCED',
       retryable: true,
@@ -106,7 +122,7 @@ export function commitConformance(connect: Connect): void {
       yield outboxOf(log, first, ['written'])
       throw new Error('the spool file is gone')
     }
-    const offsets = { group, positions: [{ ...first, offset: 1, metadata: '' }] }
+    const offsets = [{ group, positions: [{ ...first, offset: 1, metadata: '' }] }]
     await expect((await log.claim(id)).commit({ outboxes: outboxes(), offsets })).rejects.toThrow('spool file')
     await write(log, first, ['whole'], await log.claim(id))
     expect(await readValues(log, first)).toEqual(['whole'])

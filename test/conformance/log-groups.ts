@@ -73,7 +73,7 @@ export function groupConformance(connect: Connect): void {
     const a = await join('first', 'a')
     await a.membership.confirm()
     const positions = [{ topic, partition: 1, offset: 7, metadata: '' }]
-    await (await log.claim(uniqueName('writer'))).commit({ outboxes: [], offsets: { group, positions } })
+    await (await log.claim(uniqueName('writer'))).commit({ outboxes: [], offsets: [{ group, positions }] })
     await expect(log.deleteGroup(group)).rejects.toMatchObject({ name: 'MillraceError' })
     expect(await log.groupOffsets(group)).toEqual(positions)
     await a.membership.leave()

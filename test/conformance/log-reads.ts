@@ -1,6 +1,16 @@
 import { expect, it } from 'vitest'
 import type { Connect } from './log.ts'
-import { MEGABYTE, newTopic, readAll, readValues, settledEnd, uniqueName, valuesOf, write } from './log-steps.ts'
+import {
+  MEGABYTE,
+  newTopic,
+  outboxOf,
+  readAll,
+  readValues,
+  settledEnd,
+  uniqueName,
+  valuesOf,
+  write,
+} from './log-steps.ts'
 
 /** Longer than a test may take, so a fetch that waits it out fails the test. */
 const FOREVER = { maxBytes: MEGABYTE, waitMs: 600_000 }
@@ -61,7 +71,7 @@ export function readConformance(connect: Connect): void {
     for (const value of ['a', 'b']) outbox.append(first.topic, 0, null, value, Date.now(), [])
     await (await log.claim(uniqueName('writer'))).commit({ outboxes: [outbox] })
     const end = await settledEnd(log, first)
-    const { records, ...rest } = await log.fetch({ ...first, offset: 0 }, { maxBytes: MEGABYTE, waitMs: 0 })
+    const { records, epoch: _, ...rest } = await log.fetch({ ...first, offset: 0 }, { maxBytes: MEGABYTE, waitMs: 0 })
     expect([valuesOf(records), rest]).toEqual([['a', 'b'], { next: end, stable: end }])
   })
 
@@ -120,7 +130,42 @@ export function readConformance(connect: Connect): void {
     expect([after, end >= after]).toEqual([3, true])
     const written = { start: 0, stable: end, end }
     expect(await log.bounds([second, first, second])).toEqual([written, { start: 0, stable: 0, end: 0 }, written])
-    expect(await log.bounds([])).toEqual([])
+    expect(await log.ends([second, first, second])).toEqual([end, 0, end])
+    expect([await log.bounds([]), await log.ends([]), await log.recentEnds([])]).toEqual([[], [], []])
+  })
+
+  it('gives recent ends that cover whatever was written before the records that it has delivered', async () => {
+    const [reader, log] = [await connect(), await connect()]
+    const [events, table] = [await newTopic(log), await newTopic(log)]
+    const writer = await log.claim(uniqueName('writer'))
+    let offset = 0
+    for (const round of ['a', 'b', 'c']) {
+      // In the first round nobody reads the table. Then a fetch waits at its end, as a join's does.
+      const from = { ...table, offset: await settledEnd(log, table) }
+      const waiting = round === 'a' ? undefined : reader.fetch(from, FOREVER)
+      await write(log, table, [round], writer)
+      const end = await settledEnd(log, table)
+      const after = await write(log, events, [round], writer)
+      while (offset < after) offset = (await reader.fetch({ ...events, offset }, FOREVER)).next
+      const [tableEnd, eventsEnd] = await reader.recentEnds([table, events])
+      expect([tableEnd, eventsEnd >= offset]).toEqual([end, true])
+      await waiting
+    }
+  })
+
+  it('agrees with a writer on the epoch of a position, and finds that it does not diverge', async () => {
+    const log = await connect()
+    const first = await newTopic(log)
+    const [written] = await (await log.claim(uniqueName('writer'))).commit({ outboxes: [outboxOf(log, first, ['a'])] })
+    const { next, epoch } = await log.fetch({ ...first, offset: 0 }, FOREVER)
+    expect(epoch).toBe(written.epoch)
+    const positions = [written, { ...first, offset: next, epoch }, { ...first, offset: 99 }]
+    expect(await (await connect()).diverges(positions)).toEqual([undefined, undefined, undefined])
+    const end = { ...first, offset: await settledEnd(log, first), epoch }
+    expect(await log.fetch(end, { maxBytes: MEGABYTE, waitMs: 0 })).toMatchObject({
+      next: end.offset,
+      ...(epoch !== undefined && { epoch }),
+    })
   })
 
   it('finds the first offset at or after a time, or the end', async () => {

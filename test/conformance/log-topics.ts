@@ -39,6 +39,14 @@ export function topicConformance(connect: Connect): void {
     expect(await readValues(log, first)).toEqual(['kept'])
   })
 
+  it('creates a durable topic on however few brokers, with its tuning under its needed settings', async () => {
+    const log = await connect()
+    const name = uniqueName('topic')
+    const tuning = { 'retention.ms': '5000', 'delete.retention.ms': '7000' }
+    await log.createTopics([{ name, replicationFactor: 'durable', config: { 'retention.ms': '-1' }, tuning }])
+    expect((await describeOne(log, name)).config).toMatchObject({ 'retention.ms': '-1', 'delete.retention.ms': '7000' })
+  })
+
   it('grows a topic, and takes records for the new partition', async () => {
     const log = await connect()
     const first = await newTopic(log)
@@ -77,6 +85,8 @@ export function topicConformance(connect: Connect): void {
     const missing = { code: 'MR_TOPIC_MISSING', message: expect.stringContaining(absent.topic) }
     await Promise.all([
       expect(log.bounds([absent])).rejects.toMatchObject(missing),
+      expect(log.ends([absent])).rejects.toMatchObject(missing),
+      expect(log.recentEnds([absent])).rejects.toMatchObject(missing),
       expect(log.offsetAt(absent, 0)).rejects.toMatchObject(missing),
       expect(log.fetch({ ...absent, offset: 0 }, { maxBytes: MEGABYTE, waitMs: 0 })).rejects.toMatchObject(missing),
       expect(write(log, absent, ['lost'])).rejects.toMatchObject(missing),

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { kafkaAvailable, kafkaClasspath, QUICK_JVM } from './kafka-jars.ts'
 import { type JavaInput, type JavaProduceOptions, javaConsume, javaProduce } from './kafka-java.ts'
@@ -124,6 +124,17 @@ export async function startKafka(options: KafkaServerOptions = {}) {
     async restart(id = 0) {
       await running[id]!.stop()
       await launch(id)
+    },
+    /** Cuts a partition of a dead broker at the batch that begins at `offset`, as a power cut would. */
+    loseEnd({ topic, partition, offset }: { topic: string; partition: number; offset: number }, id = 0) {
+      const segments = join(folder, `data-${id}`, `${topic}-${partition}`)
+      for (const name of readdirSync(segments).filter((one) => one.endsWith('.log'))) {
+        const bytes = readFileSync(join(segments, name))
+        let at = 0
+        while (at < bytes.length && bytes.readBigInt64BE(at) < offset) at += 12 + bytes.readInt32BE(at + 8)
+        if (at > 0 || Number.parseInt(name, 10) <= offset) truncateSync(join(segments, name), at)
+        else rmSync(join(segments, name))
+      }
     },
     javaConsume: (topics: string | readonly string[], encoding?: BufferEncoding) =>
       javaConsume(directBrokers.join(), topics, encoding),

@@ -86,6 +86,9 @@ export function logOf(
     configureTopic: (name, config) => ask(`configure ${name}`, () => server.configureTopic(name, config)),
     deleteTopics: (names) => ask('delete topics', () => server.deleteTopics(names)),
     bounds: (partitions) => ask('bounds', () => server.bounds(partitions)),
+    ends: (partitions) => ask('ends', () => server.ends(partitions)),
+    recentEnds: (partitions) => ask('recent ends', () => server.recentEnds(partitions)),
+    diverges: (positions) => ask('diverges', () => server.diverges(positions)),
     offsetAt: (partition, timestamp) => ask('offset at', () => server.offsetAt(partition, timestamp)),
     fetch(from, options) {
       const maxBytes = Math.min(options.maxBytes, smallFetches ? random.pick([300, 1000, 4000]) : Infinity)

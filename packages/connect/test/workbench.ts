@@ -83,7 +83,7 @@ export function workbench(where = {}) {
     commit: (group: string, topic: string, offsets: number[]) =>
       withLog(async (log) => {
         const positions = offsets.map((offset, partition) => ({ topic, partition, offset, metadata: '' }))
-        await (await log.claim('test')).commit({ outboxes: [], offsets: { group, positions } })
+        await (await log.claim('test')).commit({ outboxes: [], offsets: [{ group, positions }] })
       }),
 
     offsets: (group: string) =>

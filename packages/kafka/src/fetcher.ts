@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events'
-import { type Fetched, type FetchOptions, MillraceError, type Position } from '@millrace/core'
+import { type Fetched, type FetchOptions, MillraceError, type Position, truncatedError } from '@millrace/core'
 import type { Cluster } from './cluster.ts'
+import type { Epochs } from './epochs.ts'
 import { FetchLanes, type Pace, type PartitionData, type Want, wantKey } from './fetch-lanes.ts'
 import { formatAddress } from './network/address.ts'
 import { Code } from './protocol/error-codes.ts'
@@ -21,6 +22,8 @@ class Sighting {
   expansion = 1
   /** A broker sends nothing of a partition whose next batch is larger than we ask for, unless it comes first. */
   batchBytes = 0
+  /** The last position that the leader of this epoch was seen to have. */
+  sound: { leaderEpoch: number; epoch: number | undefined; offset: number } | undefined
 }
 
 /** One call of `fetch`. */
@@ -55,12 +58,15 @@ export class Fetcher {
   readonly #open = new Set<() => void>()
   #turn = 0
 
-  constructor(private readonly cluster: Cluster) {}
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly epochs: Epochs,
+  ) {}
 
   fetch(from: Position, { maxBytes, waitMs, signal }: FetchOptions): Promise<Fetched> {
     const { clock } = this.cluster.settings
     const seen = this.#sighting(from)
-    const nothing = () => ({ records: [], next: from.offset, stable: seen.stable })
+    const nothing = () => ({ records: [], next: from.offset, epoch: from.epoch, stable: seen.stable })
     if (signal?.aborted || this.cluster.closed.aborted) return Promise.resolve(nothing())
     const needsLook = waitMs < CONVINCING_WAIT_MS
     const reading: Reading = {
@@ -123,14 +129,23 @@ export class Fetcher {
         if (reading.ended) break
         seen.topicId ??= leader.topicId
         if (seen.topicId !== leader.topicId) throw missingTopic(from.topic, 'was deleted and created again')
+        if (!isSound(reading, leader)) {
+          await this.#checkEpoch(from)
+          seen.sound = { leaderEpoch: leader.epoch, epoch: from.epoch, offset: from.offset }
+          continue
+        }
         const data = await this.#ask(reading, leader)
         reading.waiting = undefined
+        if (data.error === Code.OFFSET_OUT_OF_RANGE) await this.#checkEpoch(from)
         if (data.error !== 0) throw refusalOf(from, data)
         seen.stable = data.stable
         seen.answeredAt = settings.clock.now()
         reading.needsLook = false
         const fetched = data.records?.length ? await this.#decode(reading, data.records, data) : undefined
-        if (fetched) return fetched
+        if (fetched) {
+          seen.sound = { leaderEpoch: leader.epoch, epoch: fetched.epoch, offset: fetched.next }
+          return fetched
+        }
         if (from.offset >= data.stable) {
           if (reading.due && !reading.needsLook) break
           backoff.reset()
@@ -145,6 +160,11 @@ export class Fetcher {
       }
     }
     return undefined
+  }
+
+  async #checkEpoch(from: Position): Promise<void> {
+    const at = await this.epochs.diverges(from)
+    if (at !== undefined) throw truncatedError(from, at)
   }
 
   #ask(reading: Reading, { address, epoch, topicId }: Leader): Promise<PartitionData> {
@@ -201,7 +221,7 @@ export class Fetcher {
     seen.recordsAt = seen.answeredAt
     seen.expansion = Math.max(1, read.plainBytes / read.wireBytes)
     seen.batchBytes = Math.max(read.largestBatch * BATCH_MARGIN, seen.batchBytes * BATCH_MEMORY)
-    return { records: read.records, next: read.next, stable: Math.max(data.stable, read.next) }
+    return { records: read.records, next: read.next, epoch: read.epoch, stable: Math.max(data.stable, read.next) }
   }
 
   #sighting({ topic, partition }: Position): Sighting {
@@ -210,6 +230,12 @@ export class Fetcher {
     this.#sightings.set(topic, sightings.set(partition, seen))
     return seen
   }
+}
+
+/** A broker refuses a fetch that names another epoch than its own, so a position is checked once for each leader. */
+function isSound({ from, seen: { sound } }: Reading, leader: Leader): boolean {
+  if (from.epoch === undefined || from.epoch === leader.epoch) return true
+  return sound?.leaderEpoch === leader.epoch && sound.epoch === from.epoch && sound.offset >= from.offset
 }
 
 function refusalOf(from: Position, { error }: PartitionData): MillraceError {

@@ -1,13 +1,14 @@
 import { type Log, MillraceError } from '@millrace/core'
 import { Cluster } from './cluster.ts'
+import { Epochs } from './epochs.ts'
 import { Fetcher } from './fetcher.ts'
 import { Groups } from './groups.ts'
 import { KafkaMembership } from './membership.ts'
 import { formatAddress } from './network/address.ts'
-import { bounds, offsetAt, trim } from './offsets.ts'
+import { bounds, ends, offsetAt, stableEnds, trim } from './offsets.ts'
 import { type KafkaOptions, settingsOf } from './options.ts'
 import { BatchLimits, KafkaOutbox } from './outbox.ts'
-import { isPassing } from './retry.ts'
+import { allDone, isPassing } from './retry.ts'
 import { maxBatchBytes, Topics } from './topics.ts'
 import { KafkaWriter } from './writer.ts'
 
@@ -25,7 +26,8 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
   }
   const topics = new Topics(cluster)
   const groups = new Groups(cluster)
-  const fetcher = new Fetcher(cluster)
+  const epochs = new Epochs(cluster)
+  const fetcher = new Fetcher(cluster, epochs)
   const limits = new BatchLimits(settings.batchSize)
 
   return {
@@ -49,6 +51,9 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
     deleteTopics: (names) => topics.delete(names),
 
     bounds: (partitions) => bounds(cluster, partitions),
+    ends: (partitions) => ends(cluster, partitions),
+    recentEnds: (partitions) => stableEnds(cluster, partitions),
+    diverges: (positions) => allDone(positions.map((position) => epochs.diverges(position))),
     offsetAt: (partition, timestamp) => offsetAt(cluster, partition, timestamp),
     fetch: (from, fetchOptions) => fetcher.fetch(from, fetchOptions),
     trim: (positions) => trim(cluster, positions),

@@ -15,7 +15,7 @@ import { check, isRefusal, type Purpose } from './protocol/refusal.ts'
 import { isPassing } from './retry.ts'
 
 /** Members learn of a rebalance by their heartbeats, so this bounds how long one takes. */
-const LONGEST_HEARTBEAT_MS = 1000
+const LONGEST_HEARTBEAT_MS = 400
 /** A member that cannot say goodbye in this time is dropped when its session ends. */
 const LEAVE_MS = 3000
 const OUTAGE_WARNING_MS = 5000

@@ -31,17 +31,23 @@ async function listOffsets(
   return places.map((place) => answers.get(nameOf(place))!.offset)
 }
 
+export const ends = (cluster: Cluster, places: readonly TopicPartition[]): Promise<number[]> =>
+  listOffsets(cluster, places, LATEST)
+
+export const stableEnds = (cluster: Cluster, places: readonly TopicPartition[]): Promise<number[]> =>
+  listOffsets(cluster, places, LATEST, true)
+
 export async function bounds(cluster: Cluster, places: readonly TopicPartition[]): Promise<Bounds[]> {
-  const [starts, stables, ends] = await allDone([
+  const [starts, stables, lasts] = await allDone([
     listOffsets(cluster, places, EARLIEST),
-    listOffsets(cluster, places, LATEST, true),
-    listOffsets(cluster, places, LATEST),
+    stableEnds(cluster, places),
+    ends(cluster, places),
   ])
   // The three looks are taken at slightly different moments.
   return places.map((_, index) => {
     const start = starts![index]!
     const stable = Math.max(start, stables![index]!)
-    return { start, stable, end: Math.max(stable, ends![index]!) }
+    return { start, stable, end: Math.max(stable, lasts![index]!) }
   })
 }
 

@@ -3,7 +3,7 @@ import type { TopicMetadata } from './topology.ts'
 /** What could make this topic lose records that Kafka has acknowledged. */
 export function risksOf(
   { name, partitions }: Pick<TopicMetadata, 'name' | 'partitions'>,
-  config: Readonly<Record<string, string>>,
+  config: Readonly<Record<string, string>> = {},
 ): string[] {
   const risks: string[] = []
   const replicas = partitions.reduce((least, state) => Math.min(least, state.replicas.length), Infinity)

@@ -4,7 +4,6 @@ import { Code } from './protocol/error-codes.ts'
 import { check, present } from './protocol/refusal.ts'
 import {
   CreatePartitions,
-  CreateTopics,
   DeleteTopics,
   DescribeConfigs,
   IncrementalAlterConfigs,
@@ -12,19 +11,19 @@ import {
 } from './protocol/topic-apis.ts'
 import { isPassing, notYet } from './retry.ts'
 import { risksOf } from './risks.ts'
+import { createTopics } from './topic-creation.ts'
 import { missingTopic, type TopicMetadata } from './topology.ts'
 
 const DEFAULT_MAX_MESSAGE_BYTES = 1_048_588
 /** Room for a batch's header, and for the lengths in a record with some dozens of headers. */
 const FRAMING_BYTES = 256
-const BROKER_DEFAULT = -1
 const SET = 0
 
-const entries = (config: Readonly<Record<string, string>> = {}) =>
+const entries = (config: Readonly<Record<string, string>>) =>
   Object.entries(config).map(([name, value]) => ({ name, value: String(value), operation: SET }))
 
 /** The largest batch that a topic takes. */
-export const maxBatchBytes = (config: Readonly<Record<string, string>>): number =>
+export const maxBatchBytes = (config: TopicInfo['config'] = {}): number =>
   Math.min(
     Number(config['max.message.bytes'] ?? DEFAULT_MAX_MESSAGE_BYTES),
     Number(config['segment.bytes'] ?? Infinity),
@@ -45,7 +44,7 @@ export class Topics {
     return new Map(
       topics.map((topic) => {
         const { name, id, partitions } = topic
-        const config = configs.get(name) ?? {}
+        const config = configs.get(name)
         const maxRecordBytes = Math.max(0, maxBatchBytes(config) - FRAMING_BYTES)
         return [
           name,
@@ -67,20 +66,7 @@ export class Topics {
     )
     const absent = new Map(specs.filter(({ name }) => !existing.has(name)).map((spec) => [spec.name, spec]))
     if (absent.size === 0) return []
-    const topics = [...absent.values()].map(({ name, partitions, replicationFactor, config }) => ({
-      name,
-      partitions: partitions ?? BROKER_DEFAULT,
-      replicationFactor: replicationFactor ?? BROKER_DEFAULT,
-      assignments: [],
-      config: entries(config),
-    }))
-    await this.cluster.withController(async (connection) => {
-      for (const { name, error, message } of (await connection.call(CreateTopics, { topics, ...this.#really() }))
-        .topics) {
-        if (error === Code.TOPIC_ALREADY_EXISTS) continue
-        check(error, { to: `create the topic "${name}"`, topic: ['CREATE', name] }, message)
-      }
-    })
+    await createTopics(this.cluster, [...absent.values()])
     await this.#spread([...absent.keys()], ({ error, partitions }) => error === 0 && partitions.length > 0)
     return [...absent.keys()]
   }

@@ -1,5 +1,7 @@
 import {
   type Commit,
+  type GroupOffset,
+  type GroupPositions,
   hasCode,
   isRetryable,
   MillraceError,
@@ -9,6 +11,7 @@ import {
   type Writer,
 } from '@millrace/core'
 import type { Cluster, Coordinated } from './cluster.ts'
+import { withEpochs } from './epochs.ts'
 import type { Groups } from './groups.ts'
 import type { Connection } from './network/connection.ts'
 import type { BatchLimits, KafkaOutbox } from './outbox.ts'
@@ -61,11 +64,13 @@ export class KafkaWriter implements Writer {
     const added = new Set<string>()
     const ends = new Map<string, Position>()
     let ending = false
+    let written: Position[] | Promise<Position[]> = []
     try {
       // A late copy of an EndTxn would commit half of this transaction. In a new epoch it is refused.
       if (this.#strayRequest) await this.claim(this.#producer.identity)
       if (await this.#write(commit, added, ends)) {
         ending = true
+        written = withEpochs(this.cluster, [...ends.values()])
         await this.#end(true)
       }
     } catch (error) {
@@ -76,23 +81,25 @@ export class KafkaWriter implements Writer {
       throw doubtful ? this.#unknown(reasonOf(error), error) : error
     }
     this.#state = 'ready'
-    return [...ends.values()]
+    return written
   }
 
   /** Gives whether a transaction is open. The offsets travel while the first records do. */
   async #write({ outboxes, offsets }: Commit, added: Set<string>, ends: Map<string, Position>): Promise<boolean> {
-    let unsent = offsets?.positions.length ? offsets : undefined
-    const open = unsent !== undefined
+    const unsent = byGroup(offsets)
+    const open = unsent.length > 0
+    const sendOffsets = async () => {
+      for (const group of unsent.splice(0)) await this.#sendOffsets(group)
+    }
     for (const outbox of outboxes) {
       const { partitions } = outbox as KafkaOutbox
       if (partitions.length === 0) continue
       const fresh = partitions.filter((place) => !added.has(nameOf(place)))
       if (fresh.length > 0) await this.#addPartitions(fresh)
       for (const place of fresh) added.add(nameOf(place))
-      await allDone([this.#producer.write(partitions, ends), ...(unsent ? [this.#sendOffsets(unsent)] : [])])
-      unsent = undefined
+      await allDone([this.#producer.write(partitions, ends), sendOffsets()])
     }
-    if (unsent) await this.#sendOffsets(unsent)
+    await sendOffsets()
     return open || added.size > 0
   }
 
@@ -106,7 +113,7 @@ export class KafkaWriter implements Writer {
     })
   }
 
-  async #sendOffsets({ group, positions }: NonNullable<Commit['offsets']>): Promise<void> {
+  async #sendOffsets({ group, positions }: GroupPositions): Promise<void> {
     const { identity } = this.#producer
     const purpose: Purpose = { ...this.#purpose(`commit offsets of the group "${group}"`), group: ['READ', group] }
     await this.#coordinate(async (connection) => {
@@ -167,4 +174,14 @@ export class KafkaWriter implements Writer {
     const reason = `The outcome of a commit as "${this.transactionalId}" is unknown: ${why}`
     return new MillraceError('MR_COMMIT_UNKNOWN', reason, { cause, retryable: true })
   }
+}
+
+/** One entry for each group that has offsets, with the last offset of each partition. */
+function byGroup(offsets: Commit['offsets'] = []): GroupPositions[] {
+  const groups = new Map<string, Map<string, GroupOffset>>()
+  for (const { group, positions } of offsets) {
+    for (const position of positions)
+      groups.set(group, (groups.get(group) ?? new Map()).set(nameOf(position), position))
+  }
+  return Array.from(groups, ([group, positions]) => ({ group, positions: [...positions.values()] }))
 }

@@ -46,7 +46,7 @@ describeWith(['kafka'], 'on three Kafka brokers', () => {
             const [outbox, count] = [log.outbox(), written[partition]!]
             for (const value of [count, count + 1]) outbox.append(topic, partition, null, String(value), Date.now(), [])
             const positions = [{ topic, partition, offset: count + 2, metadata: '' }]
-            await writer.commit({ outboxes: [outbox], offsets: { group, positions } })
+            await writer.commit({ outboxes: [outbox], offsets: [{ group, positions }] })
             written[partition] = count + 2
           }
         },

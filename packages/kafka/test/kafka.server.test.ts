@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, describe, onTestFinished } from 'vitest'
+import { afterAll, beforeAll, describe, it, onTestFinished } from 'vitest'
 import { logConformance } from '../../../test/conformance/log.ts'
+import { truncationConformance } from '../../../test/conformance/log-truncation.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { type KafkaServer, startKafka } from '../../../test/servers/kafka.ts'
 import { openKafkaLog } from '../src/index.ts'
@@ -21,6 +22,17 @@ describeWith(['kafka'], 'on one Kafka broker', () => {
   }
   const setting = { server: () => kafka, connect }
 
+  // First, while the broker has few partitions to recover.
+  it('tells readers where a partition diverges after the broker lost its end', { timeout: 240_000 }, () =>
+    truncationConformance(
+      () => connect({ retryTimeoutMs: 200_000 }),
+      async (partitions) => {
+        await kafka.kill()
+        for (const partition of partitions) if (partition.offset !== undefined) kafka.loseEnd(partition)
+        await kafka.restart()
+      },
+    ),
+  )
   logConformance('the log', () => openKafkaLog({ brokers: kafka.brokers }))
   describe('reading', () => readingTests(setting))
   describe('writing', () => writingTests(setting))

@@ -11,9 +11,9 @@ export const APIS = Object.values({ ...data, ...groups, ...topics, ...transactio
 )
 export const TOPIC_ID = `${'B'.repeat(21)}A`
 
-export function encodeReply(api, reply): Buffer {
-  const to = new WireWriter(api.flexible)
-  if (api.flexible) to.int(0, 1)
+export function encodeReply(api, reply, version = api.versions[1]): Buffer {
+  const to = new WireWriter(version >= api.flexibleFrom, version)
+  if (to.flexible) to.int(0, 1)
   api.reply.write(to, reply)
   return Buffer.concat(to.finish())
 }
@@ -37,7 +37,7 @@ export async function listen(serve: (socket: Socket) => void): Promise<number> {
 export async function mockBroker(own = {}) {
   const partitions = [{ error: 0, partition: 0, leader: 0, leaderEpoch: 0, replicas: [0], inSync: [0], offline: [] }]
   const handlers = {
-    ApiVersions: () => ({ error: 0, apis: APIS.map(({ key, version }) => ({ key, least: 0, most: version })) }),
+    ApiVersions: () => ({ error: 0, apis: APIS.map(({ key, versions }) => ({ key, least: 0, most: versions[1] })) }),
     Metadata: (request) => ({
       throttleMs: 0,
       brokers: [{ id: 0, host: '127.0.0.1', port, rack: null }],
@@ -62,10 +62,11 @@ export async function mockBroker(own = {}) {
         const frame = bytes.subarray(4, 4 + bytes.readInt32BE(0))
         bytes = bytes.subarray(4 + frame.length)
         const api = APIS.find(({ key }) => key === frame.readInt16BE(0))!
-        const from = new WireReader(frame.subarray(10 + frame.readInt16BE(8)), api.flexible)
+        const version = frame.readInt16BE(2)
+        const from = new WireReader(frame.subarray(10 + frame.readInt16BE(8)), version >= api.flexibleFrom, version)
         from.skipTags()
         const reply = handlers[api.name](api.request.read(from))
-        const body = Buffer.isBuffer(reply) ? reply : encodeReply(api, reply)
+        const body = Buffer.isBuffer(reply) ? reply : encodeReply(api, reply, version)
         const size = Buffer.alloc(4)
         size.writeInt32BE(4 + body.length)
         socket.write(Buffer.concat([size, frame.subarray(4, 8), body]))

@@ -37,9 +37,9 @@ const noise = fc
 
 it.each(APIS)('reads any bytes as a reply to $name, or refuses them', (api) => {
   fc.assert(
-    fc.property(noise, (bytes) => {
+    fc.property(noise, fc.constantFrom(...api.versions), (bytes, version) => {
       try {
-        decodeReply(api, bytes)
+        decodeReply(api, version, bytes)
       } catch (error) {
         if (!(error instanceof RangeError)) throw error
       }
@@ -179,7 +179,7 @@ it.each([
 })
 
 it('refuses a broker that is too old', async () => {
-  const broker = await mockBroker({ ApiVersions: () => ({ error: 0, apis: [{ key: 3, least: 0, most: 9 }] }) })
+  const broker = await mockBroker({ ApiVersions: () => ({ error: 0, apis: [{ key: 3, least: 0, most: 6 }] }) })
   await expect(open(broker.brokers)).rejects.toThrow(/MR_KAFKA_VERSION.*Kafka 3.1 or later/)
 })
 

@@ -145,7 +145,7 @@ export function readingTests({ server, connect }): void {
     const look = () => log.fetch({ ...first, offset: 0 }, { maxBytes: MEGABYTE, waitMs: 0 })
     expect(await look()).toEqual({ records: [], next: 0, stable: 0 })
     await log.claim(id)
-    expect([await look(), await log.groupOffsets(group)]).toEqual([{ records: [], next: 2, stable: 2 }, []])
+    expect([await look(), await log.groupOffsets(group)]).toEqual([{ records: [], next: 2, epoch: 0, stable: 2 }, []])
   })
 
   it('reads to the end of a compacted topic, past gaps and emptied batches, a batch at a time', async () => {

@@ -173,11 +173,14 @@ export function securityTests({ server, connect }): void {
     const read = (place) => () => log.fetch({ ...place, offset: 0 }, { maxBytes: 1000, waitMs: 0 })
     const commit = (what) => async () => (await log.claim(`${app}/0`)).commit(what)
     const offsets = (group) =>
-      commit({ outboxes: [], offsets: { group, positions: [{ ...input, offset: 1, metadata: '' }] } })
+      commit({ outboxes: [], offsets: [{ group, positions: [{ ...input, offset: 1, metadata: '' }] }] })
     const onOwn = (operation, step) => needs(operation, 'topic', own.topic, `${app}-`, step)
 
     await needs('READ', 'topic', input.topic, undefined, read(input))
-    expect((await log.describeTopics([input.topic])).get(input.topic)).toMatchObject({ partitions: 1, config: {} })
+    expect((await log.describeTopics([input.topic])).get(input.topic)).toMatchObject({
+      partitions: 1,
+      config: undefined,
+    })
     await needs('WRITE', 'transactional id', `${app}/0`, `${app}/`, () => log.claim(`${app}/0`))
     await needs('READ', 'group', app, undefined, () =>
       log.join(app, recordingMember('one', 'a', input.topic)).confirm(),

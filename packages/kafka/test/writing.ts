@@ -28,7 +28,7 @@ export function writingTests({ server, connect }): void {
     const [first, id, group] = [await newTopic(log), uniqueName('writer'), uniqueName('group')]
     const commitOf = (values, offset) => ({
       outboxes: [outboxOf(log, first, values)],
-      offsets: { group, positions: [{ ...first, offset, metadata: '' }] },
+      offsets: [{ group, positions: [{ ...first, offset, metadata: '' }] }],
     })
     return { tap, log, first, id, group, commitOf, writer: await log.claim(id) }
   }
@@ -39,7 +39,7 @@ export function writingTests({ server, connect }): void {
       const { tap, log, first, group, commitOf, writer } = await tapped({ batchSize: 1 })
       await writer.commit(commitOf(['before'], 1))
       tap.next(key, 'lose reply', 2)
-      expect(await writer.commit(commitOf(['a', 'b'], 2))).toEqual([{ ...first, offset: 4 }])
+      expect(await writer.commit(commitOf(['a', 'b'], 2))).toEqual([{ ...first, offset: 4, epoch: 0 }])
       await writer.commit(commitOf(['after'], 3))
       expect(tap.count(key)).toBeGreaterThanOrEqual(5)
       expect(await readValues(log, first)).toEqual(['before', 'a', 'b', 'after'])
@@ -86,7 +86,7 @@ export function writingTests({ server, connect }): void {
     const { log, first, group, writer } = await tapped()
     const other = await connect()
     for (let offset = 1; offset <= 15; offset++) {
-      await writer.commit({ outboxes: [], offsets: { group, positions: [{ ...first, offset, metadata: '' }] } })
+      await writer.commit({ outboxes: [], offsets: [{ group, positions: [{ ...first, offset, metadata: '' }] }] })
       expect(await (offset % 2 ? log : other).groupOffsets(group)).toMatchObject([{ offset }])
     }
   })
@@ -111,6 +111,17 @@ export function writingTests({ server, connect }): void {
       /MR_KAFKA_REFUSED.*max\.message\.bytes/,
     )
     expect([await settledEnd(log, first), await readValues(log, first)]).toEqual([2, []])
+  })
+
+  it('leaves out only the tuning that the cluster refuses, and reports a needed setting that it refuses', async () => {
+    const log = await connect()
+    const [name, other] = [uniqueName('topic'), uniqueName('topic')]
+    const tuning = { 'segment.ms': '7000', 'segment.bytes': '1', 'no.such.setting': '1' }
+    await log.createTopics([{ name, replicationFactor: 'durable', tuning }])
+    const { config } = (await log.describeTopics([name])).get(name)
+    expect(config).toMatchObject({ 'segment.ms': '7000', 'segment.bytes': String(2 ** 30) })
+    const needed = { name: other, replicationFactor: 'durable', config: { 'segment.bytes': '1' }, tuning }
+    await expect(log.createTopics([needed])).rejects.toThrow(/INVALID_CONFIG.*segment\.bytes/)
   })
 
   it('explains a record that the topic refuses', async () => {

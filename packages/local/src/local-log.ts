@@ -108,6 +108,20 @@ class LocalLog implements Log {
     return this.folder.read((tables) => partitions.map((place) => new Partition(tables, place).bounds))
   }
 
+  async ends(partitions: readonly TopicPartition[]): Promise<number[]> {
+    return (await this.bounds(partitions)).map(({ end }) => end)
+  }
+
+  /** No transaction is ever open here. */
+  recentEnds(partitions: readonly TopicPartition[]): Promise<number[]> {
+    return this.ends(partitions)
+  }
+
+  /** With one copy, which is synced before anyone reads it, there are no epochs and nothing is truncated. */
+  async diverges(positions: readonly Position[]): Promise<undefined[]> {
+    return positions.map(() => undefined)
+  }
+
   async offsetAt(partition: TopicPartition, timestamp: number): Promise<number> {
     return this.folder.read((tables) => new Partition(tables, partition).offsetAt(timestamp))
   }

@@ -6,7 +6,8 @@ import type { LogFolder } from './log-folder.ts'
 import type { GroupRow, SeatRow } from './tables.ts'
 
 const NO_GROUP: GroupRow = { generation: 0, seats: [] }
-const LONGEST_HEARTBEAT_MS = 1000
+/** A member notices at its own heartbeat that another has died. */
+const LONGEST_HEARTBEAT_MS = 400
 
 export interface GroupContext {
   readonly folder: LogFolder

@@ -48,13 +48,17 @@ export const describeTopic = (name: string, row: TopicRow): TopicInfo => ({
 })
 
 export function createTopics(specs: readonly TopicSpec[]): Write<void> {
-  for (const { name, partitions = 1, config = {} } of specs) {
+  const topics = specs.map(({ name, partitions = 1, config, tuning = {} }) => {
+    const accepted = Object.entries(tuning).filter(([setting, value]) => SETTINGS.get(setting)?.[0].test(value) ?? true)
+    return { name, partitions, config: { ...Object.fromEntries(accepted), ...config } }
+  })
+  for (const { name, partitions, config } of topics) {
     checkTopic('A topic name', name)
     checkPartitions(name, partitions)
     checkConfig(name, config)
   }
   return (tables) => () => {
-    for (const { name, partitions = 1, config = {} } of specs) {
+    for (const { name, partitions, config } of topics) {
       if (tables.topics.doesExist(name)) continue
       tables.topics.putSync(name, { id: randomUUID(), number: tables.takeNumbers(1), partitions, config })
     }

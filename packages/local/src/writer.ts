@@ -1,6 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import { crc32 } from 'node:zlib'
-import { type Clock, type Commit, MillraceError, type Position, type TopicPartition, type Writer } from '@millrace/core'
+import {
+  type Clock,
+  type Commit,
+  type GroupPositions,
+  MillraceError,
+  type Position,
+  type TopicPartition,
+  type Writer,
+} from '@millrace/core'
 import type { LogFolder } from './log-folder.ts'
 import type { LocalOutbox } from './outbox.ts'
 import { Partition, topicRow } from './partition.ts'
@@ -49,7 +57,7 @@ export class LocalWriter implements Writer {
     dropStaged(tables, ({ writer }) => writer === this.id)
   }
 
-  async commit({ outboxes, offsets }: Commit): Promise<Position[]> {
+  async commit({ outboxes, offsets = [] }: Commit): Promise<Position[]> {
     const { folder, queue } = this.context
     if (this.spent) {
       folder.read((tables) => this.checkOwner(tables))
@@ -88,7 +96,7 @@ export class LocalWriter implements Writer {
     }
   }
 
-  private append(batches: readonly Pending[], offsets: Commit['offsets']): Write<Position[]> {
+  private append(batches: readonly Pending[], offsets: readonly GroupPositions[]): Write<Position[]> {
     return (tables) => {
       this.checkOwner(tables)
       const partitions = new Map<string, Partition>()
@@ -97,7 +105,7 @@ export class LocalWriter implements Writer {
         if (!partitions.has(name)) partitions.set(name, new Partition(tables, { topic, partition }))
         return partitions.get(name)!
       })
-      for (const { topic } of offsets?.positions ?? []) topicRow(tables, topic)
+      for (const { positions } of offsets) for (const { topic } of positions) topicRow(tables, topic)
       const staged = batches.flatMap(({ body }) => (typeof body === 'number' ? [body] : []))
       if (!staged.every((body) => tables.staged.doesExist(body))) throw this.fenced('its commit took more than a day')
       return () => {
@@ -108,8 +116,10 @@ export class LocalWriter implements Writer {
           const base = targets[index]!.row.end
           targets[index]!.add({ base, end: base + count, body: body as number, bytes, crc, maxTimestamp, writtenAt })
         })
-        for (const { topic, partition, offset, metadata } of offsets?.positions ?? []) {
-          tables.offsets.putSync([offsets!.group, topic, partition], { offset, metadata })
+        for (const { group, positions } of offsets) {
+          for (const { topic, partition, offset, metadata } of positions) {
+            tables.offsets.putSync([group, topic, partition], { offset, metadata })
+          }
         }
         for (const partition of partitions.values()) partition.save()
         return [...partitions.values()].map(({ place, row }) => ({ ...place, offset: row.end }))

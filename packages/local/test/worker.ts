@@ -13,7 +13,7 @@ async function commitStep(log, writer, step, size = 10) {
     for (const part of [0, 1, 2]) outbox.append(topic, 0, name, `${step}.${part}`.padEnd(size), 0, [])
   }
   const positions = [{ topic: 'left', partition: 0, offset: step + 1, metadata: '' }]
-  await writer.commit({ outboxes: [outbox], offsets: { group: name, positions } })
+  await writer.commit({ outboxes: [outbox], offsets: [{ group: name, positions }] })
   say(step)
 }
 

@@ -137,7 +137,7 @@ export async function planReset(plan: Plan, host: Host, options: ResetOptions = 
           group: names.group(plan, stage),
           positions: [...positions, ...staying].map((each) => ({ ...each, metadata: RESET_OFFSETS })),
         }
-        await writer.commit({ outboxes: [], offsets })
+        await writer.commit({ outboxes: [], offsets: [offsets] })
       }
       for (const owner of owners) await owner.forget!({ app: plan.name, sink: owner.name })
       if (topics.length > 0) await log.deleteTopics(topics)

@@ -166,7 +166,7 @@ describe("starting from another tool's group offsets", () => {
     lake.put(key('even', 2), lines(2, 4))
     const app = topology('app')
     app.stream('t').to(lake.sink({ path }))
-    await (await log.claim('other')).commit({ outboxes: [outbox], offsets: { group: 'app-lake', positions } })
+    await (await log.claim('other')).commit({ outboxes: [outbox], offsets: [{ group: 'app-lake', positions }] })
     await log.close()
 
     const running = await run(app, { dataDir, logger: silentLogger })

@@ -72,10 +72,20 @@ export class MemoryCluster {
     }
   }
 
+  /**
+   * Gives a partition a new leader epoch, as an election does. With an `offset` below its end, the partition also
+   * loses everything from there on, as in an unclean election.
+   */
+  truncate(partition: TopicPartition, offset = Infinity): void {
+    this.partition(partition).truncate(offset)
+  }
+
   /** Moves a group's offsets as another tool would: outside any transaction, and with no metadata unless given. */
   setGroupOffsets(group: string, positions: readonly (Position | GroupOffset)[]): void {
     for (const position of positions) {
-      this.group(group).offsets.set(`${position.topic}/${position.partition}`, { metadata: '', ...position })
+      const { topic, partition, offset } = position
+      const metadata = 'metadata' in position ? position.metadata : ''
+      this.group(group).offsets.set(`${topic}/${partition}`, { topic, partition, offset, metadata })
     }
   }
 
@@ -85,10 +95,10 @@ export class MemoryCluster {
     return group
   }
 
-  createTopic({ name, partitions = this.defaultPartitions, config }: TopicSpec): void {
+  createTopic({ name, partitions = this.defaultPartitions, config, tuning }: TopicSpec): void {
     if (this.topics.has(name)) return
     const id = `${this.id}-${++this.topicsCreated}`
-    this.topics.set(name, { id, partitions: [], config: { ...DEFAULT_CONFIG, ...config } })
+    this.topics.set(name, { id, partitions: [], config: { ...DEFAULT_CONFIG, ...tuning, ...config } })
     this.growTopic(name, partitions)
   }
 

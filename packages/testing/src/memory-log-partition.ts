@@ -1,4 +1,4 @@
-import { type Bounds, type Fetched, type Headers, LogRecord } from '@millrace/core'
+import { type Bounds, type Fetched, type Headers, LogRecord, type Position } from '@millrace/core'
 
 /** A record before it has an offset. */
 export interface Unwritten {
@@ -25,6 +25,12 @@ export class MemoryPartition {
   private end = 0
   /** The first offset of each open transaction. */
   private readonly open = new Map<object, number>()
+  /** The first offset of each leader epoch. An epoch whose records were all lost begins where the next one does. */
+  private epochStarts = [0]
+
+  get epoch(): number {
+    return this.epochStarts.length - 1
+  }
 
   get bounds(): Bounds {
     return { start: this.start, stable: Math.max(this.start, Math.min(this.end, ...this.open.values())), end: this.end }
@@ -49,18 +55,36 @@ export class MemoryPartition {
     for (const waiter of [...this.waiters]) waiter()
   }
 
+  /** A new leader takes over, which has only what lies before `offset`. */
+  truncate(offset: number): void {
+    this.end = Math.max(this.start, Math.min(this.end, offset))
+    this.entries.length = this.indexOf(this.end)
+    for (const [transaction, first] of this.open) if (first >= this.end) this.open.delete(transaction)
+    this.epochStarts = [...this.epochStarts.map((start) => Math.min(start, this.end)), this.end]
+    this.wake()
+  }
+
+  diverges({ offset, epoch }: Position): number | undefined {
+    if (epoch === undefined) return undefined
+    const end = epoch > this.epoch ? 0 : (this.epochStarts[epoch + 1] ?? this.end)
+    return end < offset ? end : undefined
+  }
+
   read(from: number, maxBytes: number): Fetched {
     const { stable } = this.bounds
+    if (from >= stable) return { records: [], next: from, stable }
+    const epoch = this.epochStarts.findLastIndex((start) => start <= from)
+    const end = Math.min(stable, this.epochStarts[epoch + 1] ?? stable)
     const records: LogRecord[] = []
     let bytes = 0
     for (let index = this.indexOf(from); index < this.entries.length; index++) {
       const { record } = this.entries[index]!
-      if (record.offset >= stable) break
+      if (record.offset >= end) break
       bytes += record.bytes.length + 8
-      if (bytes > maxBytes && records.length > 0) return { records, next: record.offset, stable }
+      if (bytes > maxBytes && records.length > 0) return { records, next: record.offset, epoch, stable }
       records.push(record)
     }
-    return { records, next: Math.max(from, stable), stable }
+    return { records, next: end, epoch, stable }
   }
 
   offsetAt(timestamp: number): number {

@@ -82,7 +82,7 @@ export class MemoryWriter implements Writer {
     }
   }
 
-  private async transact({ outboxes, offsets }: Commit): Promise<Position[]> {
+  private async transact({ outboxes, offsets = [] }: Commit): Promise<Position[]> {
     const { cluster } = this
     await this.step('begin')
     this.checkOwner()
@@ -97,14 +97,14 @@ export class MemoryWriter implements Writer {
         const partition = cluster.partition(record)
         transaction.partitions.add(partition)
         const offset = partition.append(transaction, record, cluster.clock.now())
-        written.set(partition, { topic: record.topic, partition: record.partition, offset })
+        written.set(partition, { topic: record.topic, partition: record.partition, offset, epoch: partition.epoch })
       }
       await this.step('appended')
       this.checkOwner()
     }
     await this.step('ending')
     this.checkOwner()
-    if (offsets) cluster.setGroupOffsets(offsets.group, offsets.positions)
+    for (const { group, positions } of offsets) cluster.setGroupOffsets(group, positions)
     this.finish(true)
     await this.step('ended')
     return [...written.values()]

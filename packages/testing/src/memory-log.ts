@@ -12,6 +12,7 @@ import {
   type TopicInfo,
   type TopicPartition,
   type TopicSpec,
+  truncatedError,
   type Writer,
 } from '@millrace/core'
 import type { MemoryCluster } from './memory-log-cluster.ts'
@@ -91,6 +92,19 @@ export class MemoryLog implements Log {
     return partitions.map((partition) => this.cluster.partition(partition).bounds)
   }
 
+  async ends(partitions: readonly TopicPartition[]): Promise<number[]> {
+    return (await this.bounds(partitions)).map(({ end }) => end)
+  }
+
+  async recentEnds(partitions: readonly TopicPartition[]): Promise<number[]> {
+    return (await this.bounds(partitions)).map(({ stable }) => stable)
+  }
+
+  async diverges(positions: readonly Position[]): Promise<(number | undefined)[]> {
+    await this.link.cross()
+    return positions.map((position) => this.cluster.partition(position).diverges(position))
+  }
+
   async offsetAt(partition: TopicPartition, timestamp: number): Promise<number> {
     await this.link.cross()
     return this.cluster.partition(partition).offsetAt(timestamp)
@@ -98,15 +112,15 @@ export class MemoryLog implements Log {
 
   async fetch(from: Position, { maxBytes, waitMs, signal }: FetchOptions): Promise<Fetched> {
     await this.link.cross()
-    const partition = this.holding(from)
+    const partition = this.continuing(from)
     if (waitMs > 0 && !signal?.aborted && partition.bounds.stable <= from.offset) {
       await this.movement(partition, from, waitMs, signal)
       if (!signal?.aborted && this.link.state !== 'closed') await this.link.cross()
     }
     if (signal?.aborted || this.link.state === 'closed') {
-      return { records: [], next: from.offset, stable: partition.bounds.stable }
+      return { records: [], next: from.offset, epoch: from.epoch, stable: partition.bounds.stable }
     }
-    return this.holding(from).read(from.offset, maxBytes)
+    return { epoch: from.epoch, ...this.continuing(from).read(from.offset, maxBytes) }
   }
 
   async trim(positions: readonly Position[]): Promise<void> {
@@ -156,6 +170,12 @@ export class MemoryLog implements Log {
     this.link.change('closed')
   }
 
+  private continuing(from: Position): MemoryPartition {
+    const at = this.cluster.partition(from).diverges(from)
+    if (at !== undefined) throw truncatedError(from, at)
+    return this.holding(from)
+  }
+
   private holding(position: Position): MemoryPartition {
     const partition = this.cluster.partition(position)
     const { start, end } = partition.bounds
@@ -175,7 +195,8 @@ export class MemoryLog implements Log {
       }
       const check = () => {
         const cut = link.state === 'severed' || link.state === 'closed'
-        if (cut || partition.bounds.stable > from.offset || !cluster.topics.has(from.topic)) finish()
+        const { stable, end } = partition.bounds
+        if (cut || stable > from.offset || end < from.offset || !cluster.topics.has(from.topic)) finish()
       }
       const cancel = cluster.clock.timer(waitMs, finish)
       partition.waiters.add(check)

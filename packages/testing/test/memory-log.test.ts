@@ -2,11 +2,18 @@ import { systemClock } from '@millrace/core'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { logConformance } from '../../../test/conformance/log.ts'
 import { newTopic, outboxOf, readAll, readValues, recordingMember, write } from '../../../test/conformance/log-steps.ts'
+import { truncationConformance } from '../../../test/conformance/log-truncation.ts'
 import { FakeClock } from '../src/fake-clock.ts'
 import { MemoryCluster } from '../src/memory-log-cluster.ts'
 
 const shared = new MemoryCluster({ clock: systemClock })
 logConformance('the in-memory log', () => shared.connect())
+
+it('tells readers where a truncated partition diverges', () =>
+  truncationConformance(
+    () => shared.connect(),
+    (partitions) => partitions.map((partition) => shared.truncate(partition, partition.offset)),
+  ))
 
 async function setUp(config = {}) {
   const clock = new FakeClock()

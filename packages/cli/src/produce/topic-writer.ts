@@ -38,7 +38,7 @@ export class TopicWriter {
 
   /** Refuses a record that the open topic cannot take. */
   check({ line, bytes, partition, key }: Outgoing): void {
-    const { maxRecordBytes, partitions, config } = this.info!
+    const { maxRecordBytes, partitions, config = {} } = this.info!
     if (bytes > maxRecordBytes) {
       const help = 'If it holds a list of records, pass that list alone; otherwise raise max.message.bytes.'
       throw badLine(line, `the record has ${bytes} bytes, and the topic takes ${maxRecordBytes}. ${help}`)
@@ -87,7 +87,7 @@ export class TopicWriter {
 
   private warnOfAge(oldest: number, now: number): void {
     if (this.warned) return
-    const { 'retention.ms': retention = -1, 'cleanup.policy': policy = 'delete' } = this.info!.config
+    const { 'retention.ms': retention = -1, 'cleanup.policy': policy = 'delete' } = this.info!.config ?? {}
     const inSeconds = oldest >= 1e9 && oldest < 1e10
     const expired = Number(retention) >= 0 && policy.includes('delete') && oldest < now - Number(retention)
     if (inSeconds) this.notify(`The timestamp ${oldest} is read as milliseconds, which is in 1970. Is it in seconds?`)

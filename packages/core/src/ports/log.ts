@@ -1,3 +1,4 @@
+import { MillraceError } from '../errors.ts'
 import type { Headers } from '../record.ts'
 import type { LogRecord } from './log-record.ts'
 
@@ -6,7 +7,7 @@ import type { LogRecord } from './log-record.ts'
  *
  * Every method fails with a `MillraceError`. One that is `retryable` means that the server is away or busy; a log
  * rides out a leader or coordinator move by itself, for some seconds, before it says so. The runtime acts on these codes:
- * `MR_FENCED`, `MR_COMMIT_UNKNOWN` (both retryable), `MR_TOPIC_MISSING` and `MR_OFFSET_RANGE`.
+ * `MR_FENCED`, `MR_COMMIT_UNKNOWN` (both retryable), `MR_TOPIC_MISSING`, `MR_OFFSET_RANGE` and `MR_TRUNCATED`.
  */
 export interface Log {
   /** The same for the life of a cluster or data folder, and different for any other. */
@@ -27,12 +28,26 @@ export interface Log {
 
   /** In the order asked. */
   bounds(partitions: readonly TopicPartition[]): Promise<Bounds[]>
+  /** The `end` of `bounds` alone: as exact and as fresh, at one request for each broker. */
+  ends(partitions: readonly TopicPartition[]): Promise<number[]>
+  /**
+   * Stable offsets that are at least as fresh as the records that `fetch` has delivered so far, from any partition.
+   * They cost no request while a `fetch` waits at the end of each partition.
+   */
+  recentEnds(partitions: readonly TopicPartition[]): Promise<number[]>
+  /**
+   * For each position whose `epoch` shows that the partition has lost the record before it, the offset from which the
+   * partition differs from what was read. That is an upper bound if the partition lost a whole epoch, and 0 if it has
+   * never had the epoch. Any other position gives undefined, and so does one without an epoch.
+   */
+  diverges(positions: readonly Position[]): Promise<(number | undefined)[]>
   /** The first offset whose timestamp is at least `timestamp`, or the end. */
   offsetAt(partition: TopicPartition, timestamp: number): Promise<number>
   /**
    * Committed records from `from.offset` on. Many calls are open at once, for one partition too, and a waiting one
    * delays no other. It returns as soon as the position can move, when `waitMs` has passed, or when `signal` aborts;
-   * the last two give no records and `next` unchanged.
+   * the last two give no records and `next` unchanged. It fails with `MR_TRUNCATED` if the position `diverges`, or
+   * comes to while the call waits.
    */
   fetch(from: Position, options: FetchOptions): Promise<Fetched>
   /** Deletes what lies before each position. */
@@ -64,24 +79,29 @@ export interface TopicPartition {
 /** A partition and the next offset to read there. */
 export interface Position extends TopicPartition {
   readonly offset: number
+  /** The leader epoch of the record before `offset`. Without it, a truncation can go unnoticed. */
+  readonly epoch?: number | undefined
 }
 
 export interface TopicSpec {
   readonly name: string
   /** By default the log's own default. */
   readonly partitions?: number | undefined
-  readonly replicationFactor?: number | undefined
-  /** Kafka's topic settings, such as `cleanup.policy` and `retention.ms`. */
+  /** `'durable'` is three, or as many as the cluster can give, and never less than the cluster's default. */
+  readonly replicationFactor?: number | 'durable' | undefined
+  /** Kafka's topic settings that the topic must have, such as `cleanup.policy` and `retention.ms`. */
   readonly config?: Readonly<Record<string, string>> | undefined
+  /** Settings that are only wished for. Each is left out if the cluster refuses it, or if `config` has it too. */
+  readonly tuning?: Readonly<Record<string, string>> | undefined
 }
 
 export interface TopicInfo {
   readonly name: string
-  /** Differs once the topic has been deleted and created again. */
+  /** Differs once the topic has been deleted and created again. It is empty where the brokers give topics no id. */
   readonly id: string
   readonly partitions: number
-  /** The settings in force, defaults included, as far as they may be read. */
-  readonly config: Readonly<Record<string, string>>
+  /** The settings in force, defaults included. Undefined if this user may not read them. */
+  readonly config: Readonly<Record<string, string>> | undefined
   /** The most that one record's key, value and headers may hold together. */
   readonly maxRecordBytes: number
   /** Sentences about what weakens this topic's durability, such as replicas out of sync. */
@@ -107,6 +127,11 @@ export interface Fetched {
   readonly records: readonly LogRecord[]
   /** Where to read on: past markers, aborted records and compacted gaps too. */
   readonly next: number
+  /**
+   * The epoch of the position `next`, which is also that of every record here. If the position did not move, it is
+   * the one that was given. Undefined where the log has no epochs.
+   */
+  readonly epoch?: number | undefined
   /** The partition's stable offset when it answered. `next` reaches it when the reader is caught up. */
   readonly stable: number
 }
@@ -133,16 +158,23 @@ export interface GroupOffset extends Position {
   readonly metadata: string
 }
 
+/** Offsets for one consumer group. A commit may name a group more than once; a partition's last offset counts. */
+export interface GroupPositions {
+  readonly group: string
+  readonly positions: readonly GroupOffset[]
+}
+
 /** What becomes visible together or not at all. */
 export interface Commit {
   /** Written in order, and taken one at a time, so that a large commit need not sit in memory. */
   readonly outboxes: Iterable<Outbox>
-  readonly offsets?: { readonly group: string; readonly positions: readonly GroupOffset[] } | undefined
+  readonly offsets?: readonly GroupPositions[] | undefined
 }
 
 export interface Writer {
   /**
-   * One call at a time. Gives the offset after the last record written, for each partition written.
+   * One call at a time. Gives the offset after the last record written, for each partition written, with its
+   * `epoch` where that is certain.
    * After any failure the outcome is unknown and the writer is spent: claim the id again and read what is there.
    */
   commit(commit: Commit): Promise<Position[]>
@@ -176,6 +208,14 @@ export interface Membership {
   rejoin(): void
   /** Leaves at once, static member or not, so that the others take over. */
   leave(): Promise<void>
+}
+
+/** What `fetch` throws for a position that `diverges` at the offset `at`. */
+export function truncatedError(from: Position, at: number): MillraceError {
+  const lost = `The partition has lost records that were already read: it diverges at offset ${at}.`
+  const cause = 'A replica that lacked them became the leader, or a broker lost data that was not yet on its disk.'
+  const advice = `Results that were made from them stay. To go on, reset the position to ${at}.`
+  return new MillraceError('MR_TRUNCATED', `${lost} ${cause} ${advice}`, { origin: from })
 }
 
 /** Every partition of a topic. */

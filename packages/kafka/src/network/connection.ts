@@ -51,13 +51,9 @@ export class Connection {
     this.load++
     try {
       const versions = await this.#ready
-      const range = versions.get(api.key)
-      if (!range || api.version < range.least || api.version > range.most) {
-        const reason = `The broker at ${this.#name} does not take ${api.name} version ${api.version}.`
-        throw new MillraceError('MR_KAFKA_VERSION', `${reason} millrace needs Kafka 3.1 or later.`)
-      }
+      const version = this.#negotiate(api, versions)
       if (this.#channel.expired) await this.#login(versions)
-      return await this.#exchange(api, request, this.#settings.requestTimeoutMs + waitMs)
+      return await this.#exchange(api, version, request, this.#settings.requestTimeoutMs + waitMs)
     } finally {
       this.load--
     }
@@ -92,9 +88,23 @@ export class Connection {
   async #open(): Promise<Versions> {
     const { connectionTimeoutMs } = this.#settings
     await this.#watch(this.#channel.connect(), connectionTimeoutMs)
-    const { error, apis } = await this.#exchange(ApiVersions, {}, connectionTimeoutMs)
+    const { error, apis } = await this.#exchange(ApiVersions, 0, {}, connectionTimeoutMs)
     check(error, { to: 'list its versions' })
     return new Map(apis.map((range) => [range.key, range]))
+  }
+
+  #negotiate({ name, key, versions: [least, most] }: Api<unknown, unknown>, offered: Versions): number {
+    const range = offered.get(key)
+    if (range && range.least <= most && range.most >= least) return Math.min(most, range.most)
+    const has = range
+      ? `takes ${name} requests in versions ${range.least} to ${range.most}`
+      : `takes no ${name} requests`
+    const reason = `The broker at ${this.#name} ${has}, and millrace speaks versions ${least} to ${most}.`
+    const advice =
+      range && range.least > most
+        ? 'Upgrade millrace.'
+        : 'Use Kafka 3.1 or later, or a compatible service that has transactions.'
+    throw new MillraceError('MR_KAFKA_VERSION', `${reason} ${advice}`)
   }
 
   async #login(versions: Versions): Promise<void> {
@@ -106,13 +116,18 @@ export class Connection {
     }
   }
 
-  async #exchange<Request, Reply>(api: Api<Request, Reply>, request: Request, limitMs: number): Promise<Reply> {
+  async #exchange<Request, Reply>(
+    api: Api<Request, Reply>,
+    version: number,
+    request: Request,
+    limitMs: number,
+  ): Promise<Reply> {
     if (this.#failure) throw this.#failure
-    const sent = this.#channel.send(api.key, api.version, encodeRequest(api, request))
+    const sent = this.#channel.send(api.key, version, encodeRequest(api, version, request))
     const { payload } = await this.#watch(sent, limitMs)
     let reply: Reply
     try {
-      reply = decodeReply(api, payload)
+      reply = decodeReply(api, version, payload)
     } catch (error) {
       this.close(badReply(`${api.name} from ${this.#name}`, reasonOf(error)))
       throw this.#failure

@@ -17,13 +17,13 @@ import {
 } from './fields.ts'
 
 export const ApiVersions = api(
-  { name: 'ApiVersions', key: 18, version: 0 },
+  { name: 'ApiVersions', key: 18, versions: [0, 0] },
   {},
   { error: int16, apis: list({ key: int16, least: int16, most: int16 }) },
 )
 
 export const Metadata = api(
-  { name: 'Metadata', key: 3, version: 11, flexible: true },
+  { name: 'Metadata', key: 3, versions: [11, 11], flexibleFrom: 11 },
   { topics: nullableArray(struct({ id: uuid, name: string })), autoCreate: boolean, withOperations: boolean },
   {
     throttleMs: int32,
@@ -50,13 +50,13 @@ export const Metadata = api(
 )
 
 export const FindCoordinator = api(
-  { name: 'FindCoordinator', key: 10, version: 2 },
+  { name: 'FindCoordinator', key: 10, versions: [2, 2] },
   { key: string, type: int8 },
   { throttleMs: int32, error: int16, message: nullableString, id: int32, host: nullableString, port: int32 },
 )
 
 export const Produce = api(
-  { name: 'Produce', key: 0, version: 8 },
+  { name: 'Produce', key: 0, versions: [8, 8] },
   { transactionalId: string, acks: int16, timeoutMs: int32, topics: byTopic({ records: nullableBytes }) },
   {
     topics: byTopic({
@@ -73,7 +73,7 @@ export const Produce = api(
 
 /** The first version that names topics by id, so that a recreated topic is never read at its predecessor's offsets. */
 export const Fetch = api(
-  { name: 'Fetch', key: 1, version: 13, flexible: true },
+  { name: 'Fetch', key: 1, versions: [13, 13], flexibleFrom: 13 },
   {
     replica: int32,
     maxWaitMs: int32,
@@ -117,13 +117,23 @@ export const Fetch = api(
 )
 
 export const ListOffsets = api(
-  { name: 'ListOffsets', key: 2, version: 5 },
+  { name: 'ListOffsets', key: 2, versions: [5, 5] },
   { replica: int32, committedOnly: boolean, topics: byTopic({ leaderEpoch: int32, timestamp: int64 }) },
   { throttleMs: int32, topics: byTopic({ error: int16, timestamp: int64, offset: int64, leaderEpoch: int32 }) },
 )
 
+/** For an `epoch`, gives the greatest one up to it that the leader has had, and the offset at which that one ends. */
+export const OffsetForLeaderEpoch = api(
+  { name: 'OffsetForLeaderEpoch', key: 23, versions: [3, 3] },
+  { replica: int32, topics: byTopic({ leaderEpoch: int32, epoch: int32 }) },
+  {
+    throttleMs: int32,
+    topics: list({ topic: string, partitions: list({ error: int16, partition: int32, epoch: int32, end: int64 }) }),
+  },
+)
+
 export const DeleteRecords = api(
-  { name: 'DeleteRecords', key: 21, version: 1 },
+  { name: 'DeleteRecords', key: 21, versions: [1, 1] },
   { topics: byTopic({ offset: int64 }), timeoutMs: int32 },
   { throttleMs: int32, topics: byTopic({ start: int64, error: int16 }) },
 )

@@ -139,37 +139,47 @@ export const list = <S extends Shape>(shape: S) => array(struct(shape))
 export const byTopic = <S extends Shape>(shape: S) =>
   list({ topic: string, partitions: list({ partition: int32, ...shape }) })
 
-/** One version of one request. Its layout is in Kafka's protocol guide, under the same name. */
-export interface Api<Request, Reply> {
+/** A field that only some versions have. The others read it as `absent`. */
+export const between = <T>(least: number, most: number, field: Field<T>, absent: T): Field<T> => ({
+  read: (from) => (from.version >= least && from.version <= most ? field.read(from) : absent),
+  write(to, value) {
+    if (to.version >= least && to.version <= most) field.write(to, value)
+  },
+})
+
+export const since = <T>(least: number, field: Field<T>, absent: T): Field<T> => between(least, Infinity, field, absent)
+
+interface ApiHead {
   readonly name: string
   readonly key: number
-  readonly version: number
-  readonly flexible: boolean
+  /** The versions that we speak. A connection takes the highest that its broker has too. */
+  readonly versions: readonly [least: number, most: number]
+  readonly flexibleFrom?: number
+}
+
+/** One request. Its layout is in Kafka's protocol guide, under the same name. */
+export interface Api<Request, Reply> extends Required<ApiHead> {
   readonly request: Field<Request>
   readonly reply: Field<Reply>
 }
 
-export function api<Q extends Shape, R extends Shape>(
-  head: { name: string; key: number; version: number; flexible?: true },
-  request: Q,
-  reply: R,
-): Api<Values<Q>, Values<R>> {
-  return { flexible: false, ...head, request: struct(request), reply: struct(reply) }
+export function api<Q extends Shape, R extends Shape>(head: ApiHead, request: Q, reply: R): Api<Values<Q>, Values<R>> {
+  return { flexibleFrom: Infinity, ...head, request: struct(request), reply: struct(reply) }
 }
 
 /** The request's body, after the tagged fields that end a flexible header. */
-export function encodeRequest<Request>({ flexible, request }: Api<Request, unknown>, value: Request): Buffer[] {
-  const to = new WireWriter(flexible)
-  if (flexible) to.int(0, 1)
-  request.write(to, value)
+export function encodeRequest<Request>(api: Api<Request, unknown>, version: number, value: Request): Buffer[] {
+  const to = new WireWriter(version >= api.flexibleFrom, version)
+  if (to.flexible) to.int(0, 1)
+  api.request.write(to, value)
   return to.finish()
 }
 
 /** Reads what follows the correlation id. Throws a RangeError if that is not exactly one such reply. */
-export function decodeReply<Reply>({ flexible, reply }: Api<unknown, Reply>, payload: Buffer): Reply {
-  const from = new WireReader(payload, flexible)
+export function decodeReply<Reply>(api: Api<unknown, Reply>, version: number, payload: Buffer): Reply {
+  const from = new WireReader(payload, version >= api.flexibleFrom, version)
   from.skipTags()
-  const value = reply.read(from)
+  const value = api.reply.read(from)
   if (from.left > 0) throw new RangeError(`${from.left} bytes follow its end`)
   return value
 }

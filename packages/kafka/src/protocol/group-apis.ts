@@ -18,7 +18,7 @@ const identity = { memberId: string, instanceId: nullableString }
 const outcome = { throttleMs: int32, error: int16 }
 
 export const JoinGroup = api(
-  { name: 'JoinGroup', key: 11, version: 5 },
+  { name: 'JoinGroup', key: 11, versions: [5, 5] },
   {
     group: string,
     sessionTimeoutMs: int32,
@@ -38,25 +38,25 @@ export const JoinGroup = api(
 )
 
 export const SyncGroup = api(
-  { name: 'SyncGroup', key: 14, version: 3 },
+  { name: 'SyncGroup', key: 14, versions: [3, 3] },
   { group: string, generation: int32, ...identity, assignments: list({ memberId: string, assignment: bytes }) },
   { ...outcome, assignment: bytes },
 )
 
 export const Heartbeat = api(
-  { name: 'Heartbeat', key: 12, version: 3 },
+  { name: 'Heartbeat', key: 12, versions: [3, 3] },
   { group: string, generation: int32, ...identity },
   outcome,
 )
 
 export const LeaveGroup = api(
-  { name: 'LeaveGroup', key: 13, version: 3 },
+  { name: 'LeaveGroup', key: 13, versions: [3, 3] },
   { group: string, members: list(identity) },
   { ...outcome, members: list({ ...identity, error: int16 }) },
 )
 
 export const OffsetFetch = api(
-  { name: 'OffsetFetch', key: 9, version: 7, flexible: true },
+  { name: 'OffsetFetch', key: 9, versions: [7, 7], flexibleFrom: 7 },
   {
     group: string,
     topics: nullableArray(struct({ topic: string, partitions: array(int32) })),
@@ -70,7 +70,7 @@ export const OffsetFetch = api(
 )
 
 export const DescribeGroups = api(
-  { name: 'DescribeGroups', key: 15, version: 2 },
+  { name: 'DescribeGroups', key: 15, versions: [2, 2] },
   { groups: array(string) },
   {
     throttleMs: int32,
@@ -86,7 +86,7 @@ export const DescribeGroups = api(
 )
 
 export const DeleteGroups = api(
-  { name: 'DeleteGroups', key: 42, version: 1 },
+  { name: 'DeleteGroups', key: 42, versions: [1, 1] },
   { groups: array(string) },
   { throttleMs: int32, groups: list({ group: string, error: int16 }) },
 )

@@ -21,6 +21,7 @@ export class WireReader {
   constructor(
     readonly bytes: Buffer,
     readonly flexible: boolean,
+    readonly version = 0,
   ) {}
 
   get left(): number {
@@ -67,7 +68,10 @@ export class WireWriter {
   #at = 0
   bytes = Buffer.allocUnsafe(512)
 
-  constructor(readonly flexible: boolean) {}
+  constructor(
+    readonly flexible: boolean,
+    readonly version = 0,
+  ) {}
 
   /** Makes room for `size` bytes and gives their place. It may replace `bytes`, so call it first. */
   reserve(size: number): number {

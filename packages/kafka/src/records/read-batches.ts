@@ -19,6 +19,8 @@ export interface ReadLimits {
 export interface BatchesRead {
   readonly records: LogRecord[]
   readonly next: number
+  /** The leader epoch of the batches that were read. */
+  readonly epoch: number | undefined
   /** The size of the batches that were read, as they came and decompressed, and of the largest as it came. */
   readonly wireBytes: number
   readonly plainBytes: number
@@ -41,7 +43,14 @@ export async function readBatches(
   // The broker lists them in the order of their ends.
   const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset)
   const aborting = new Set<number>()
-  const read = { records: [] as LogRecord[], next: from.offset, wireBytes: 0, plainBytes: 0, largestBatch: 0 }
+  const read = {
+    records: [] as LogRecord[],
+    next: from.offset,
+    epoch: from.epoch,
+    wireBytes: 0,
+    plainBytes: 0,
+    largestBatch: 0,
+  }
   const failure = (code: `MR_${string}`, reason: string) =>
     new MillraceError(code, reason, { origin: { ...from, offset: read.next } })
   let previousEnd = 0
@@ -65,6 +74,7 @@ export async function readBatches(
       readRecords(plain, 0, plain.length, header, control ? 0 : from.offset, into)
       if (control && into[0]?.key?.readInt16BE(2) === ABORT_MARKER) aborting.delete(producerId)
     }
+    if (header.lastOffset >= read.next) read.epoch = epochOf(batch, 0)
     read.next = Math.max(read.next, header.lastOffset + 1)
     read.plainBytes += At.records + plain.length
   }
@@ -84,6 +94,7 @@ export async function readBatches(
     const start = read.wireBytes
     const size = At.leaderEpoch + bytes.readInt32BE(start + At.length)
     if (start + size > bytes.length) break
+    if (read.next > from.offset && epochOf(bytes, start) !== read.epoch) break
     const sound = read.records.length
     try {
       if (size <= At.magic) throw new RangeError(`it has a size of ${size}`)
@@ -103,6 +114,11 @@ export async function readBatches(
     read.largestBatch = Math.max(read.largestBatch, size)
   }
   return read
+}
+
+function epochOf(bytes: Buffer, batchStart: number): number | undefined {
+  const epoch = bytes.readInt32BE(batchStart + At.leaderEpoch)
+  return epoch < 0 ? undefined : epoch
 }
 
 function headerOf(batch: Buffer): BatchHeader {

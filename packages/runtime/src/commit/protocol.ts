@@ -65,7 +65,7 @@ export class Ownership {
       offset,
       metadata: OUR_OFFSETS,
     }))
-    const offsets = mirrored.length > 0 ? { group: names.group(app.plan, spec.stage), positions: mirrored } : undefined
+    const offsets = mirrored.length > 0 ? [{ group: names.group(app.plan, spec.stage), positions: mirrored }] : []
     return this.send({ outboxes: filled(outboxes, last), offsets })
   }
 

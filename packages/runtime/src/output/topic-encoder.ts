@@ -41,7 +41,7 @@ export function checkSize(topic: TopicInfo, key: Payload | null, value: Payload 
 }
 
 /** How far from the wall clock a topic lets timestamps be, and how long it keeps records. */
-export function timeLimits({ config }: TopicInfo): { before: number; after: number; kept: number } {
+export function timeLimits({ config = {} }: TopicInfo): { before: number; after: number; kept: number } {
   const stamped = config['message.timestamp.type'] !== 'LogAppendTime'
   const limit = (name: string) => (stamped && Number(config[name]) >= 0 ? Number(config[name]) : Infinity)
   return {
@@ -81,7 +81,7 @@ export class TopicEncoder {
     checkSize(topic, key, value, headers)
     if (timestamp - now > limits.after || now - timestamp > limits.before) throw this.outOfBounds(timestamp, now)
     if (now - timestamp > limits.kept) this.warnOfRetention()
-    if (key === null && topic.config['cleanup.policy']?.includes('compact')) {
+    if (key === null && topic.config?.['cleanup.policy']?.includes('compact')) {
       throw new MillraceError(
         'MR_NULL_KEY',
         `"${topic.name}" is compacted, so it takes no null key. Give one with keyBy.`,

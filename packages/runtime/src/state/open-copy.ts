@@ -13,7 +13,7 @@ export interface Followed {
 }
 
 /** How long the topic is sure to keep a tombstone. */
-export const deleteRetention = ({ config }: TopicInfo): number =>
+export const deleteRetention = ({ config = {} }: TopicInfo): number =>
   Number(config['delete.retention.ms'] ?? DEFAULT_DELETE_RETENTION_MS)
 
 /** Opens the copy of a topic under a new epoch. One that could not catch up correctly is replaced by an empty one. */
