@@ -3,6 +3,7 @@ import { CONNECT_TIMEOUT, type ConnectionSettings } from './connection-options.t
 import type { Dialect, Link, Parameter, Result } from './dialect.ts'
 import { type Fault, SqlFailure } from './failure.ts'
 import type { SqlColumn } from './table.ts'
+import { remoteTlsAdvice } from './tls.ts'
 import { describeAddress } from './url.ts'
 
 /** Changing a column's type rewrites the table, which no statement timeout allows for. */
@@ -16,15 +17,13 @@ const ADVICE: Partial<Record<Fault, string>> = {
   login: ' Check the URL, the user, the password and the TLS settings.',
 }
 
-function failure(dialect: Dialect, { address }: ConnectionSettings, error: unknown): MillraceError {
+function failure(dialect: Dialect, settings: ConnectionSettings, error: unknown): MillraceError {
   if (error instanceof MillraceError) return error
   const { fault, message, ...details } = dialect.diagnose(error)
   const sentence = `${message.slice(0, 1000).replace(/\.$/, '')}.`
-  return new SqlFailure(
-    fault,
-    fault === 'row' ? sentence : `${describeAddress(address)}: ${sentence}${ADVICE[fault] ?? ''}`,
-    details,
-  )
+  if (fault === 'row') return new SqlFailure(fault, sentence, details)
+  const advice = (fault === 'login' && remoteTlsAdvice(settings, error)) || ADVICE[fault]
+  return new SqlFailure(fault, `${describeAddress(settings.address)}: ${sentence}${advice ?? ''}`, details)
 }
 
 /** A connection whose every call ends, in a result or a `SqlFailure`, even if the network swallows it. */

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs'
+import { isIPv4 } from 'node:net'
 import type { ConnectionOptions as TlsOptions } from 'node:tls'
 import { MillraceError, reasonOf } from '@millrace/core'
 import type { ConnectionSettings } from './connection-options.ts'
-import type { ServerAddress } from './url.ts'
+import type { ServerAddress, SslMode } from './url.ts'
 
 export interface Tls {
   readonly options: TlsOptions | undefined
@@ -19,7 +20,26 @@ function readPem(path: string | undefined): string | undefined {
   }
 }
 
-/** As in the databases' own clients, TLS is by default used where the server offers it, and not verified. */
+/** By the name alone, since whoever answers a name lookup could also answer as the server. */
+const isThisMachine = (host: string) =>
+  /^(\/.*|localhost\.?|::1)$/i.test(host) || (isIPv4(host) && host.startsWith('127.'))
+
+/** A server on another machine must show a certificate that checks. On this one, TLS is used if it is offered. */
+function defaultMode({ host, sslFiles, wantsTls }: ServerAddress): SslMode {
+  if (sslFiles.ca || !isThisMachine(host)) return 'verify-full'
+  if (wantsTls) return 'require'
+  return host.startsWith('/') ? 'disable' : 'prefer'
+}
+
+/** What to do when a server on another machine has no TLS, or a certificate from an authority that is not known. */
+export function remoteTlsAdvice({ address, ssl }: ConnectionSettings, error: unknown): string | undefined {
+  if (address.kind === 'sqlite' || ssl !== undefined || isThisMachine(address.host)) return undefined
+  if (address.sslFiles.ca || (address.sslMode ?? 'verify-full') !== 'verify-full') return undefined
+  if (!isTlsError(String((error as { code?: string }).code), reasonOf(error))) return undefined
+  return ' A database on another machine must use TLS, with a certificate that can be checked. Name the file of its certificate authority in the URL, as in ?sslrootcert=ca.pem. On a network that you trust, sslmode=require skips the check and sslmode=disable turns TLS off.'
+}
+
+/** The option `ssl` comes first, then the URL, then the default. */
 export function tlsOf({ address, ssl }: ConnectionSettings<ServerAddress>): Tls {
   if (ssl !== undefined) {
     const options = ssl === true ? {} : ssl || undefined
@@ -30,7 +50,7 @@ export function tlsOf({ address, ssl }: ConnectionSettings<ServerAddress>): Tls 
     }
   }
   const { sslFiles } = address
-  const mode = address.sslMode ?? (sslFiles.ca ? 'verify-full' : address.host.startsWith('/') ? 'disable' : 'prefer')
+  const mode = address.sslMode ?? defaultMode(address)
   if (mode === 'disable') return { options: undefined, optional: false, checksName: false }
   const checksName = mode === 'verify-full'
   const options = {

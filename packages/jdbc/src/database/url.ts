@@ -3,6 +3,9 @@ import { MillraceError, suggest } from '@millrace/core'
 /** PostgreSQL's words. `prefer` and `require` encrypt without checking who answers. */
 export type SslMode = 'disable' | 'prefer' | 'require' | 'verify-ca' | 'verify-full'
 
+const CHANNEL_BINDINGS = ['disable', 'prefer', 'require'] as const
+export type ChannelBinding = (typeof CHANNEL_BINDINGS)[number]
+
 /** What a URL says about a database server. */
 export interface ServerAddress {
   readonly kind: 'postgresql' | 'mysql' | 'mariadb'
@@ -15,7 +18,11 @@ export interface ServerAddress {
   readonly searchPath?: string | undefined
   readonly serverOptions?: string | undefined
   readonly applicationName?: string | undefined
+  /** Only if the URL says whether the certificate is checked, or that there is no TLS. */
   readonly sslMode?: SslMode | undefined
+  /** The URL asks for TLS, and does not say whether the certificate is checked. */
+  readonly wantsTls?: boolean | undefined
+  readonly channelBinding?: ChannelBinding | undefined
   readonly sslFiles: {
     readonly ca?: string | undefined
     readonly cert?: string | undefined
@@ -50,7 +57,7 @@ const SSL_MODES = new Map<string, SslMode>([
 
 /** In lower case, without dashes and underscores. */
 const PARAMETERS = `user password host port socket socketpath dbname currentschema options applicationname ssl usessl
-  requiressl verifyservercertificate sslmode sslrootcert sslca serversslcert sslcert sslkey`.split(/\s+/)
+  requiressl verifyservercertificate sslmode sslrootcert sslca serversslcert sslcert sslkey channelbinding`.split(/\s+/)
 
 const SERVER = /^\/\/(?:([^/?]*)@)?(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d{1,5}))?(?:\/([^/?@]*))?$/i
 const LONGEST = 8192
@@ -84,11 +91,14 @@ function readParameters(query: string, plusIsSpace: boolean): Map<string, string
   return parameters
 }
 
-function sslModeOf(parameters: Map<string, string>, kind: ServerAddress['kind']): SslMode | undefined {
+function tlsWishOf(
+  parameters: Map<string, string>,
+  kind: ServerAddress['kind'],
+): Pick<ServerAddress, 'sslMode' | 'wantsTls'> {
   const named = parameters.get('sslmode')
   if (named !== undefined) {
     const mode = SSL_MODES.get(named.toLowerCase().replace('_', '-'))
-    if (mode) return mode
+    if (mode) return { sslMode: mode }
     throw badUrl('has an unknown sslmode. Use disable, prefer, require, verify-ca or verify-full')
   }
   const flag = (name: string) => {
@@ -96,10 +106,19 @@ function sslModeOf(parameters: Map<string, string>, kind: ServerAddress['kind'])
     if (value === undefined || /^(true|false|1|0)$/.test(value)) return value && (value === 'true' || value === '1')
     throw badUrl(`must have true or false for ${name}`)
   }
-  if (flag('ssl') === false || flag('usessl') === false) return 'disable'
-  if (flag('verifyservercertificate')) return 'verify-ca'
-  if (flag('ssl') || (flag('usessl') && kind === 'mariadb')) return 'verify-full'
-  return flag('usessl') || flag('requiressl') ? 'require' : undefined
+  if (flag('ssl') === false || flag('usessl') === false) return { sslMode: 'disable' }
+  if (flag('verifyservercertificate')) return { sslMode: 'verify-ca' }
+  if (flag('ssl') || (flag('usessl') && kind === 'mariadb')) return { sslMode: 'verify-full' }
+  const wantsTls = Boolean(flag('usessl') || flag('requiressl'))
+  return flag('verifyservercertificate') === false ? { sslMode: wantsTls ? 'require' : 'prefer' } : { wantsTls }
+}
+
+function channelBindingOf(parameters: Map<string, string>, kind: ServerAddress['kind']): ChannelBinding | undefined {
+  const given = parameters.get('channelbinding')?.toLowerCase()
+  if (given === undefined) return undefined
+  const known = CHANNEL_BINDINGS.find((choice) => choice === given)
+  if (known && kind === 'postgresql') return known
+  throw badUrl('may have channel_binding only for PostgreSQL, as disable, prefer or require')
 }
 
 function sqlitePath(rest: string): string {
@@ -149,7 +168,8 @@ export function parseUrl(url: unknown): Address {
     searchPath: first('currentschema'),
     serverOptions: first('options'),
     applicationName: first('applicationname'),
-    sslMode: sslModeOf(parameters, kind),
+    ...tlsWishOf(parameters, kind),
+    channelBinding: channelBindingOf(parameters, kind),
     sslFiles: { ca: first('sslrootcert', 'sslca', 'serversslcert'), cert: first('sslcert'), key: first('sslkey') },
   }
 }
