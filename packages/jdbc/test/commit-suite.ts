@@ -183,6 +183,7 @@ export function commitSuite(kind: Kind, db: Shared) {
         await (await takeTask(db().url, options)).write({ id: 1, n: 1 }, { id: 1, n: 2 })
         expect(await db().rows(`SELECT * FROM ${table}`)).toEqual([[1, 2]])
         await db().rows(`REVOKE INSERT, UPDATE ON ${table} FROM ${user}`)
+        if (kind !== 'postgresql') await db().rows(`GRANT PROCESS ON *.* TO ${user}`)
         const source = jdbcSource(db().url, { table, incrementing: 'id', user: name, password: options.password })
         expect(await firstRecords(source)).toEqual([{ key: null, value: { id: 1, n: 2 } }])
       })

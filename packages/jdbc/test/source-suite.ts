@@ -1,7 +1,9 @@
 import { CalendarDate, Decimal, Instant } from '@millrace/core'
 import { describe, expect, it } from 'vitest'
 import { jdbcSource } from '../src/index.ts'
+import { connectionSuite } from './connection-suite.ts'
 import { createTable, type Kind, type Shared, wordsOf } from './database.ts'
+import { lateCommitSuite } from './late-commit-suite.ts'
 import { pollSource } from './poll.ts'
 
 const range = (length: number) => Array.from({ length }, (_, at) => at)
@@ -14,11 +16,14 @@ export function sourceSuite(kind: Kind, db: Shared) {
   const fill = (table: string, rows: string[]) =>
     db().rows(`INSERT INTO ${table} VALUES ${rows.map((row) => `(${row})`).join(',')}`)
 
+  lateCommitSuite(kind, db)
+  connectionSuite(kind, db)
+
   describe('the source', () => {
     it('reads each new id once, across restarts, gaps and ids past 2^53', async () => {
       const table = await createTable(db(), `id ${words.serial}`)
       await fill(table, ['-5', '1', '2', '7', '9007199254740992', '9007199254740993'])
-      const poll = pollSource(db().url, { table, mode: 'incrementing', batchSize: 1, key: 'id' })
+      const poll = pollSource(db().url, { table, batchSize: 1, key: 'id' })
       expect((await poll.next()).records).toEqual([{ key: '-5', value: { id: -5 } }])
       expect(ids(await poll.drain({ restarting: true }))).toEqual([1, 2, 7, 9007199254740992n, 9007199254740993n])
       expect(await poll.drain()).toEqual([])

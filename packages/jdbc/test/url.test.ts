@@ -103,9 +103,9 @@ describe('options', () => {
 
   it.each([
     [{ mode: 'bulk' }, 'either table or query'],
-    [{ table: 't' }, 'mode must be one of'],
+    [{ query: 'SELECT 1' }, 'a query needs incrementing or timestamp'],
     [{ table: 't', mode: 'timestamp' }, 'needs timestamp'],
-    [{ table: 't', incrementing: 'id', delay: '1s' }, 'delay has no use'],
+    [{ table: 't', mode: 'bulk', delay: '1s' }, 'delay has no use'],
   ])('jdbcSource refuses %j', (options, reason) => expect(() => jdbcSource(url, options)).toThrow(reason))
 
   it('name a sink and a source by the table alone', () => {

@@ -1,5 +1,6 @@
 import { Decimal, MillraceError, show } from '@millrace/core'
 import type { Dialect, Parameter } from '../database/dialect.ts'
+import { attempt } from '../values/setting.ts'
 import type { Ordering, Relation } from './relation.ts'
 
 export type RawRow = readonly unknown[]
@@ -61,6 +62,14 @@ function markOf(raw: unknown, { column }: Ordering, dialect: Dialect): Mark {
 /** `row` ends with the values of the order. */
 export const cursorOf = (row: RawRow, { order }: Relation, dialect: Dialect): Cursor =>
   order.map((ordering, at) => markOf(row[row.length - order.length + at], ordering, dialect))
+
+export const wholeOf = (raw: unknown): bigint | undefined => attempt(() => BigInt(String(raw).replace(/\.0+$/, '')))
+
+/** The id in a cursor of the mode `incrementing`. */
+export function idOf(cursor: Cursor | null): bigint | undefined {
+  const mark = cursor?.[0]
+  return wholeOf(typeof mark === 'object' && 'digits' in mark ? mark.digits : mark)
+}
 
 function parameterOf(mark: Mark): Parameter {
   if (typeof mark !== 'object') return mark

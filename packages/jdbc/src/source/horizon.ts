@@ -1,120 +1,131 @@
-import { Instant, type Logger, MillraceError, show } from '@millrace/core'
-import type { Session } from '../database/session.ts'
-import { parserFor } from '../values/parse.ts'
-import { attempt } from '../values/setting.ts'
-import type { Cursor, RawRow } from './cursor.ts'
-import type { SourceSettings } from './options.ts'
-import type { Relation } from './relation.ts'
+// How far a source may read without passing a row that is still on its way. This file does no I/O.
+// Times are microseconds since 1970, and a row's place is its id or its time.
+import type { Activity, ZoneOffsets } from './activity/activity.ts'
 
-/** Says how far a source may read without passing a row that an open transaction has yet to commit. */
-export interface Horizon {
-  /** Asked before each page is read. The result counts the rows of that page, from the first on, that are safe. */
-  look(session: Session, relation: Relation, after: Cursor | null): Promise<(rows: readonly RawRow[]) => number>
-  /** Whether a row that was held back had to be read by now, so that the source has not caught up. */
-  isDue(session: Session, relation: Relation, row: RawRow): Promise<boolean>
-  /** The source has caught up. */
-  rest(): void
+const SECOND = 1_000_000n
+const HOUR = 3600n * SECOND
+
+/** With no `delay`, the time that an application may take from reading its clock to starting its transaction. */
+export const DEFAULT_MARGIN = 1000
+
+const MOST_SIGHTINGS = 1000
+
+/** No zone is further behind UTC. */
+const WESTERNMOST = -12n * HOUR
+
+/** What the source reads by. `tick` is the least difference between two times that the column can hold. */
+export type Scale =
+  | { readonly kind: 'id' }
+  /** Times in a known zone, with that zone's offset from UTC at any time. */
+  | { readonly kind: 'time'; readonly tick: bigint; offsetAt(time: bigint): bigint }
+  /** Clock readings in the writers' zone, which may be UTC, the server's (`zone`) or any other. */
+  | { readonly kind: 'reading'; readonly tick: bigint; readonly zone: ZoneOffsets }
+
+export interface Observation extends Pick<Activity, 'now' | 'open'> {
+  readonly scale: Scale
+  /** The highest committed id or reading, asked for before `now`. */
+  readonly highest?: bigint | undefined
 }
 
-const countWhile = (rows: readonly RawRow[], isSafe: (row: RawRow) => boolean) => {
-  const first = rows.findIndex((row) => !isSafe(row))
-  return first < 0 ? rows.length : first
-}
+const least = (a: bigint, b: bigint) => (a < b ? a : b)
+const greatest = (a: bigint, b: bigint) => (a > b ? a : b)
+const micros = (seconds: number) => BigInt(seconds) * SECOND
+const NEVER = -(2n ** 64n)
 
-export const NO_HORIZON: Horizon = { look: async () => (rows) => rows.length, isDue: async () => true, rest() {} }
+/** The latest reading that is not in the future. While daylight saving ends, it is that of the clock after the change. */
+export const presentReading = (now: bigint, [before, present, after]: ZoneOffsets): bigint =>
+  now + micros(before > after ? after : Math.max(0, present))
 
-const wholeOf = (raw: unknown) => attempt(() => BigInt(raw as string))
+export class Horizon {
+  /** Rows before this place are safe to read. */
+  #limit = NEVER
+  /** Rows up to this place must be read before the source has caught up. */
+  #target: bigint | undefined
+  #byId = false
+  #now = NEVER
+  /** All work that began before this time has ended. */
+  #settled = NEVER
+  #starts = new Map<string, bigint>()
+  /** When each highest place was first seen, in rising order. */
+  readonly #sightings: { readonly time: bigint; readonly highest: bigint }[] = []
+  readonly #delay: bigint | undefined
 
-/**
- * A gap in the ids may be a row that is not committed yet. Whoever took its id was a writer when the gap was seen,
- * so the gap is final once all of those writers have ended.
- */
-export function idHorizon(): Horizon {
-  let settled: bigint | undefined
-  let waiting: { readonly highest: bigint; readonly writers: readonly string[] } | undefined
-  let target: bigint | undefined
-  return {
-    async look(session, { order, from }, after) {
-      const { dialect } = session
-      if (!dialect.writers) return (rows) => rows.length
-      const highest =
-        waiting?.highest ??
-        wholeOf(
-          (await session.select(`SELECT ceil(max(${order[0]!.sql})::numeric) FROM ${from}`, [])).rows[0]![0] ?? '0',
-        )!
-      const open = await dialect.writers(session)
-      const writers = waiting ? waiting.writers.filter((name) => open.includes(name)) : open
-      waiting = writers.length > 0 ? { highest, writers } : undefined
-      if (!waiting) settled = highest
-      return (rows) => {
-        let last = after ? wholeOf(after[0]) : undefined
-        return countWhile(rows, (row) => {
-          const id = wholeOf(row.at(-1))
-          if (id === undefined)
-            throw new MillraceError(
-              'MR_VALUE',
-              `jdbcSource: ${order[0]!.sql} must hold whole numbers, got ${show(row.at(-1))}.`,
-            )
-          const isSafe = (settled !== undefined && id <= settled) || (last !== undefined && id <= last + 1n)
-          last = id
-          return isSafe
-        })
-      }
-    },
-    async isDue(session, { order, from }, row) {
-      if (!session.dialect.writers) return true
-      target ??= wholeOf((await session.select(`SELECT max(${order[0]!.sql}) FROM ${from}`, [])).rows[0]![0])
-      return target === undefined || wholeOf(row.at(-1))! <= target
-    },
-    rest() {
-      target = undefined
-    },
+  /** `delay` is in milliseconds. */
+  constructor(delay: number | undefined) {
+    this.#delay = delay === undefined ? undefined : BigInt(Math.ceil(delay)) * 1000n
   }
-}
 
-/** Reads a row's time. A number in SQLite counts seconds since 1970, or milliseconds if it is too large for that. */
-export function timeReader(session: Session, { order }: Relation): (row: RawRow) => bigint {
-  const { column } = order[0]!
-  const type =
-    column.type.kind === 'timestamp' ? column.type : ({ kind: 'timestamp', digits: 6, zoned: false } as const)
-  const parse = parserFor({ type }, { dialect: session.dialect.name, timezone: session.settings.timezone })
-  return (row) => {
-    const time = parse(row.at(-order.length))
-    if (time instanceof Instant) return time.epochMicroseconds
-    if (typeof time === 'number') return BigInt(Math.round(time * (time < 1e11 ? 1e6 : 1e3)))
-    if (time === 'infinity') return 2n ** 63n
-    if (time === '-infinity' || String(time).startsWith('0000-')) return -(2n ** 63n)
-    throw new MillraceError('MR_VALUE', `jdbcSource: ${order[0]!.sql} must hold timestamps, got ${show(time)}.`)
+  observe({ now, open, scale, highest }: Observation): void {
+    this.#settle(now, open)
+    if (highest !== undefined && highest > (this.#sightings.at(-1)?.highest ?? NEVER)) {
+      if (this.#sightings.length === MOST_SIGHTINGS) this.#sightings.pop()
+      this.#sightings.push({ time: this.#now, highest })
+    }
+    this.#byId = scale.kind === 'id'
+    const delay = this.#delay ?? 0n
+    if (scale.kind === 'id') {
+      this.#limit = this.#passSightings(this.#settled - delay)
+      this.#target ??= highest ?? NEVER
+      return
+    }
+    const { tick } = scale
+    const margin = BigInt(DEFAULT_MARGIN) * 1000n
+    const until = this.#settled - (this.#delay ?? margin)
+    const wholeTicks = (time: bigint) => (time / tick) * tick
+    if (scale.kind === 'time') {
+      // The two passes of a repeated hour look alike, so each row in it waits for the second.
+      const setBack = until > NEVER ? scale.offsetAt(until - HOUR) - scale.offsetAt(until + HOUR) : 0n
+      this.#limit = wholeTicks(until - greatest(0n, setBack))
+      this.#target ??= now - delay
+      return
+    }
+    // A reading is safe once it is old in every zone, or once it has been in sight for the whole delay. Under a long
+    // delay it is enough that it has been in sight for the margin, and is old both in UTC and in the server's zone.
+    const { zone } = scale
+    const oldEverywhere = wholeTicks(until + WESTERNMOST)
+    const oldHere = least(wholeTicks(until + micros(Math.min(0, ...zone))), this.#seenBy(this.#settled - margin - tick))
+    this.#limit = greatest(greatest(oldEverywhere, oldHere), this.#passSightings(until - tick))
+    this.#target ??= least(highest ?? NEVER, presentReading(now, zone) - delay)
   }
-}
 
-/** Rows are read once their time is `delay` old, earlier than every open transaction, and in a tick that is over. */
-export function timeHorizon({ delay }: SourceSettings, logger: Logger): Horizon {
-  let target: bigint | undefined
-  let warned = false
-  return {
-    async look(session, relation) {
-      const { now, oldest = now, blind } = await session.dialect.clock(session)
-      if (blind && delay === 0 && !warned) {
-        logger.warn(
-          {},
-          `jdbcSource cannot see other users' transactions, and may miss a row that commits late. Grant pg_read_all_stats, or set delay.`,
-        )
-        warned = true
-      }
-      const due = now.epochMicroseconds - BigInt(delay) * 1000n
-      target ??= due
-      const { type } = relation.order[0]!.column
-      // SQLite's CURRENT_TIMESTAMP has whole seconds, whatever the column is called.
-      const digits = type.kind === 'timestamp' && session.dialect.name !== 'sqlite' ? type.digits : 0
-      const tick = 10n ** BigInt(6 - digits)
-      const limit = ((oldest.epochMicroseconds < due ? oldest.epochMicroseconds : due) / tick) * tick
-      const timeOf = timeReader(session, relation)
-      return (rows) => countWhile(rows, (row) => timeOf(row) < limit)
-    },
-    isDue: async (session, relation, row) => timeReader(session, relation)(row) <= target!,
-    rest() {
-      target = undefined
-    },
+  /** How many of these places, which follow `after` in order, are safe. No id can come between two adjacent ones. */
+  countSafe(places: readonly bigint[], after: bigint | undefined): number {
+    const firstUnsafe = places.findIndex((place, at) => {
+      const previous = at === 0 ? after : places[at - 1]
+      return place >= this.#limit && !(this.#byId && previous !== undefined && place <= previous + 1n)
+    })
+    return firstUnsafe < 0 ? places.length : firstUnsafe
+  }
+
+  /** Whether a row that was held back keeps the source from having caught up. */
+  isDue(place: bigint): boolean {
+    return place <= (this.#target ?? NEVER)
+  }
+
+  /** The source has caught up, so the next observation sets a new target. */
+  rest(): void {
+    this.#target = undefined
+  }
+
+  /** Work whose start is hidden began after the last observation that did not list it. */
+  #settle(now: bigint, open: Activity['open']): void {
+    const startOf = ({ id, start, continues }: Activity['open'][number]) =>
+      start ?? this.#starts.get(id) ?? (continues ? this.#settled : this.#now)
+    this.#starts = new Map(open.map((work) => [work.id, startOf(work)]))
+    // Observations must keep their order even if the server's clock is set back.
+    this.#now = greatest(now, this.#now + 1n)
+    this.#settled = [...this.#starts.values()].reduce(least, this.#now)
+  }
+
+  /** The place after the highest that had been seen by `time`. Whatever began later gets a higher one. */
+  #seenBy(time: bigint): bigint {
+    return (this.#sightings.findLast((sighting) => sighting.time <= time)?.highest ?? NEVER) + 1n
+  }
+
+  /** As `#seenBy`, and forgets the earlier sightings. */
+  #passSightings(time: bigint): bigint {
+    const last = this.#sightings.findLastIndex((sighting) => sighting.time <= time)
+    this.#sightings.splice(0, Math.max(0, last))
+    return this.#seenBy(time)
   }
 }

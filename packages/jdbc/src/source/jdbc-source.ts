@@ -3,6 +3,7 @@ import { withSession } from '../database/pool.ts'
 import { formatTableName } from '../database/table-name.ts'
 import { describeAddress } from '../database/url.ts'
 import type { Position } from './cursor.ts'
+import { checkedActivity } from './observe.ts'
 import { checkSourceOptions, type JdbcSourceOptions } from './options.ts'
 import { TableReader } from './read.ts'
 import { describeRelation } from './relation.ts'
@@ -23,7 +24,11 @@ export function jdbcSource<V = Record<string, unknown>>(url: string, options: Jd
     {
       onError: options.onError,
       description: `${what} of ${describeAddress(connection.address)}, in ${mode} mode`,
-      check: () => withSession(connection, async (session) => void (await describeRelation(session, settings))),
+      check: () =>
+        withSession(connection, async (session) => {
+          const relation = await describeRelation(session, settings)
+          if (mode !== 'bulk') await checkedActivity(session, relation, settings)
+        }),
     },
   )
 }

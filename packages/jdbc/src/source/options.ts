@@ -26,7 +26,7 @@ export interface JdbcSourceOptions extends JdbcConnectionOptions {
   readonly table?: string | TableName | undefined
   /** A SELECT, in place of `table`. It is wrapped in a subquery, so it may have its own WHERE. */
   readonly query?: string | undefined
-  /** By default it follows from which of `incrementing` and `timestamp` are given. `'bulk'` must be asked for. */
+  /** By default it follows from which of `incrementing` and `timestamp` are given. With neither it is `'incrementing'`. */
   readonly mode?: (typeof MODES)[number] | undefined
   /** A column of unique, rising whole numbers. By default, the table's auto-increment column. */
   readonly incrementing?: string | undefined
@@ -36,7 +36,7 @@ export interface JdbcSourceOptions extends JdbcConnectionOptions {
   readonly key?: string | undefined
   /** On the first run of a timestamp mode, rows older than this are left out. */
   readonly since?: Timestamp | 'now' | undefined
-  /** How old a row's timestamp must be before it is read, so that its transaction has time to commit. */
+  /** The longest that a row can take to become visible after it got its id or time, beyond what the database shows. */
   readonly delay?: Duration | undefined
   /** The pause once all rows have been read. 5 seconds by default. */
   readonly pollInterval?: Duration | undefined
@@ -55,7 +55,9 @@ export interface SourceSettings {
   readonly timestamp: readonly string[]
   readonly key: string | undefined
   readonly since: Instant | 'now' | undefined
-  readonly delay: number
+  readonly delay: number | undefined
+  /** The user has named the zone of a timestamp column that has none. */
+  readonly knowsZone: boolean
   readonly pollInterval: number
   readonly batchSize: number
 }
@@ -84,15 +86,17 @@ export function checkSourceOptions(url: string, options: JdbcSourceOptions): Sou
   if ((table === undefined) === (query === undefined)) throw conflict('give either table or query.')
   const timestamp = [options.timestamp ?? []].flat().map((name) => checkText('timestamp', name))
   const implied = [timestamp.length > 0 && 'timestamp', incrementing !== undefined && 'incrementing'].filter(Boolean)
-  const mode = checkChoice('jdbcSource: mode', options.mode ?? (implied.join('+') || undefined), MODES)
+  const mode = checkChoice('jdbcSource: mode', options.mode ?? (implied.join('+') || 'incrementing'), MODES)
   if (mode.includes('timestamp') && timestamp.length === 0)
     throw conflict(`mode '${mode}' needs timestamp, a column's name.`)
   if (mode.includes('incrementing') && incrementing === undefined && query !== undefined) {
+    if (options.mode === undefined) throw conflict(`a query needs incrementing or timestamp, or mode: 'bulk'.`)
     throw conflict(`mode '${mode}' on a query needs incrementing, a column's name.`)
   }
   const unused = [
     ...(mode.includes('incrementing') ? [] : (['incrementing'] as const)),
-    ...(mode.includes('timestamp') ? [] : (['timestamp', 'since', 'delay'] as const)),
+    ...(mode.includes('timestamp') ? [] : (['timestamp', 'since'] as const)),
+    ...(mode === 'bulk' ? (['delay'] as const) : []),
   ].find((name) => options[name] !== undefined)
   if (unused) throw conflict(`${unused} has no use in mode '${mode}'.`)
   return {
@@ -106,7 +110,8 @@ export function checkSourceOptions(url: string, options: JdbcSourceOptions): Sou
     timestamp,
     key: key === undefined ? undefined : checkText('key', key),
     since: checkSince(options.since),
-    delay: parseDuration('jdbcSource: delay', options.delay ?? 0),
+    delay: options.delay === undefined ? undefined : parseDuration('jdbcSource: delay', options.delay),
+    knowsZone: options.timezone !== undefined,
     pollInterval: parseDuration('jdbcSource: pollInterval', options.pollInterval ?? '5s', 1),
     batchSize: checkCount('jdbcSource: batchSize', options.batchSize ?? 1000),
   }

@@ -2,6 +2,7 @@ import { MillraceError } from '@millrace/core'
 import type { Parameter } from '../database/dialect.ts'
 import type { Session } from '../database/session.ts'
 import { type Cursor, conditionsAfter, cursorOf, type RawRow } from './cursor.ts'
+import { monitorOf } from './observe.ts'
 import type { Relation } from './relation.ts'
 
 /** Rows that the order cannot tell apart must be committed together, and so be in memory together. */
@@ -31,6 +32,7 @@ export interface PageQuery {
 export async function readPage(session: Session, query: PageQuery): Promise<Page> {
   const { dialect } = session
   const { relation, after, least } = query
+  const { readUncommitted } = monitorOf(session)
   const order = relation.order.map(({ sql }) => sql).join(', ')
   const parameters: Parameter[] = []
   const conditions = conditionsAfter(relation, after, dialect, parameters)
@@ -41,9 +43,9 @@ export async function readPage(session: Session, query: PageQuery): Promise<Page
     const { rows } = await session.select(`${relation.select} ${rest}`, parameters)
     let safe = query.settled(rows)
     let next = rows[Math.min(safe, size)]
-    if (query.peeks && dialect.peek && safe > 0) {
+    if (query.peeks && readUncommitted && safe > 0) {
       // A row that was not committed during the first read shows in this one, unless it was rolled back.
-      const written = (await dialect.peek(session, `SELECT ${order} FROM ${relation.from} ${rest}`)).rows
+      const written = (await readUncommitted(session, `SELECT ${order} FROM ${relation.from} ${rest}`)).rows
       const differs = rows.findIndex((row, at) => place(row) !== place(written[at]))
       if (differs >= 0) safe = Math.min(safe, differs)
       next = written[Math.min(safe, size)] ?? rows[Math.min(safe, size)]

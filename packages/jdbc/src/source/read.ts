@@ -1,15 +1,15 @@
-import { Instant, type SourceBatch, type SourceContext, systemClock } from '@millrace/core'
+import { Instant, type SourceBatch, type SourceContext, sleep, systemClock } from '@millrace/core'
 import { dialectOf, Pool } from '../database/pool.ts'
 import { Session } from '../database/session.ts'
-import { timestampRule } from '../values/store-time.ts'
-import { cursorOf, type Position, positionOf, resume } from './cursor.ts'
-import { idHorizon, NO_HORIZON, timeHorizon, timeReader } from './horizon.ts'
+import { cursorOf, idOf, type Position, positionOf, type RawRow, resume } from './cursor.ts'
+import { DEFAULT_MARGIN, Horizon } from './horizon.ts'
+import { idReader, observe, presentOf, timeParameter, timeReader } from './observe.ts'
 import type { SourceSettings } from './options.ts'
 import { readPage } from './pages.ts'
 import { recordsOf } from './records.ts'
 import { describeRelation, type Relation } from './relation.ts'
 
-/** The pause while rows wait for an open transaction, and how long that goes on before it is logged. */
+/** The least pause while rows are held back, and how far past the delay that goes on before it is logged. */
 const SHORT_PAUSE = 200
 const LONG_WAIT = 30_000
 
@@ -29,60 +29,71 @@ export class TableReader<V> {
     const { connection, mode } = settings
     this.#pool = new Pool(connection)
     this.#setting = { dialect: dialectOf(connection).name, timezone: connection.timezone }
-    this.#horizon =
-      mode === 'bulk' ? NO_HORIZON : mode === 'incrementing' ? idHorizon() : timeHorizon(settings, context.logger)
+    // SQLite has one writer at a time, so its ids commit in order.
+    const inOrder = mode === 'incrementing' && this.#setting.dialect === 'sqlite' && settings.delay === undefined
+    this.#horizon = mode === 'bulk' || inOrder ? undefined : new Horizon(settings.delay)
     this.#position = context.position
   }
 
   async *read(): AsyncGenerator<Batch<V>> {
     const { signal, logger } = this.context
-    const { mode, pollInterval } = this.settings
+    const { mode, pollInterval, delay = mode === 'incrementing' ? 0 : DEFAULT_MARGIN } = this.settings
+    const heldPause = Math.min(pollInterval, Math.max(SHORT_PAUSE, delay / 2))
     const release = this.#pool.hold()
     let waitingSince: number | undefined
+    let goesOn = false
     try {
       // Otherwise a slow first query would pass for having caught up.
       yield { records: [], position: this.#position, caughtUp: false }
       if (mode !== 'bulk') await this.#pool.use((session) => this.#warnOfNulls(session))
       while (!signal.aborted) {
-        const { relation, batch, more } = await this.#pool.use((session) => this.#next(session))
+        const { relation, batch, more } = await this.#pool.use((session) => this.#next(session, goesOn))
+        goesOn = more === true
         if (batch) yield batch
         else yield* this.#scan(relation)
         const waits = batch !== undefined && !batch.caughtUp && batch.records.length === 0
         waitingSince = waits ? (waitingSince ?? systemClock.now()) : undefined
-        if (waitingSince !== undefined && systemClock.now() - waitingSince > LONG_WAIT) {
+        if (waitingSince !== undefined && systemClock.now() - waitingSince > delay + LONG_WAIT) {
           logger.warn({}, 'jdbcSource is waiting for an open transaction, which may yet commit an earlier row')
           waitingSince = undefined
         }
-        if (!more)
-          await this.context.sleep(!batch || batch.caughtUp ? pollInterval : Math.min(pollInterval, SHORT_PAUSE))
+        if (!batch || batch.caughtUp) await this.context.sleep(pollInterval)
+        // A flush cuts the context's sleep short, and would have us ask the database without a pause.
+        else if (!more) await sleep(systemClock, heldPause, signal)
       }
     } finally {
       await release()
     }
   }
 
-  /** The next page, unless the rows have no order to be paged by. */
-  async #next(session: Session): Promise<{ relation: Relation; batch?: Batch<V>; more?: boolean }> {
+  /** The next page, unless the rows have no order to be paged by. `goesOn` says that the last page left safe rows. */
+  async #next(session: Session, goesOn: boolean): Promise<{ relation: Relation; batch?: Batch<V>; more?: boolean }> {
     const { mode, batchSize } = this.settings
     const relation = await describeRelation(session, this.settings)
     if (relation.order.length === 0) return { relation }
     const after = resume(this.#position, relation)
-    const since = this.#position ? this.#position.since : await this.#since(session)
-    const settled = await this.#horizon.look(session, relation, after)
-    const { type } = relation.order[0]!.column
-    // SQLite compares times as text, in whatever form they were written.
-    const compares = since !== undefined && type.kind === 'timestamp' && session.dialect.name !== 'sqlite'
-    const least = compares ? timestampRule({ ...type, digits: 6 }, this.#setting)[1](since) : undefined
+    const horizon = this.#horizon
+    const observation = horizon && !goesOn ? await observe(session, relation, this.settings) : undefined
+    if (observation) horizon!.observe(observation)
+    const start = this.settings.since === 'now' && observation ? presentOf(observation) : this.settings.since
+    const since = this.#position ? this.#position.since : start?.toString()
+    const least = since === undefined ? undefined : timeParameter(session, relation, new Instant(since))
+
+    const read = mode === 'incrementing' ? idReader(relation) : timeReader(session, relation)
+    const placeOf = (row: RawRow) => read(row.at(-relation.order.length))
+    const settled = (rows: readonly RawRow[]) =>
+      horizon?.countSafe(rows.map(placeOf), mode === 'incrementing' ? idOf(after) : undefined) ?? rows.length
     const page = await readPage(session, { relation, after, size: batchSize, least, peeks: mode !== 'bulk', settled })
-    const caughtUp = !page.more && !(page.held && (await this.#horizon.isDue(session, relation, page.held)))
-    if (caughtUp) this.#horizon.rest()
+    const caughtUp = !page.more && !(page.held && horizon?.isDue(placeOf(page.held)))
+    if (caughtUp) horizon?.rest()
+
     const last = page.rows.at(-1)
     const reached = last ? cursorOf(last, relation, session.dialect) : after
     this.#position = positionOf(relation, mode === 'bulk' && caughtUp ? null : reached, since)
     let { rows } = page
-    if (since !== undefined && !compares && mode.includes('timestamp')) {
-      const [timeOf, start] = [timeReader(session, relation), new Instant(since).epochMicroseconds]
-      rows = rows.filter((row) => timeOf(row) >= start)
+    if (since !== undefined && least === undefined && mode.includes('timestamp')) {
+      const earliest = new Instant(since).epochMicroseconds
+      rows = rows.filter((row) => placeOf(row) >= earliest)
     }
     const records = recordsOf<V>(rows, relation, this.#setting)
     return { relation, batch: { records, position: this.#position, caughtUp }, more: page.more }
@@ -102,11 +113,6 @@ export class TableReader<V> {
       await session.close()
     }
     yield { records: [], position, caughtUp: true }
-  }
-
-  async #since(session: Session): Promise<string | undefined> {
-    const { since } = this.settings
-    return (since === 'now' ? (await session.dialect.clock(session)).now : since)?.toString()
   }
 
   async #warnOfNulls(session: Session): Promise<void> {

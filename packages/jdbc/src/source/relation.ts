@@ -7,6 +7,8 @@ import type { SourceSettings } from './options.ts'
 
 /** The table or query that a source reads, as it is now. */
 export interface Relation {
+  /** For messages: `the table "orders"`, or `the query`. */
+  readonly what: string
   readonly columns: readonly SqlColumn[]
   /** `SELECT <columns> FROM <relation>`, with `order` selected after the columns. */
   readonly select: string
@@ -73,6 +75,7 @@ export async function describeRelation(session: Session, settings: SourceSetting
     (it, at) => `${session.dialect.selected(it.sql, it.column)} AS millrace_${at}`,
   )
   return {
+    what,
     columns,
     select: `SELECT ${selected.join(', ')} FROM ${sql}`,
     from: sql,

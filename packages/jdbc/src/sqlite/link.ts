@@ -70,7 +70,7 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
     patiently(() => {
       const values = parameters.map(toDriver)
       if (sql.startsWith('SELECT')) return { rows: prepared(sql).raw().all(values) as unknown[][], count: 0 }
-      wrote = true
+      wrote ||= !sql.startsWith('BEGIN')
       if (values.length > 0) return { rows: [], count: prepared(sql).run(values).changes }
       database.exec(sql)
       return { rows: [], count: 0 }
