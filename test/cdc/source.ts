@@ -1,0 +1,48 @@
+import type { ConnectorConfig } from '../servers/debezium.ts'
+import type { SqlServer } from '../servers/sql-server.ts'
+
+/** A table's columns, each with the name of its type. */
+export type Columns = Record<string, string>
+
+/** A database that Debezium captures, and what happens to it. */
+export interface Source {
+  readonly name: 'postgresql' | 'mysql'
+  start(): Promise<SqlServer>
+  /** The connector that publishes the database at `url` under the topic prefix `prefix`. */
+  connector(url: URL, prefix: string): ConnectorConfig
+  /** Creates the tables. A mirror "from a schema dump" starts from the same statements. */
+  readonly schema: readonly string[]
+  /** Runs before the connector starts, and so reaches it as a snapshot. */
+  readonly rows: readonly string[]
+  /** Each is a transaction. */
+  readonly changes: readonly string[]
+  /** Lists `name`, `col` and `type` of every column. */
+  readonly catalog: string
+  /** SQL for a column's value as text, which is the same in any column that holds the same value. */
+  printed(column: string, type: string): string
+  quote(name: string): string
+}
+
+/** The columns of each table of the database at `url`. */
+export async function tablesOf(source: Source, server: SqlServer, url: string): Promise<Record<string, Columns>> {
+  const tables: Record<string, Columns> = {}
+  for (const { name, col, type } of await server.query(source.catalog, url))
+    tables[name] = { ...tables[name], [col]: type }
+  return tables
+}
+
+/** The rows of these tables as the database prints them, in a fixed order. */
+export async function rowsOf(source: Source, server: SqlServer, url: string, tables: Record<string, Columns>) {
+  const all: Record<string, Record<string, string | null>[]> = {}
+  for (const [table, columns] of Object.entries(tables)) {
+    const printed = Object.entries(columns).map(
+      ([name, type]) => `${source.printed(source.quote(name), type)} AS ${source.quote(name)}`,
+    )
+    const rows = await server.query(`SELECT ${printed.join(', ')} FROM ${source.quote(table)}`, url)
+    all[table] = rows
+      .map((row) => JSON.stringify(row))
+      .sort()
+      .map((text) => JSON.parse(text))
+  }
+  return all
+}
