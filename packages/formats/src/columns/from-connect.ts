@@ -31,10 +31,18 @@ const PLAIN = new Map<unknown, ColumnType>([
   ['string', { kind: 'text' }],
 ])
 
+/** Connect's own names, and ours for the values that have been decoded from Debezium's types. */
 const LOGICAL = new Map<unknown, ColumnType>([
   ['org.apache.kafka.connect.data.Date', { kind: 'date' }],
   ['org.apache.kafka.connect.data.Time', { kind: 'time', unit: 'ms' }],
   ['org.apache.kafka.connect.data.Timestamp', { kind: 'timestamp', unit: 'ms' }],
+  ['millrace.MicroTime', { kind: 'time', unit: 'us' }],
+  ['millrace.MicroTimestamp', { kind: 'timestamp', unit: 'us' }],
+  ['millrace.LocalTimestamp', { kind: 'timestamp', unit: 'ms', local: true }],
+  ['millrace.LocalMicroTimestamp', { kind: 'timestamp', unit: 'us', local: true }],
+  ['millrace.Numeric', { kind: 'numeric' }],
+  ['millrace.Uuid', { kind: 'uuid' }],
+  ['millrace.Json', { kind: 'json' }],
 ])
 
 /** The column type of a Connect schema. */
