@@ -1,41 +1,23 @@
-import { inspect, styleText } from 'node:util'
+import { createRequire } from 'node:module'
 import { badOption, checkChoice, type Logger, silentLogger } from '@millrace/core'
+import type { DestinationStream } from 'pino'
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const
 export type LogLevel = (typeof LOG_LEVELS)[number]
 
-const COLOURS = { debug: 'gray', info: 'cyan', warn: 'yellow', error: 'red' } as const
+type Output = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'hasColors'>
+
+// pino loads when it is first needed, so a program with a logger of its own does not wait for it.
+const require = createRequire(import.meta.url)
+const OWN_FIELDS = ['level', 'time', 'msg']
 const METHODS = ['debug', 'info', 'warn', 'error'] as const
 
 /** Text from records must not be able to move the cursor or retitle the terminal. */
 export const printable = (text: string): string =>
   text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`)
 
-function fieldText(value: unknown): string {
-  if (value instanceof Error) return JSON.stringify(value.message)
-  if (typeof value !== 'string') return inspect(value, { breakLength: Infinity, compact: true, depth: 2 })
-  return /^[^\s"]+$/.test(value) ? value : JSON.stringify(value)
-}
-
-/** One readable line for each entry. */
-export function terminalLogger(terminal: Pick<NodeJS.WriteStream, 'write' | 'hasColors'>): Logger {
-  const colours = terminal.hasColors()
-  const paint = (colour: Parameters<typeof styleText>[0], text: string) => (colours ? styleText(colour, text) : text)
-  const method = (level: keyof Logger) => (fields: Record<string, unknown>, message: string) => {
-    const time = new Date().toTimeString().slice(0, 8)
-    const details = Object.entries(fields)
-      .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => ` ${name}=${fieldText(value)}`)
-      .join('')
-    // A progress line may be showing; it is drawn again below this entry.
-    terminal.write(
-      `\r\x1b[K${paint('gray', time)} ${paint(COLOURS[level], level.padEnd(5))} ${printable(message)}${paint('gray', printable(details))}\n`,
-    )
-  }
-  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') }
-}
-
-function jsonField(_name: string, value: unknown): unknown {
+/** Not pino's own form of an error, which has every property: a driver's errors hold rows and connection settings. */
+function loggable(value: unknown): unknown {
   if (typeof value === 'bigint') return String(value)
   if (!(value instanceof Error)) return value
   return {
@@ -46,20 +28,32 @@ function jsonField(_name: string, value: unknown): unknown {
   }
 }
 
-/** One JSON object for each entry, with pino's field names. Loading pino itself would slow every start. */
-export function jsonLogger(out: Pick<NodeJS.WriteStream, 'write'>): Logger {
-  const method = (level: keyof Logger) => (fields: Record<string, unknown>, msg: string) => {
-    const own = { level, time: new Date().toISOString(), msg }
-    let line: string
-    try {
-      line = JSON.stringify({ ...own, ...fields, ...own }, jsonField)
-    } catch {
-      // A field that refers to itself must not fail the pipeline.
-      line = JSON.stringify({ ...own, fields: fieldText(fields) })
-    }
-    out.write(`${line}\n`)
+/** Writes an entry of pino's as one readable line. A progress line may be showing, and is drawn again below it. */
+function onTerminal(terminal: Output): DestinationStream {
+  const { prettyFactory }: typeof import('pino-pretty') = require('pino-pretty')
+  const ignore = 'err.stack,error.stack'
+  const options = { singleLine: true, translateTime: 'SYS:HH:MM:ss', errorLikeObjectKeys: [], ignore }
+  const pretty = prettyFactory({ ...options, colorize: terminal.hasColors() })
+  // JSON escapes only the lower control characters, and pino-pretty lets the others through in fields.
+  return { write: (entry) => void terminal.write(`\r\x1b[K${pretty(entry.replace(/[\x7f-\x9f]/g, ''))}`) }
+}
+
+/** Logs to `out`: readable lines on a terminal, and otherwise one JSON object for each entry. */
+export function builtInLogger(level: LogLevel, out: Output): Logger {
+  const pino: typeof import('pino') = require('pino')
+  const log = (fields: object) =>
+    Object.fromEntries(
+      Object.entries(fields).flatMap(([name, value]) => (OWN_FIELDS.includes(name) ? [] : [[name, loggable(value)]])),
+    )
+  const formatters = { level: (level: string) => ({ level }), log }
+  const options = {
+    level,
+    base: null,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters,
+    serializers: { err: loggable },
   }
-  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') }
+  return pino(options, out.isTTY ? onTerminal(out) : out)
 }
 
 function atLeast(least: LogLevel, logger: Logger): Logger {
@@ -85,6 +79,5 @@ export function openLogger({ logger, logLevel }: LoggerOptions): Logger {
     return logLevel ? atLeast(logLevel, logger) : logger
   }
   const level = logLevel ?? checkChoice('MILLRACE_LOG_LEVEL', process.env.MILLRACE_LOG_LEVEL || 'info', LOG_LEVELS)
-  if (level === 'silent') return silentLogger
-  return atLeast(level, process.stderr.isTTY ? terminalLogger(process.stderr) : jsonLogger(process.stderr))
+  return level === 'silent' ? silentLogger : builtInLogger(level, process.stderr)
 }

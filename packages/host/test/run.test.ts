@@ -5,7 +5,6 @@ import { NEVER, of } from 'rxjs'
 import { afterEach, beforeEach, expect, test, vi } from 'vitest'
 import { temporaryFolder, until } from '../../../test/servers/process.ts'
 import { openLog } from '../src/index.ts'
-import { jsonLogger, terminalLogger } from '../src/logger.ts'
 
 beforeEach(() => void vi.stubEnv('MILLRACE_BROKERS', ''))
 afterEach(() => void vi.unstubAllEnvs())
@@ -95,27 +94,4 @@ test('a data folder that is a file is named', async () => {
   const dataDir = join(temporaryFolder(), 'file')
   writeFileSync(dataDir, '')
   await expect(run(words(), { dataDir, logLevel: 'silent' })).rejects.toThrow(new RegExp(`^MR_.*${dataDir}`))
-})
-
-test('on a terminal an entry is one readable line, and text from records cannot steer it', () => {
-  const written = []
-  const terminal = { hasColors: () => false, write: (text) => written.push(text) }
-  terminalLogger(terminal).warn({ topic: 'orders', key: 'a b', count: 3 }, 'bad \x1b[2J value')
-  expect(written.join().replace(/\d\d:\d\d:\d\d/, 'TIME')).toBe(
-    '\r\x1b[KTIME warn  bad \\x1b[2J value topic=orders key="a b" count=3\n',
-  )
-})
-
-test('piped, an entry is one line of JSON whatever its fields hold', () => {
-  const written = []
-  const logger = jsonLogger({ write: (text) => written.push(text) })
-  const loop = {}
-  loop.self = loop
-  logger.error({ id: 2n ** 64n, level: 'mine', error: new TypeError('no') }, 'two\nlines')
-  logger.info({ loop }, 'loop')
-  expect(written.map((line) => line.split('\n').length)).toEqual([2, 2])
-  expect(written.map((line) => JSON.parse(line))).toMatchObject([
-    { level: 'error', msg: 'two\nlines', id: '18446744073709551616', error: { type: 'TypeError', message: 'no' } },
-    { level: 'info', msg: 'loop', fields: expect.stringContaining('Circular') },
-  ])
 })
