@@ -1,10 +1,10 @@
-import { createHash, createPrivateKey, X509Certificate } from 'node:crypto'
-import { bytes, int32, int64, string } from '../protocol/fields.ts'
-import { WireReader } from '../protocol/wire.ts'
+import { X509Certificate } from 'node:crypto'
+import { createRequire } from 'node:module'
+import type * as Jks from 'jks-js'
+import { badProperty } from './given.ts'
 
 const MAGIC = 0xfeedfeed
-const KEY_ENTRY = 1
-const DIGEST_BYTES = 20
+const require = createRequire(import.meta.url)
 
 export const isJks = (store: Buffer): boolean => store.length > 4 && store.readUInt32BE(0) === MAGIC
 
@@ -15,47 +15,27 @@ export interface JksEntry {
   readonly unlock: ((password: string) => string | undefined) | undefined
 }
 
+const pem = ({ value }: Jks.Certificate) => new X509Certificate(value).toString()
+
 /** The entries of a Java key store in the JKS format. It throws if the store is damaged. */
 export function readJks(store: Buffer): JksEntry[] {
-  const from = new WireReader(store, false)
-  from.take(4)
-  const version = int32.read(from)
-  const certificate = () => {
-    if (version > 1) string.read(from)
-    return new X509Certificate(bytes.read(from)).toString()
+  // Loaded here, so that only those who have such a store wait for it.
+  const { decrypt, parseJks }: typeof Jks = require('jks-js')
+  const unlock = (key: Buffer, password: string) => {
+    try {
+      return decrypt(key, password)
+    } catch (error) {
+      if ((error as Error).message === 'Cannot recover key') return undefined
+      throw badProperty(
+        'ssl.keystore.location',
+        'names a JKS store whose key is neither RSA nor EC. Convert it with: keytool -importkeystore -srckeystore STORE -destkeystore store.p12 -deststoretype PKCS12',
+      )
+    }
   }
-  return Array.from({ length: from.length(4) }, () => {
-    const kind = int32.read(from)
-    string.read(from)
-    int64.read(from)
-    if (kind !== KEY_ENTRY) return { certificates: [certificate()], unlock: undefined }
-    const locked = bytes.read(from)
-    const certificates = Array.from({ length: from.length(4) }, certificate)
-    return { certificates, unlock: (password) => unlock(locked, password) }
-  })
-}
-
-/** The content of the DER element at `at`, and where the element ends. */
-function element(der: Buffer, at: number): { content: Buffer; end: number } {
-  const first = der.readUInt8(at + 1)
-  const width = first > 127 ? first & 127 : 0
-  const start = at + 2 + width
-  const end = start + (width > 0 ? der.readUIntBE(at + 2, width) : first)
-  return { content: der.subarray(start, end), end }
-}
-
-/** A locked key is a salt, the key XORed with a chain of SHA-1 digests of the password, and a digest to check it by. */
-function unlock(locked: Buffer, password: string): string | undefined {
-  const info = element(locked, 0).content
-  const { content } = element(info, element(info, 0).end)
-  const secret = Buffer.from(password, 'utf16le').swap16()
-  const digestOf = (data: Buffer) => createHash('sha1').update(secret).update(data).digest()
-  const key = Buffer.from(content.subarray(DIGEST_BYTES, -DIGEST_BYTES))
-  let pad = content.subarray(0, DIGEST_BYTES)
-  for (let at = 0; at < key.length; at++) {
-    if (at % DIGEST_BYTES === 0) pad = digestOf(pad)
-    key[at]! ^= pad[at % DIGEST_BYTES]!
-  }
-  if (!digestOf(key).equals(content.subarray(-DIGEST_BYTES))) return undefined
-  return String(createPrivateKey({ key, format: 'der', type: 'pkcs8' }).export({ format: 'pem', type: 'pkcs8' }))
+  // As in Java, certificates are read without the store's password.
+  return parseJks(store, '').map((entry) =>
+    'cert' in entry
+      ? { certificates: [pem(entry.cert)], unlock: undefined }
+      : { certificates: entry.chain.map(pem), unlock: (password) => unlock(entry.protectedPrivateKey, password) },
+  )
 }
