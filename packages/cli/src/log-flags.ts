@@ -1,7 +1,5 @@
-import { MillraceError, reasonOf } from '@millrace/core'
 import { LOG_LEVELS, type LogLevel, type LogOptions } from '@millrace/host'
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { readTextFile } from './text-file.ts'
 
 export interface LogFlags {
   readonly brokers?: string
@@ -33,21 +31,11 @@ export function addLogFlags(command: Command): void {
     .addOption(new Option('--log-level <level>', 'the least level that is logged').choices(LOG_LEVELS))
 }
 
-async function readProperties(file: string): Promise<Record<string, string>> {
-  const text = readTextFile(file)
-  const { parseProperties } = await import('@millrace/connect')
-  try {
-    return parseProperties(text)
-  } catch (cause) {
-    throw new MillraceError('MR_CONFIG', `${file}, ${reasonOf(cause)}`, { cause })
-  }
-}
-
 export async function logOptionsOf({ brokers, dataDir, config, logLevel }: LogFlags): Promise<LogOptions> {
   return {
     dataDir,
     ...(brokers !== undefined && { brokers }),
     ...(logLevel && { logLevel }),
-    ...(config && { properties: await readProperties(config) }),
+    ...(config && { properties: (await import('@millrace/connect')).readProperties(config) }),
   }
 }

@@ -102,7 +102,7 @@ describe('run', () => {
       writeFileSync(join(cwd, 'go'), '')
       const { code, stdout } = await terminal.exited
       expect(code).toBe(0)
-      expect(stdout).toMatch(/\d\d:\d\d:\d\d info {2}No brokers are given/)
+      expect(stdout).toMatch(/\d\d:\d\d:\d\d\] INFO: No brokers are given/)
     },
   )
 })

@@ -99,7 +99,7 @@ test.each([
   ['run named.ts', /^MR_TOPIC_MISSING: .*"in"/m],
   ['run named.ts --port 99999', /from 0 to 65535/],
   ['run named.ts --port 0 --host 0.0.0.0', /^MR_ADMIN_TOKEN/],
-  ['run named.ts --config absent.properties', /^MR_INPUT: Cannot read absent\.properties: there is no such file/],
+  ['run named.ts --config absent.properties', /^MR_CONFIG: cannot read absent\.properties: there is no such file/],
   ['reset named.ts --to yesterday', /^MR_OPTION: --to must be earliest, latest, an offset/],
   ['flsh', /Did you mean flush\?/],
 ])('%s fails with the cause', async (line, stderr) => {

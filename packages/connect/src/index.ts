@@ -1,3 +1,3 @@
-export { parseProperties } from './config/properties.ts'
+export { readProperties } from './config/properties.ts'
 export { type ConnectorConfig, readConnectorConfig } from './config/read.ts'
 export { type ConnectorOptions, type LoadedConnector, loadConnector } from './load.ts'

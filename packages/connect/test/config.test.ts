@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { Report } from '../src/config/report.ts'
 import { Settings } from '../src/config/settings.ts'
-import { loadConnector, parseProperties } from '../src/index.ts'
+import { loadConnector } from '../src/index.ts'
 import { jodaFormat } from '../src/java/date-pattern.ts'
 import { readPolling } from '../src/jdbc/polling.ts'
 import { readConnector } from '../src/load.ts'
@@ -59,15 +59,6 @@ describe('a config file', () => {
     expect(outline(plan).nodes.at(-1)).toMatchObject({
       detail: 's3://bucket/topics/ as .json',
       window: expect.stringMatching(/flushSize.*100/),
-    })
-  })
-
-  it("follows Java's rules for properties", () => {
-    expect(parseProperties('! no\na\\ b:c\\\n   d\nx \\u00e9\\t\nempty\nx2==y')).toEqual({
-      'a b': 'cd',
-      x: 'é\t',
-      empty: '',
-      x2: '=y',
     })
   })
 

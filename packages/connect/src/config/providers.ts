@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs'
 import { reasonOf } from '@millrace/core'
-import { parseProperties } from './properties.ts'
-import { decodeText, type Entries } from './read.ts'
+import { readProperties } from './properties.ts'
+import type { Entries } from './read.ts'
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
@@ -14,7 +13,7 @@ function lookUp(provider: string, path: string | undefined, key: string, env: En
   }
   if (provider !== 'file') throw new Error(`the config provider "${provider}" is not supported. Use env or file`)
   if (!path) throw new Error('the file provider needs a path and a key, with a colon between them')
-  const properties = parseProperties(decodeText(readFileSync(path)))
+  const properties = readProperties(path)
   if (Object.hasOwn(properties, key)) return properties[key]!
   throw new Error(`${path} has no key "${key}"`)
 }
@@ -30,7 +29,7 @@ export function resolveProviders(entries: Entries, env: Environment) {
         provided.push(lookUp(provider, path, key, env))
         return provided.at(-1)!
       } catch (error) {
-        failures.set(name, `${reasonOf(error)}.`)
+        failures.set(name, reasonOf(error).replace(/\.?$/, '.'))
         return text
       }
     })

@@ -1,46 +1,48 @@
-import { readFile } from 'node:fs/promises'
-import { MillraceError, parseJson, reasonOf, stringifyJson } from '@millrace/core'
+import { MillraceError, parseJson, stringifyJson } from '@millrace/core'
 import { hasFields } from '@millrace/formats'
 import { parseProperties } from './properties.ts'
+import { badLine, readConfigText, refuseUndecoded } from './text.ts'
 
 /** A connector's keys, flat or as `{ name, config }`, the way Connect's REST API takes and gives them. */
 export type ConnectorConfig = Readonly<Record<string, unknown>>
 
 export type Entries = ReadonlyMap<string, string>
 
-const LARGEST = 1024 * 1024
 const BESIDE_CONFIG = ['name', 'config', 'tasks', 'type', 'initial_state']
+const JSON_ADVICE: Record<string, string> = {
+  InvalidCommentToken: 'Remove the comment, since JSON has none.',
+  CommaExpected: 'A comma is missing before this.',
+  UnexpectedEndOfString: 'The closing quote is missing.',
+  InvalidEscapeCharacter: 'Write a backslash as \\\\.',
+  other: 'Names and text need straight double quotes, and each bracket has to be closed.',
+}
 
 export const badConfig = (reason: string): MillraceError => new MillraceError('MR_CONFIG', reason)
 
-/** UTF-8, UTF-16 with a byte order mark, or else Latin-1, which is Java's own for properties. */
-export function decodeText(bytes: Buffer): string {
-  const marked = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)]
-  try {
-    return new TextDecoder(marked ?? 'utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    return bytes.toString('latin1')
+/** Says where and why `text` is not JSON. `JSON.parse` often gives no position, and it quotes the text. */
+async function jsonFault(text: string, path: string): Promise<MillraceError | undefined> {
+  const { printParseErrorCode, visit } = await import('jsonc-parser')
+  let fault: MillraceError | undefined
+  const onError = (code: number, offset: number, _length: number, line: number, column: number) => {
+    const name = printParseErrorCode(code)
+    const trailingComma = /^[}\]]/.test(text.slice(offset)) && text.slice(0, offset).trimEnd().endsWith(',')
+    const advice = trailingComma ? 'Remove the comma before this bracket.' : (JSON_ADVICE[name] ?? JSON_ADVICE.other)
+    fault ??= badLine(path, line + 1, `not valid JSON at column ${column + 1}. ${advice}`)
   }
-}
-
-function parseConfig(text: string, path: string): unknown {
-  if (/\.properties$/i.test(path) || !(/\.json$/i.test(path) || /^\s*[{[]/.test(text))) return parseProperties(text)
-  try {
-    return parseJson(text)
-  } catch (error) {
-    // The parser's own message quotes the text, which may hold a password.
-    const position = /position (\d+)/.exec(reasonOf(error))?.[1]
-    const line = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : ''
-    throw badConfig(`${path} is not valid JSON${line}. Look for a missing quote, a stray comma or a comment.`)
-  }
+  visit(text, { onError }, { disallowComments: true })
+  return fault
 }
 
 export async function readConfig(path: string): Promise<unknown> {
-  const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
-    throw badConfig(`cannot read ${path}: ${error.code === 'ENOENT' ? 'there is no such file' : reasonOf(error)}.`)
-  })
-  if (bytes.length > LARGEST) throw badConfig(`${path} is larger than 1 MB, so it is not a connector config.`)
-  return parseConfig(decodeText(bytes), path)
+  const text = readConfigText(path)
+  const isJson = /\.json$/i.test(path) || (!/\.properties$/i.test(path) && /^\s*[{[]/.test(text))
+  if (!isJson) return parseProperties(text, path)
+  refuseUndecoded(text.split(/\r\n?|\n/), path, 1)
+  try {
+    return parseJson(text)
+  } catch {
+    throw (await jsonFault(text, path)) ?? badConfig(`${path} holds a number or a nesting that is too large to read.`)
+  }
 }
 
 function textOf(value: unknown): string | undefined {
