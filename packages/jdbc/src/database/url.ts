@@ -108,9 +108,9 @@ function tlsWishOf(
   }
   if (flag('ssl') === false || flag('usessl') === false) return { sslMode: 'disable' }
   if (flag('verifyservercertificate')) return { sslMode: 'verify-ca' }
-  if (flag('ssl') || (flag('usessl') && kind === 'mariadb')) return { sslMode: 'verify-full' }
-  const wantsTls = Boolean(flag('usessl') || flag('requiressl'))
-  return flag('verifyservercertificate') === false ? { sslMode: wantsTls ? 'require' : 'prefer' } : { wantsTls }
+  const wantsTls = Boolean(flag('ssl') || flag('usessl') || flag('requiressl'))
+  if (flag('verifyservercertificate') === false) return { sslMode: wantsTls ? 'require' : 'prefer' }
+  return flag('ssl') || (flag('usessl') && kind === 'mariadb') ? { sslMode: 'verify-full' } : { wantsTls }
 }
 
 function channelBindingOf(parameters: Map<string, string>, kind: ServerAddress['kind']): ChannelBinding | undefined {
