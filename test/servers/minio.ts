@@ -34,13 +34,15 @@ export const minioAvailable = (): Promise<boolean> => find().then(Boolean)
 
 export type Minio = Awaited<ReturnType<typeof startMinio>>
 
-/** Starts MinIO on loopback. `env` adds server settings, and `buckets` are created. */
+/** Starts MinIO on loopback. `env` adds server settings, `buckets` are created, and `data` is where it keeps them. */
 export async function startMinio({
   env = {},
   buckets = [],
+  data = temporaryFolder('minio-data'),
 }: {
   env?: Record<string, string>
   buckets?: string[]
+  data?: string
 } = {}) {
   const program = (await find()) ?? 'minio'
   const folder = temporaryFolder('minio')
@@ -53,7 +55,7 @@ export async function startMinio({
   let server: StartedProcess
 
   async function start(settings: Record<string, string>) {
-    const args = ['server', join(folder, 'data'), '--address', `127.0.0.1:${port}`, '--quiet']
+    const args = ['server', data, '--address', `127.0.0.1:${port}`, '--quiet']
     server = startProcess(program, [...args, '--certs-dir', join(folder, 'certs')], {
       env: {
         MINIO_ROOT_USER: credentials.accessKeyId,
