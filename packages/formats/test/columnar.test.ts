@@ -116,7 +116,6 @@ describeWith(['readers'], 'formats with columns', () => {
       ])
     })
 
-<<<<<<< Updated upstream
     it('keeps its inferred columns over a restart, and takes those of a peer', async () => {
       const [before, peer] = [await openWindow(format({})), await openWindow(format({}))]
       before.add([{ old: 'x' }])
@@ -125,18 +124,6 @@ describeWith(['readers'], 'formats with columns', () => {
       after.add([{ own: 1 }])
       after.encoder.merge(peer.encoder.state)
       expect(await read((await after.roll())[0])).toEqual([{ old: null, own: 1, theirs: null }])
-=======
-    it('takes the columns that other tasks have proposed', async () => {
-      const [peer, own] = [await openWindow(format({})), await openWindow(format({}))]
-      peer.add([{ theirs: true, id: 2n ** 60n }])
-      own.add([{ own: 1, id: 5 }])
-      const { columns } = own.encoder
-      expect(columns.agree(JSON.parse(JSON.stringify([peer.encoder.columns.proposal(), columns.proposal()])))).toBe(
-        true,
-      )
-      expect(columns.proposal()).toBeUndefined()
-      expect(await read((await own.roll())[0])).toEqual([{ theirs: null, id: 5, own: 1 }])
->>>>>>> Stashed changes
     })
 
     it('refuses only the records that do not fit, by field and value', async () => {

@@ -64,12 +64,7 @@ function widen(shape: Shape, value: unknown, depth: number): Shape {
   return of === before && kind === shape.kind ? shape : { kind, of }
 }
 
-<<<<<<< Updated upstream
 const collapse = (shape: RecordShape): Shape => (shape.fields.length > MAX_NESTED_FIELDS ? WAS_NESTED : shape)
-=======
-export const collapse = (shape: RecordShape): Shape =>
-  shape.fields.length > MAX_NESTED_FIELDS && !shape.fixed ? WAS_NESTED : shape
->>>>>>> Stashed changes
 
 /** An index of a shape's fields, or how often it has been searched without one. */
 const positions = new WeakMap<RecordShape, Map<string, number> | number>()

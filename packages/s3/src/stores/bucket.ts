@@ -185,12 +185,7 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
         const page = await client
           .listObjectsV2({ Bucket, Prefix, ContinuationToken }, { abortSignal })
           .catch(failed('list', Prefix))
-<<<<<<< Updated upstream
         for (const { Key, Size } of page.Contents ?? []) yield { key: Key!, bytes: Size ?? 0 }
-=======
-        for (const { Key, Size } of page.Contents ?? [])
-          if (Key!.startsWith(prefix)) yield { key: Key!, bytes: Size ?? 0 }
->>>>>>> Stashed changes
         ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined
       } while (ContinuationToken)
     },
