@@ -28,6 +28,9 @@ importers:
       '@standard-schema/spec':
         specifier: ^1.1.0
         version: 1.1.0
+      '@streamparser/json':
+        specifier: ^0.0.26
+        version: 0.0.26
       avsc:
         specifier: ^5.7.9
         version: 5.7.9
@@ -52,9 +55,6 @@ importers:
       hyparquet-writer:
         specifier: 0.17.0
         version: 0.17.0
-      iconv-lite:
-        specifier: ^0.7.3
-        version: 0.7.3
       jiti:
         specifier: ^2.7.0
         version: 2.7.0
@@ -85,6 +85,9 @@ importers:
       p-limit:
         specifier: ^6.2.0
         version: 6.2.0
+      papaparse:
+        specifier: ^5.7.2
+        version: 5.7.2
       parquetjs-lite:
         specifier: 0.8.7
         version: 0.8.7
@@ -149,6 +152,9 @@ importers:
       '@types/node':
         specifier: ^20.19.43
         version: 20.19.43
+      '@types/papaparse':
+        specifier: ^5.3.16
+        version: 5.5.3
       '@types/pg':
         specifier: ^8.23.1
         version: 8.23.1
@@ -161,6 +167,9 @@ importers:
       fzstd:
         specifier: ^0.1.1
         version: 0.1.1
+      iconv-lite:
+        specifier: ^0.7.3
+        version: 0.7.3
       knip:
         specifier: ^6.56.0
         version: 6.56.0
@@ -191,6 +200,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0
       '@hono/node-server':
         specifier: ^2.1.13
         version: 2.1.13(hono@4.13.28)
@@ -206,6 +218,9 @@ importers:
       '@millrace/runtime':
         specifier: 0.0.0
         version: link:../runtime
+      '@streamparser/json':
+        specifier: ^0.0.26
+        version: 0.0.26
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -215,12 +230,12 @@ importers:
       hono:
         specifier: ^4.13.28
         version: 4.13.28
-      iconv-lite:
-        specifier: ^0.7.3
-        version: 0.7.3
       jiti:
         specifier: ^2.7.0
         version: 2.7.0
+      papaparse:
+        specifier: ^5.7.2
+        version: 5.7.2
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
@@ -1551,6 +1566,9 @@ packages:
   '@standard-schema/spec@1.1.0':
     resolution: {integrity: sha512-l2aFy5jALhniG5HgqrD6jXLi/rUWrKvqN/qJx6yoJsgKhblVd+iqqU4RCXavm/jPityDo5TCvKMnpjKnOriy0w==}
 
+  '@streamparser/json@0.0.26':
+    resolution: {integrity: sha512-46597LNFI+MFdUnzX2QJWwmdTRdq0XVD+vVNJTtGVzIrnCuhG9pFo1OAzbNBqci8UJgk/X5KJZ6LcV+y7PTuDQ==}
+
   '@tybys/wasm-util@0.10.5':
     resolution: {integrity: sha512-dOGOPxlaNV+G046mZzN+9C0dAcQZeSKcXiVaM0TYy/LM4ttTmgSBDxYfovcYI8Em3+eAbiAYpvWLOv8+ZVRJKA==}
 
@@ -1571,6 +1589,9 @@ packages:
 
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
+
+  '@types/papaparse@5.5.3':
+    resolution: {integrity: sha512-sIPjMQNgLRk4ZaZHRDv89N9h3017DEVqSLqwjbkvh5Jdv+hgotdaT2U/wRSDbNCqWKOFm8pPWYPBJe3UaxV2mQ==}
 
   '@types/pg@8.23.1':
     resolution: {integrity: sha512-fKVHpikPdg4GKks3JuLEhvwSyvwzF23hnabPy6DD8ljVbC7+6J5dQzdv4arV6jqq57djnMgs1HKBxX4P8aBI3A==}
@@ -2233,6 +2254,9 @@ packages:
 
   package-manager-detector@1.10.0:
     resolution: {integrity: sha512-FlC7wr4YYRfVyk1E3u3qwi7Vh6qVvPowYkHQSDEoSKCN0o0F7w0TzNfJSBb/1rwEQbU3c96Exx/2vMYiCIx+wQ==}
+
+  papaparse@5.7.2:
+    resolution: {integrity: sha512-yRPSoKeuvndaxIyK7YYBQ0ZA9OvF7DkDIH4PYB5Ro7lUi3nB8hQhqELHlJ1DwyrTa25jORyhyiG0OsN1RbBdhA==}
 
   parquetjs-lite@0.8.7:
     resolution: {integrity: sha512-L0tdHzvy0btLJvAFZvjO0+ru+FL8tHPqiVE90KEnMy5jDqv+WmEy9Ii8SjiC+exAOi3RGyPYIdgJvFijYyEahA==}
@@ -3545,6 +3569,8 @@ snapshots:
 
   '@standard-schema/spec@1.1.0': {}
 
+  '@streamparser/json@0.0.26': {}
+
   '@tybys/wasm-util@0.10.5':
     dependencies:
       tslib: 2.9.1
@@ -3566,6 +3592,10 @@ snapshots:
   '@types/node@20.19.43':
     dependencies:
       undici-types: 6.21.0
+
+  '@types/papaparse@5.5.3':
+    dependencies:
+      '@types/node': 20.19.43
 
   '@types/pg@8.23.1':
     dependencies:
@@ -4176,6 +4206,8 @@ snapshots:
       yocto-queue: 1.2.2
 
   package-manager-detector@1.10.0: {}
+
+  papaparse@5.7.2: {}
 
   parquetjs-lite@0.8.7:
     dependencies:

@@ -34,16 +34,26 @@ describe('produce, from JSON', () => {
   ])('keeps every digit of %s', (_, content) => expectValues(content, VALUES))
 
   it('takes an array on each line as one value', () => expectValues('[1,2]\n[3]\n', ['[1,2]', '[3]']))
+  it('takes objects that share a line', () => expectValues('{}\n{"a":1}{"a":2}', ['{}', '{"a":1}', '{"a":2}']))
   it('takes plain values', () => expectValues('1\n"two"\ntrue\n', ['1', '"two"', 'true']))
+  it('keeps each item of an array as it is written', () => {
+    const items = ['"😀\\ud83d\\u00e9"', '-0.10e+2', '{"b": 1, "2": 2}', 'null']
+    return expectValues(`[${items.join(' ,')}]`, items)
+  })
   it('takes empty input', () => expectValues('', []))
 
   it.each([
     ['{"a":1}\n{"a":}\n', /input line 2: not valid JSON/],
-    ['{"a":1}\n{"a":"cut\n{"a":3}\n', /line 2: a string is not closed/],
-    ['[{"a":1},\n{"a":2}', /the array is never closed/],
-    ['{"a":1},\n{"a":2}', /line 1: a comma follows/],
+    ['{"a":"é"}\r\n{"a":"cut\r\n{"a":3}\n', /line 2: not valid JSON at the end of the line. Is the line cut short/],
+    ['[{"a":1},\n{"a":2}', /line 2: the JSON ends in the middle/],
+    ['[{"a":1},\n]', /line 2: .* Remove the comma before this bracket/],
+    ['[1] [2]', /line 1: .* pass --format jsonl/],
+    ['{"a":1},\n{"a":2}', /line 1: .* Remove the comma, or put all values in \[ and \]/],
+    ['{"a":1}\n// note\n', /line 2: not valid JSON at "\/\/ note". Remove comments/],
+    ['1\n2024-10-31\n', /line 2: more text follows the value/],
     [Buffer.from('{"a":1}\n{"a":"caf\xe9"}\n', 'latin1'), /line 2: the text is not utf-8/],
-    [Buffer.from('1f8b0800000000', 'hex'), /gzip/],
+    [Buffer.from('{"a":1}\n', 'utf16le'), /line 1: this is not text.* utf-16le/],
+    [Buffer.from('1f8b0800000000', 'hex'), /line 1: .*gzip/],
   ])('refuses %j', (content, message) => expectRefusal(content, message))
 })
 
@@ -58,15 +68,19 @@ describe('produce, from CSV', () => {
     ['tabs and old Mac line ends', table('\t', '\r')],
     ["Excel's separator line", `sep=|\r\n${table('|', '\r\n')}`],
     ['a title and empty rows', `Orders of May,,,\n,,,\n${table(',')},,,\n\n`],
-    ['windows-1252', iconv.encode(table(';'), 'windows-1252')],
+    ['a title with a comma above semicolons', `Orders, May\n\n${table(';')}`],
     ['UTF-16', Buffer.from(`\ufeff${table('\t')}`, 'utf16le')],
   ])('reads %s, and 007 keeps its column text', (_, content) => expectValues(content, ROWS))
 
   it('keeps line ends and quotes inside a cell', () =>
     expectValues('a,b\n"x\r\n""y""",9007199254740993\n', ['{"a":"x\\r\\n\\"y\\"","b":9007199254740993}']))
 
-  it('takes a named encoding', () =>
-    expectValues(iconv.encode('a,b\n東京,1\n', 'shift_jis'), ['{"a":"東京","b":1}'], { encoding: 'shift_jis' }))
+  it.each([
+    ['shift_jis', '東京'],
+    ['windows-1252', '“5 €”'],
+  ])('takes %s when it is named', (encoding, text) =>
+    expectValues(iconv.encode(`a,b\n${text},1\n`, encoding), [`{"a":"${text}","b":1}`], { encoding }),
+  )
 
   it('leaves a decimal comma as text and says so, unless it is told', async () => {
     const rig = topicRig()
@@ -85,7 +99,8 @@ describe('produce, from CSV', () => {
     ['a,a\n1,2\n', /two columns are named "a"/],
     ['1,2\n3,4\n', /looks like data/],
     ['a,b\nx,2\nTotal,2\n', /line 3: the last row looks like totals/],
-    [iconv.encode('a,b\nМосква,1\n', 'windows-1251'), /line 2: the text is not utf-8.*--encoding/],
+    [iconv.encode('a,b\nZoë,1\n', 'windows-1252'), /line 2: the text is not utf-8.*--encoding windows-1252/],
+    ['Orders (DE,AT)\na;b;c\n1;2;3\n', /line 1: the separator may be "," or ";". Name it with --separator/],
   ])('refuses %j', (content, message) => expectRefusal(content, message))
 })
 

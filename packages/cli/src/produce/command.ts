@@ -2,10 +2,9 @@ import { createReadStream } from 'node:fs'
 import { open, stat } from 'node:fs/promises'
 import { type Log, MillraceError, reasonOf } from '@millrace/core'
 import { type Command, Option } from 'commander'
-import { consume } from '../consume.ts'
 import { wholeNumber } from '../log-flags.ts'
-import { chunksOf, type InputOptions } from './open-input.ts'
-import { type ProduceOptions, produce } from './produce.ts'
+import type { InputOptions } from './open-input.ts'
+import type { ProduceOptions } from './produce.ts'
 
 /** Opens the log that `command`'s options name, lends it to `use`, and closes it. */
 export type WithLog = (use: (log: Log) => Promise<void>, command: Command) => Promise<unknown>
@@ -40,6 +39,7 @@ async function openSource(name: string | undefined): Promise<Source> {
       const pipe = createReadStream(name)
       return { name, input: pipe, close: () => pipe.destroy() }
     }
+    const { chunksOf } = await import('./open-input.ts')
     const file = await open(name)
     return { name, input: chunksOf(file), reread: () => chunksOf(file), close: () => file.close() }
   } catch (cause) {
@@ -69,6 +69,7 @@ export function addTopicCommands(program: Command, withLog: WithLog): Command[] 
     .option('--text <names>', 'CSV: columns that stay text whatever they hold', names)
     .option('--decimal-comma', 'CSV: numbers are written as 1.234,5')
     .action(async (topic: string, file: string | undefined, flags: Partial<ProduceOptions>, command: Command) => {
+      const { produce } = await import('./produce.ts')
       const source = await openSource(file)
       const load = (log: Log) =>
         interruptible(async (signal) => {
@@ -89,6 +90,7 @@ export function addTopicCommands(program: Command, withLog: WithLog): Command[] 
     .argument('<topic>')
     .option('--follow', 'keep waiting for new records')
     .action(async (topic: string, { follow }: { follow?: boolean }, command: Command) => {
+      const { consume } = await import('../consume.ts')
       const print = (log: Log) =>
         interruptible((signal) => consume(log, { topic, follow, out: process.stdout, signal, notify }))
       await withLog(print, command)

@@ -1,5 +1,5 @@
 import { show } from '@millrace/core'
-import { commonest, type Row } from './csv-rows.ts'
+import { type Row, SEPARATORS } from './csv-rows.ts'
 import { badLine, type Notify } from './item.ts'
 
 export interface HeaderOptions {
@@ -20,12 +20,18 @@ export interface Header {
 export const extentOf = ({ cells }: Row): number => cells.findLastIndex((cell) => cell !== '') + 1
 
 const HELP =
-  'Name the line of the column names with --header-line N or, if there is none, give them with --columns a,b.'
+  'Name the line of the column names with --header-line N or, if there is none, give them with --columns a,b. If the cells are cut wrongly, pass --separator.'
+
+/** The number that occurs most often, or the greatest of equals. */
+function commonest(numbers: readonly number[]): number {
+  const times = (number: number) => numbers.filter((other) => other === number).length
+  return [...new Set(numbers)].sort((a, b) => times(b) - times(a) || b - a)[0] ?? 0
+}
 
 /** The first row that is not a title, a comment or part of a block of details with an empty row below it. */
 function firstOfTable(head: readonly Row[]): Row | undefined {
   const filled = head.filter((row) => extentOf(row) > 0)
-  const [width] = commonest(filled.map(({ cells }) => cells.length))
+  const width = commonest(filled.map(({ cells }) => cells.length))
   const widest = Math.min(width, Math.max(...filled.map(extentOf)))
   const firstFull = head.findIndex((row) => extentOf(row) >= widest)
   const gap = head.findLastIndex((row, index) => index < firstFull && extentOf(row) === 0)
@@ -73,14 +79,23 @@ export function findHeader(head: readonly Row[], options: HeaderOptions, notify:
   return { names, line: row.line }
 }
 
+/** Refuses a guessed separator that leaves names in one cell, where they pass for a title or for the only column. */
+export function checkSeparator(head: readonly Row[], header: Header, guess: string): void {
+  for (const { cells, line } of head.filter((row) => row.line <= header.line && row.cells.length === 1)) {
+    const text = line < header.line ? cells[0]!.replace(/[;,|] /g, '') : cells[0]!
+    const other = SEPARATORS.find((each) => each !== guess && text.includes(each))
+    if (other) throw badLine(line, `the separator may be ${show(other)} or ${show(guess)}. Name it with --separator.`)
+  }
+}
+
 /** Refuses a row whose cells cannot be matched to the names. */
 export function checkRow(row: Row, { names, line }: Header): void {
   const { cells } = row
   if (cells.length < names.length || (cells.length > names.length && extentOf(row) > names.length)) {
     const help =
       cells.length < names.length
-        ? 'Complete or remove the row.'
-        : 'Quote any cell that holds the separator or, if the names are on another line, pass --header-line N.'
+        ? 'Complete or remove the row, or pass --separator if that was guessed wrongly.'
+        : 'Quote any cell that holds the separator, or pass --separator or --header-line if either was guessed wrongly.'
     const header = line > 0 ? `line ${line} names` : '--columns names'
     throw badLine(row.line, `the row has ${cells.length} cells, but ${header} ${names.length} columns. ${help}`)
   }

@@ -1,13 +1,11 @@
 import { MillraceError, show, suggest } from '@millrace/core'
 import { CsvColumn } from './csv-column.ts'
-import { checkRow, extentOf, findHeader, type Header, type HeaderOptions } from './csv-header.ts'
+import { checkRow, checkSeparator, extentOf, findHeader, type Header, type HeaderOptions } from './csv-header.ts'
 import { csvRows, findSeparator, type Row, SEPARATOR_LINE } from './csv-rows.ts'
-import { decode, looksWestern, markedEncoding } from './decode.ts'
 import { badLine, type Item, type Notify } from './item.ts'
 import { atLeast, peek } from './peek.ts'
 
 export interface CsvOptions extends HeaderOptions {
-  readonly encoding?: string | undefined
   readonly separator?: string | undefined
   /** Columns that stay text whatever they hold. */
   readonly text?: readonly string[] | undefined
@@ -17,18 +15,6 @@ export interface CsvOptions extends HeaderOptions {
 }
 
 const TOTAL = /^(?:(?:grand |sub)?totals?|sum|summe|gesamt):?$/i
-
-async function headOf<T>(stream: AsyncIterable<T>, enough: (head: readonly T[]) => boolean): Promise<T[]> {
-  const head: T[] = []
-  for await (const chunk of stream) if (head.push(chunk) && enough(head)) break
-  return head
-}
-
-async function findEncoding(read: () => AsyncIterable<Buffer>, notify: Notify): Promise<string | undefined> {
-  if (markedEncoding(Buffer.concat(await headOf(read(), atLeast(8)))) || !(await looksWestern(read()))) return undefined
-  notify('The text is not UTF-8, and is read as windows-1252. If it is something else, name that with --encoding.')
-  return 'windows-1252'
-}
 
 async function* dataRows(rows: AsyncIterable<Row[]>, header: Header, footer: number): AsyncGenerator<Row[]> {
   let held: Row[] = []
@@ -40,20 +26,20 @@ async function* dataRows(rows: AsyncIterable<Row[]>, header: Header, footer: num
 
 /** Reads the whole file once, to check each row and settle each column's type. The result reads it as items. */
 export async function surveyCsv(
-  read: () => AsyncIterable<Buffer>,
+  read: () => AsyncIterable<string>,
   options: CsvOptions,
   notify: Notify,
 ): Promise<() => AsyncIterable<Item[]>> {
-  const encoding = options.encoding ?? (await findEncoding(read, notify))
-  const head = (await headOf(decode(read(), encoding), atLeast(65_536))).join('')
+  const head = (await peek(read(), atLeast(65_536))).head.join('')
   if (head.startsWith('```')) throw badLine(1, 'this is a code fence. Remove it, and the one at the end.')
   const separator = findSeparator(head, options.separator)
   const firstLine = SEPARATOR_LINE.test(head) ? 2 : 1
-  const rows = () => csvRows(decode(read(), encoding), separator)
+  const rows = () => csvRows(read(), separator)
 
   const top = await peek(rows(), atLeast(200 + (options.headerLine ?? 0)))
   const topRows = top.head.flat().slice(firstLine - 1, 200 + (options.headerLine ?? 0))
   const found = findHeader(topRows, options, notify)
+  if (!options.separator && firstLine === 1) checkSeparator(topRows, found, separator)
   const header = { ...found, line: Math.max(found.line, firstLine - 1) }
   const { text = [], decimalComma = false, footer } = options
   const unknown = text.find((name) => !header.names.includes(name))

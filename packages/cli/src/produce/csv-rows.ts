@@ -1,6 +1,6 @@
 import { badOption } from '@millrace/core'
 import { CsvError, parse } from 'csv-parse'
-import { parse as parseAll } from 'csv-parse/sync'
+import Papa from 'papaparse'
 import { badLine, countLineEnds, LONGEST_ITEM } from './item.ts'
 
 export interface Row {
@@ -19,26 +19,16 @@ const SYNTAX = {
 /** Excel's own way to name the separator, on the first line. */
 export const SEPARATOR_LINE = /^"?sep=(.)"?[ ]*(?:[\r\n]|$)/i
 
-/** The number that occurs most often, the greatest of equals, and how often. */
-export function commonest(numbers: readonly number[]): [value: number, times: number] {
-  const counts = new Map<number, number>()
-  for (const number of numbers) counts.set(number, (counts.get(number) ?? 0) + 1)
-  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [0, 0]
-}
+export const SEPARATORS = ['\t', ';', ',', '|']
+/** Lines whose only separators are punctuation, with a space after it. */
+const TITLE = /^(?:[^\t;,|]|[;,|] )*[\r\n](?=.*\S)/
 
-/** The separator that cuts the most of the first lines into the same number of cells. */
+/** The separator that is named, or else the one that cuts the first rows below any title most evenly. */
 export function findSeparator(head: string, given: string | undefined): string {
   if (given === '') throw badOption('--separator', 'at least one character', given)
   const named = given === 'tab' || given === '\\t' ? '\t' : (given ?? SEPARATOR_LINE.exec(head)?.[1])
-  if (named) return named
-  const scores = ['\t', ';', ',', '|'].map((delimiter) => {
-    const options = { ...SYNTAX, delimiter, to: 200, skip_empty_lines: true, skip_records_with_error: true }
-    const widths = parseAll(head, options).map((cells) => cells.length)
-    const [width, times] = commonest(widths.filter((cells) => cells > 1))
-    return { delimiter, width, times: times * 3 > widths.length ? times : 0 }
-  })
-  const best = scores.sort((a, b) => b.times - a.times || b.width - a.width)[0]!
-  return best.times > 0 ? best.delimiter : ','
+  const options = { delimitersToGuess: SEPARATORS, skipEmptyLines: true, preview: 1 }
+  return named ?? Papa.parse(head.replace(TITLE, ''), options).meta.delimiter
 }
 
 /** Every row, empty ones too, a chunk at a time. */
@@ -60,7 +50,10 @@ export async function* csvRows(text: AsyncIterable<string>, delimiter: string): 
     const error = await new Promise<Error | null | undefined>(act)
     if (error instanceof CsvError) {
       const reason = /QUOTE_NOT_CLOSED|MAX_RECORD/.test(error.code) ? 'is never closed' : 'has text after it'
-      throw badLine(line, `a quoted cell ${reason}. Inside quotes, a quote is written twice ("").`)
+      throw badLine(
+        line,
+        `a quoted cell ${reason}. Inside quotes, a quote is written twice (""). If the quotes are right, pass --separator.`,
+      )
     }
     if (error) throw error
     const read = rows

@@ -1,114 +1,79 @@
-import { badLine, type Item, LONGEST_ITEM } from './item.ts'
+import { reasonOf, show } from '@millrace/core'
+import { JSONParser } from '@streamparser/json'
+import { badLine, countLineEnds, type Item, LONGEST_ITEM } from './item.ts'
+import { isJson } from './json-text.ts'
 
-const [TAB, LF, CR, SPACE, QUOTE, COMMA, OPEN_ARRAY, BACKSLASH, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [
-  ...'\t\n\r ",[\\]{}',
-].map((character) => character.charCodeAt(0))
+/** The parser says where an item's last token starts, but not where it ends. */
+const LAST_TOKEN = /[\]}]|"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/sy
 
-/** Finds where each item starts and ends. Whether an item is valid is for `JSON.parse` to say. */
-class Splitter {
-  private line = 1
-  private previous = 0
-  /** The line on which the open item started, or 0 between items. */
-  private startLine = 0
-  private carried = ''
-  private depth = 0
-  private inString = false
-  private escaped = false
-  /** The last line that held an item, outside an array. */
-  private endLine = 0
+/**
+ * Text of the same length and shape. The parser counts bytes, so it gets one for each character. It also reads an
+ * object far more slowly than `JSON.parse`, so a valid one that fills a line is emptied.
+ */
+const forParser = (text: string): string =>
+  text
+    .replace(/[^\0-\x7f]/g, '?')
+    .replace(/(?<=\n)\{.*\}/g, (object) => (isJson(object) ? `${'{'.padEnd(object.length - 1)}}` : object))
 
-  constructor(private expects: 'values' | 'array' | 'item' | 'comma' | 'nothing') {}
-
-  /** Adds to `items`, so that those before a fault are still seen first. */
-  push(text: string, items: Item[]): void {
-    let start = 0
-    const close = (end: number) => {
-      items.push({ json: this.carried + text.slice(start, end), line: this.startLine })
-      this.carried = ''
-      this.startLine = 0
-      this.endLine = this.line
-      if (this.expects === 'item') this.expects = 'comma'
-    }
-    for (let at = 0; at < text.length; at++) {
-      const code = text.charCodeAt(at)
-      if (this.inString) {
-        if (code === LF || code === CR) throw badLine(this.line, 'a string is not closed. Is the line cut short?')
-        if (this.escaped) this.escaped = false
-        else if (code === BACKSLASH) this.escaped = true
-        else if (code === QUOTE) {
-          this.inString = false
-          if (this.depth === 0) close(at + 1)
-        }
-        continue
-      }
-      const blank = code === SPACE || code === LF || code === CR || code === TAB
-      if (this.startLine && this.depth === 0 && (blank || code === COMMA || code === CLOSE_ARRAY)) close(at)
-      if (code === CR || (code === LF && this.previous !== CR)) this.line++
-      this.previous = code
-      if (blank) continue
-      if (!this.startLine) {
-        if (!this.startsItem(code)) continue
-        this.startLine = this.line
-        start = at
-      }
-      if (code === QUOTE) this.inString = true
-      else if (code === OPEN_OBJECT || code === OPEN_ARRAY) this.depth++
-      else if ((code === CLOSE_OBJECT || code === CLOSE_ARRAY) && --this.depth <= 0) {
-        this.depth = 0
-        close(at + 1)
-      }
-    }
-    if (this.startLine) this.carried += text.slice(start)
-    if (this.carried.length > LONGEST_ITEM) {
-      throw badLine(this.startLine, 'the item that starts here is not closed within 64 MB. Is a bracket missing?')
-    }
-  }
-
-  end(items: Item[]): void {
-    if (this.depth > 0 || this.inString) {
-      throw badLine(this.startLine, 'the item that starts here is never closed. Is it cut short?')
-    }
-    this.push(' ', items)
-    if (this.expects === 'item' || this.expects === 'comma') {
-      throw badLine(this.line, 'the array is never closed. Is the input cut short?')
-    }
-  }
-
-  /** Takes the punctuation between items. */
-  private startsItem(code: number): boolean {
-    const { expects, line } = this
-    if (expects === 'values') {
-      if (code === COMMA) throw badLine(line, 'a comma follows the value. Remove it, or put all values in [ and ].')
-      if (this.endLine !== line || code === OPEN_OBJECT) return true
-      throw badLine(line, 'more text follows the value. Put one JSON value on each line.')
-    }
-    if (expects === 'nothing') {
-      throw badLine(line, 'more follows the array. If each array is one value, pass --format jsonl.')
-    }
-    if (expects === 'array') this.expects = 'item'
-    else if (code === CLOSE_ARRAY) this.expects = 'nothing'
-    else if (expects === 'item') {
-      if (code === COMMA) throw badLine(line, 'an item is missing before the comma.')
-      return true
-    } else if (code === COMMA) this.expects = 'item'
-    else throw badLine(line, 'a comma is missing between two items of the array.')
-    return false
-  }
+/** What to do about the text at which the parser stopped. `before` is what it had read of the item. */
+function adviceOn(found: string, before: string, array: boolean): string {
+  if (/^[\r\n]/.test(found)) return 'Is the line cut short?'
+  if (/^(?:\/[/*]|#|```)/.test(found)) return 'Remove comments and code fences.'
+  if (/^(?:NaN|Infinity)/.test(found)) return 'JSON has no such number. Write null, or put it in quotes.'
+  if (/^[\]}]/.test(found) && /,\s*$/.test(before)) return 'Remove the comma before this bracket.'
+  if (array && /^\s*\]\s*$/.test(before)) return 'If each array is one value, pass --format jsonl.'
+  if (!array && found[0] === ',' && !before.trim()) return 'Remove the comma, or put all values in [ and ].'
+  return 'Look for a missing comma, quote or bracket, here or just above.'
 }
 
-/** The items of one JSON array, or a sequence of values: one a line, or pretty-printed. */
+/** The items of one JSON array, or a sequence of values: one a line, or pretty-printed. Each keeps its own text. */
 export async function* jsonItems(text: AsyncIterable<string>, array: boolean): AsyncGenerator<Item[]> {
-  const splitter = new Splitter(array ? 'array' : 'values')
-  function* step(split: (items: Item[]) => void) {
-    const items: Item[] = []
-    try {
-      split(items)
-    } catch (error) {
-      yield items
-      throw error
-    }
-    yield items
+  const parser = new JSONParser({ keepStack: false, ...(array ? { paths: ['$.*'] } : { paths: ['$'], separator: '' }) })
+  const items: Item[] = []
+  /** The text after the last item, with the offset and the line at which it starts. */
+  const rest = { text: '', offset: 0, line: 1 }
+  const gap = () => (array && rest.offset === 0 ? /^\s*\[?\s*/ : /^[\s,]*/).exec(rest.text)![0]
+  const lineAt = (at: number) => rest.line + countLineEnds(rest.text.slice(0, at))
+  let tokenOffset = 0
+  let previous = ''
+
+  parser.onToken = ({ offset }) => {
+    tokenOffset = offset
   }
-  for await (const chunk of text) yield* step((items) => splitter.push(chunk, items))
-  yield* step((items) => splitter.end(items))
+  parser.onValue = () => {
+    LAST_TOKEN.lastIndex = tokenOffset - rest.offset
+    LAST_TOKEN.test(rest.text)
+    const [start, end] = [gap().length, LAST_TOKEN.lastIndex]
+    const item = { json: rest.text.slice(start, end), line: lineAt(start) }
+    // To the parser, 2024-01-31 is a row of numbers. Only objects may share a line.
+    if (!array && previous && item.line === rest.line && previous[0]! + item.json[0] !== '{{') {
+      throw badLine(item.line, 'more text follows the value. Put one JSON value on each line.')
+    }
+    items.push(item)
+    previous = item.json
+    rest.line = item.line + countLineEnds(item.json)
+    rest.text = rest.text.slice(end)
+    rest.offset += end
+  }
+  parser.onError = (error) => {
+    if (error.name === 'MillraceError') throw error
+    if (/ended in/.test(reasonOf(error))) {
+      throw badLine(lineAt(gap().length), 'the JSON ends in the middle of a value or an array. Is it cut short?')
+    }
+    const at = Number(/absolute position "(\d+)"/.exec(reasonOf(error))?.[1] ?? tokenOffset) - rest.offset
+    const found = rest.text.slice(at, at + 20)
+    const place = /^.+/.test(found) ? show(/^.+/.exec(found)![0]) : 'the end of the line'
+    throw badLine(lineAt(at), `not valid JSON at ${place}. ${adviceOn(found, rest.text.slice(0, at), array)}`)
+  }
+
+  for await (const chunk of text) {
+    rest.text += chunk
+    parser.write(forParser(chunk))
+    if (rest.text.length > LONGEST_ITEM) {
+      throw badLine(lineAt(gap().length), 'the item that starts here is not closed within 64 MB. Is a bracket missing?')
+    }
+    yield items.splice(0)
+  }
+  if (!parser.isEnded) parser.end()
+  yield items
 }

@@ -4,13 +4,14 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { MillraceError } from '@millrace/core'
 import type { CsvOptions } from './csv-items.ts'
-import { decode, markedEncoding } from './decode.ts'
+import { decode, ENCODING_HELP } from './decode.ts'
 import { badLine, type Item, type Notify } from './item.ts'
 import { jsonItems } from './json-items.ts'
 import { isJson } from './json-text.ts'
 import { atLeast, peek } from './peek.ts'
 
 export interface InputOptions extends CsvOptions {
+  readonly encoding?: string | undefined
   readonly input: AsyncIterable<Buffer>
   /** Reads the same bytes again, where that is possible, so that they can all be checked before any is written. */
   readonly reread?: (() => AsyncIterable<Buffer>) | undefined
@@ -29,19 +30,12 @@ export interface Input {
 
 const SAMPLE = 65_536
 
-/** Enough of the text to tell the format by, in any encoding. */
-function roughText(head: readonly Buffer[]): string {
-  const text = Buffer.concat(head).toString('latin1').replaceAll('\0', '')
-  return text.replace(/^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, '')
-}
-
 /** A live pipe must not be kept waiting for more than the format needs. */
-function tellsFormat(head: readonly Buffer[]): boolean {
-  const text = roughText(head)
-  return atLeast(SAMPLE)(head) || (atLeast(4)(head) && /^(?:\{|\[.*[\r\n]\s*\S|[^[].*[\r\n])/.test(text))
-}
+const tellsFormat = (head: readonly string[]): boolean =>
+  atLeast(SAMPLE)(head) || /^(?:\{|\[.*[\r\n]\s*\S|[^[].*[\r\n])/.test(head.join('').trimStart())
 
 function layoutOf(text: string, { format, name = '', envelope }: InputOptions): 'values' | 'array' | 'csv' {
+  if (/^.*\0/.test(text)) throw badLine(1, `this is not text. ${ENCODING_HELP}`)
   if (format === 'csv' || (!format && /\.[ct]sv$/i.test(name))) return 'csv'
   if (format === 'jsonl' || text === '') return 'values'
   const [, first = '', rest = ''] = /^([^\r\n]*)\s*(.*)$/s.exec(text)!
@@ -64,7 +58,7 @@ export async function* chunksOf(file: FileHandle): AsyncGenerator<Buffer> {
 }
 
 /** Copies a pipe to a file that has no name, and so cannot be left behind. */
-async function spool(input: AsyncIterable<Buffer>): Promise<FileHandle> {
+async function spool(input: AsyncIterable<string>): Promise<FileHandle> {
   const path = join(tmpdir(), `millrace-${randomUUID()}`)
   const file = await open(path, 'wx+', 0o600)
   try {
@@ -80,19 +74,19 @@ async function spool(input: AsyncIterable<Buffer>): Promise<FileHandle> {
 /** Tells the format, and reads the input as items. */
 export async function openInput(options: InputOptions, notify: Notify): Promise<Input> {
   const { reread, encoding } = options
-  const { head, all } = await peek(options.input, tellsFormat)
-  markedEncoding(Buffer.concat(head))
-  const layout = layoutOf(roughText(head), options)
+  const { head, all } = await peek(decode(options.input, encoding), tellsFormat)
+  const layout = layoutOf(head.join('').trimStart(), options)
+  const textAgain = reread && (() => decode(reread(), encoding))
   if (layout !== 'csv') {
-    const read = (bytes: AsyncIterable<Buffer>) => jsonItems(decode(bytes, encoding), layout === 'array')
-    return { items: read(all), again: reread && (() => read(reread())), close: async () => {} }
+    const read = (text: AsyncIterable<string>) => jsonItems(text, layout === 'array')
+    return { items: read(all), again: textAgain && (() => read(textAgain())), close: async () => {} }
   }
   if (options.envelope) throw new MillraceError('MR_INPUT', 'is CSV, and --envelope needs JSON. Use --key instead.')
   const { surveyCsv } = await import('./csv-items.ts')
   const copy = reread ? undefined : await spool(all)
   const close = async () => copy?.close()
   try {
-    const again = await surveyCsv(reread ?? (() => chunksOf(copy!)), options, notify)
+    const again = await surveyCsv(textAgain ?? (() => decode(chunksOf(copy!))), options, notify)
     return { items: again(), again, close }
   } catch (error) {
     await close()

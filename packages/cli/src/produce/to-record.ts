@@ -12,7 +12,7 @@ import {
   suggest,
 } from '@millrace/core'
 import { readEnvelope } from './envelope.ts'
-import { badLine, countLineEnds, type Item } from './item.ts'
+import { badLine, type Item } from './item.ts'
 import { oneLine } from './json-text.ts'
 
 export interface RecordOptions {
@@ -53,23 +53,11 @@ function eventTime(time: unknown): number {
   throw new MillraceError('MR_INPUT', `a record's timestamp cannot lie before 1970, got ${show(time)}.`)
 }
 
-function parse({ json, line }: Item): unknown {
-  try {
-    return parseJson(json)
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw badLine(line, reasonOf(error))
-    const [place = '', position = 0] = / (?:in JSON )?at position (\d+).*/.exec(error.message) ?? []
-    const help = /^(\/[/*]|#|```)/.test(json) ? 'Remove comments and code fences.' : 'Fix or remove it.'
-    const reason = error.message.replace(place, '').replace(/\s+/g, ' ')
-    throw badLine(line + countLineEnds(json.slice(0, Number(position))), `not valid JSON (${reason}). ${help}`)
-  }
-}
-
 const sizeOf = (payload: Payload | null) => (payload === null ? 0 : Buffer.byteLength(payload))
 
 export function toRecord(item: Item, options: RecordOptions): Outgoing {
-  const parsed = parse(item)
   try {
+    const parsed = parseJson(item.json)
     const envelope = options.envelope ? readEnvelope(parsed, item.json) : undefined
     const fields = envelope ? fieldAt(parsed, 'value') : parsed
     const key = options.key === undefined ? (envelope?.key ?? null) : keyText(required(fields, options.key, '--key'))

@@ -15,7 +15,8 @@ function entriesOf(text: string, path: string) {
 
 /** The keys of the `.properties` file at `path`, which holds `text`. Of two entries with one key, the last counts. */
 export function parseProperties(text: string, path: string): Record<string, string> {
-  const entries = entriesOf(text, path)
+  // A line with only a backslash gives an entry that holds nothing.
+  const entries = entriesOf(text, path).filter(({ key, value }) => key || value)
   for (const { rawLines, startingLineNumber } of entries) refuseUndecoded(rawLines, path, startingLineNumber)
   return Object.fromEntries(entries.map(({ key, value }) => [key, value]))
 }
