@@ -8,8 +8,8 @@ import { bucketSettings } from '../src/stores/bucket-settings.ts'
 import { all, objectAt } from './store-conformance.ts'
 
 const credentials = { accessKeyId: 'testkey', secretAccessKey: 'testsecret', sessionToken: 'testsession' }
-const storeAt = (endpoint, options = {}) =>
-  bucketStore('lake', bucketSettings({ endpoint, region: 'us-east-1', credentials, ...options }))
+const storeAt = (endpoint, { bucket = 'lake', ...options } = {}) =>
+  bucketStore(bucket, bucketSettings({ endpoint, region: 'us-east-1', credentials, ...options }))
 const fault = (status, code) => [status, `<Error><Code>${code}</Code><Message>It says no.</Message></Error>`]
 const pending = { key: 'a', id: 'id', token: 'mine', parts: ['tag'], bytes: 1 }
 
@@ -134,6 +134,35 @@ describe('a bucket', () => {
     expect(most).toBeLessThan(32 * 1024 * 1024)
   })
 
+  it('does not overwrite an object on a store that ignores If-None-Match', async () => {
+    const { store, requests } = await scripted({ head: [200, '', { 'x-amz-meta-millrace-token': 'theirs' }] })
+    expect(await store.complete(pending)).toBe('exists')
+    await store.mark('a')
+    expect(requests.map(({ operation }) => operation)).toEqual(['head', 'head'])
+  })
+
+  it("is redirected to the bucket's region once, and then signs for that region", async () => {
+    const regionOf = ({ headers }) => /Credential=\w+\/\d+\/([\w-]+)/.exec(headers.authorization)[1]
+    const head = (request) =>
+      regionOf(request) === 'eu-west-1' ? [404, ''] : [301, '', { 'x-amz-bucket-region': 'eu-west-1' }]
+    const { store, requests } = await scripted({ head })
+    for (let n = 0; n < 30; n++) expect(await store.whose(pending)).toBe('none')
+    expect(requests.map(regionOf)).toEqual(['us-east-1', ...Array(30).fill('eu-west-1')])
+  })
+
+  it('gives a directory bucket a signed hash in place of Content-MD5, and lists it by whole folders', async () => {
+    vi.stubEnv('AWS_S3_DISABLE_EXPRESS_SESSION_AUTH', 'true')
+    const contents = ['a/bc', 'a/x'].map((key) => `<Contents><Key>${key}</Key><Size>1</Size></Contents>`)
+    const list = [200, `<ListBucketResult>${contents.join('')}</ListBucketResult>`]
+    const { store, requests } = await scripted({ list }, { bucket: 'lake--use1-az4--x-s3' })
+    await store.upload(objectAt('a'), [Buffer.from('body')])
+    await store.mark('b')
+    expect(requests.filter(({ headers }) => headers['content-md5'])).toEqual([])
+    expect(requests[1].headers['x-amz-content-sha256']).toBe(createHash('sha256').update('body').digest('hex'))
+    expect(await all(store.list('a/b'))).toEqual([{ key: 'a/bc', bytes: 1 }])
+    expect(requests.at(-1).url).toMatch(/prefix=a%2F$/)
+  })
+
   it('does not take a refused look for a missing object', async () => {
     const { store } = await scripted({ head: [403, ''] })
     await expect(store.whose(pending)).rejects.toThrow('MR_S3_DENIED')
@@ -157,7 +186,7 @@ describe('a bucket', () => {
     await store.mark('b')
     const name = 'x-amz-server-side-encryption-customer-key'
     const expected = [customerKey.toString('base64'), createHash('md5').update(customerKey).digest('base64')]
-    expect(requests.map(({ headers }) => [headers[name], headers[`${name}-md5`]])).toEqual(Array(5).fill(expected))
+    expect(requests.map(({ headers }) => [headers[name], headers[`${name}-md5`]])).toEqual(Array(7).fill(expected))
   })
 
   it('names a KMS key, a storage class and an ACL when it creates an object', async () => {

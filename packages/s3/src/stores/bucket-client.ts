@@ -23,9 +23,15 @@ export interface Connection {
   product(): string
 }
 
+/** The region that an answer names as the bucket's own, if it refuses the request for being sent to another. */
+function redirectOf(error: unknown): string | undefined {
+  const { $response } = error as { $response?: { statusCode: number; headers: Record<string, string> } }
+  return $response && [301, 400].includes($response.statusCode) ? $response.headers['x-amz-bucket-region'] : undefined
+}
+
 /** Idle connections keep no process alive, so it needs no closing. */
 export async function connect(settings: BucketSettings): Promise<Connection> {
-  const { endpoint, region, credentials, timeout } = settings
+  const { endpoint, credentials, timeout } = settings
   const address = endpoint || process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL
   const server = address ? checkEndpoint('AWS_ENDPOINT_URL', address).origin : 'AWS'
   const config = (): S3ClientConfig => ({
@@ -33,15 +39,29 @@ export async function connect(settings: BucketSettings): Promise<Connection> {
     // The SDK writes to the object that it is given.
     credentials: typeof credentials === 'object' ? { ...credentials } : credentials,
     forcePathStyle: settings.forcePathStyle ?? Boolean(address),
-    followRegionRedirects: !address,
     // Each part carries a Content-MD5, which every server knows.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     requestHandler: { connectionTimeout: Math.min(timeout, 5000), socketTimeout: timeout },
   })
-  const usual = quietClient(region ? { ...config(), region } : config())
-  const hasRegion = await usual.config.region().then(Boolean, () => false)
-  const client = hasRegion ? usual : quietClient({ ...config(), region: 'us-east-1' })
+  const usualRegion = () => quietClient(config()).config.region()
+  let region = settings.region ?? (await usualRegion().catch(() => 'us-east-1'))
+  const client = quietClient({ ...config(), region: async () => region })
+  // The SDK can follow a redirect too, but forgets it, and would pay for one with every request.
+  client.middlewareStack.add(
+    (next) => async (request) => {
+      const tried = region
+      try {
+        return await next(request)
+      } catch (error) {
+        const named = redirectOf(error)
+        if (!named || named === tried) throw error
+        region = named
+        return next(request)
+      }
+    },
+    { step: 'initialize' },
+  )
   let product = ''
   client.middlewareStack.add(
     (next) => async (request) => {

@@ -29,7 +29,6 @@ interface Copy {
 }
 
 const copiesOf = (upload: Upload) => (upload.spare ? [upload, upload.spare] : [upload])
-const md5 = (bytes: Buffer) => createHash('md5').update(bytes).digest('base64')
 const tagging = (tags: Tags = {}) =>
   Object.entries(tags)
     .map((pair) => pair.map(encodeURIComponent).join('='))
@@ -40,6 +39,9 @@ const exists = (error: unknown) => statusOf(error) === 412 || nameOf(error) === 
 export async function bucketStore(Bucket: string, settings: BucketSettings): Promise<ObjectStore> {
   const { client, server, product } = await connect(settings)
   const { creation, customerKey } = settings
+  // A directory bucket takes no Content-MD5, so there the signature covers the bytes. It lists only whole folders.
+  const isDirectory = /--xa?-s3$/.test(Bucket)
+  const md5 = (bytes: Buffer) => (isDirectory ? undefined : createHash('md5').update(bytes).digest('base64'))
   const failure = (verb: string, key: string, cause: unknown) =>
     bucketFailure(`${verb} s3://${Bucket}/${key} at ${server}`, cause)
   const failed = (verb: string, key: string) => (cause: unknown) => Promise.reject(failure(verb, key, cause))
@@ -57,7 +59,8 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
     chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
     abortSignal?: AbortSignal,
   ) {
-    const { key, token } = object
+    const { key } = object
+    const { token } = object.replaces ?? object
     const place = { Bucket, Key: key, ...customerKey }
     const about = { ContentType: object.contentType, Metadata: { [TOKEN]: token }, Tagging: tagging(object.tags) }
     const copies: Copy[] = []
@@ -126,7 +129,7 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
     throw new MillraceError('MR_S3', reason, { retryable: true })
   }
 
-  async function whose({ key, token }: Upload, abortSignal?: AbortSignal) {
+  async function whose({ key, token }: Pick<Upload, 'key' | 'token'>, abortSignal?: AbortSignal) {
     try {
       const { Metadata } = await client.headObject({ Bucket, Key: key, ...customerKey }, { abortSignal })
       return Metadata?.[TOKEN] === token ? 'ours' : 'other'
@@ -153,9 +156,10 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
     upload: (object, chunks, signal) =>
       (object.expectedBytes > LARGE_BYTES ? largeUploads : smallUploads)(upload, object, chunks, signal),
     async complete(pending, abortSignal) {
-      let answer: Answer = 'gone'
+      // Some stores ignore If-None-Match and overwrite, and others drop the upload when it fails. So we look first.
+      let answer: Answer = (await whose(pending, abortSignal)) === 'none' ? 'gone' : 'exists'
       let finished: unknown
-      for (const copy of copiesOf(pending)) {
+      for (const copy of answer === 'exists' ? [] : copiesOf(pending)) {
         abortSignal?.throwIfAborted()
         answer = await completeOne(pending.key, copy)
         if (answer === 'completed') finished = copy
@@ -175,17 +179,20 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
       for (const { id } of copiesOf(upload)) await abortOne(upload.key, id)
     },
     async mark(Key, abortSignal) {
+      if ((await whose({ key: Key, token: '' }, abortSignal)) !== 'none') return
       const Body = Buffer.alloc(0)
       const request = { Bucket, Key, Body, ContentMD5: md5(Body), IfNoneMatch: '*', ...creation, ...customerKey }
       await client.putObject(request, { abortSignal }).catch((cause) => exists(cause) || failed('write', Key)(cause))
     },
-    async *list(Prefix, abortSignal) {
+    async *list(prefix, abortSignal) {
+      const Prefix = isDirectory ? prefix.slice(0, prefix.lastIndexOf('/') + 1) : prefix
       let ContinuationToken: string | undefined
       do {
         const page = await client
           .listObjectsV2({ Bucket, Prefix, ContinuationToken }, { abortSignal })
           .catch(failed('list', Prefix))
-        for (const { Key, Size } of page.Contents ?? []) yield { key: Key!, bytes: Size ?? 0 }
+        for (const { Key, Size } of page.Contents ?? [])
+          if (Key!.startsWith(prefix)) yield { key: Key!, bytes: Size ?? 0 }
         ContinuationToken = page.IsTruncated ? page.NextContinuationToken : undefined
       } while (ContinuationToken)
     },

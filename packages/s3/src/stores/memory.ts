@@ -28,7 +28,8 @@ export class MemoryBucket {
     const { objects, uploads } = this
     return {
       check: (key) => send({ operation: 'check', key }, () => {}),
-      upload: async ({ key, token, tags }, chunks) => {
+      upload: async ({ key, tags, ...object }, chunks) => {
+        const { token } = object.replaces ?? object
         const id = await send({ operation: 'begin', key }, () => {
           uploads.set(`upload-${++this.begun}`, { body: Buffer.alloc(0) })
           return `upload-${this.begun}`

@@ -23,6 +23,8 @@ export interface NewObject {
   readonly expectedBytes: number
   readonly contentType: string
   readonly tags?: Tags | undefined
+  /** A lost upload of the same records. Should that one be completed after all, its object counts as this one's. */
+  readonly replaces?: Upload | undefined
 }
 
 export interface ListedObject {
