@@ -37,9 +37,11 @@ describeWith(['readers'], 'a folder, read by other programs', () => {
     const values = ['a/b', '..', 'x=y', 'Zürich', '', null, 'NULL', '100%', 'a+b c']
     const rows = values.map((f, n) => ({ n, f }))
     const root = await write({ format: parquet(), partitionBy: ['f'] }, rows)
-    const six = ['f=a%2Fb', 'f=..', 'f=x%3Dy', 'f=Zürich', 'f=', 'f=__HIVE_DEFAULT_PARTITION__']
+    const six = ['f=a%2Fb', 'f=..', 'f=x%3Dy', 'f=Zürich', 'f=__EMPTY__', 'f=__HIVE_DEFAULT_PARTITION__']
     expect(readdirSync(root).sort()).toEqual([...six, 'f=%4EULL', 'f=100%25', 'f=a+b c'].sort())
-    expect(await duckdb(`from read_parquet('${root}/*/*.parquet', hive_partitioning = true) order by n`)).toEqual(rows)
+    expect(await duckdb(`from read_parquet('${root}/*/*.parquet', hive_partitioning = true) order by n`)).toEqual(
+      rows.map(({ n, f }) => ({ n, f: f === '' ? '__EMPTY__' : f })),
+    )
   })
 
   it('has the partition field once in a table over the folders', async () => {

@@ -81,7 +81,9 @@ export class Folders {
     const stem = names.stem(folder, { topic, partition, offset: Number.MAX_SAFE_INTEGER }, MOST_PARTS)
     for (const extension of names.extensions) {
       const fault = keyFault(stem + extension)
-      if (fault) throw new MillraceError('MR_S3_KEY', `The key for the folder ${show(folder)} ${fault}.`)
+      if (!fault) continue
+      const summary = `The key for the record's folder ${fault}.`
+      throw new MillraceError('MR_S3_KEY', `The key for the folder ${show(folder)} ${fault}.`, { summary })
     }
     if (this.checked.size >= REMEMBERED) this.checked.clear()
     this.checked.set(given, folder)
