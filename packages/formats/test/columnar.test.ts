@@ -91,14 +91,14 @@ describeWith(['readers'], 'formats with columns', () => {
       ])
     })
 
-    it('widens inferred columns inside one file', async () => {
+    it("widens inferred columns inside one file, to JSON under mixedTypes: 'json'", async () => {
       const values = [
         { amount: 5, note: null, id: 1, mixed: 1, at: { x: 1 } },
         { amount: 5.5, note: 'late', id: 2n ** 60n, mixed: Number.NaN, at: { y: 'b' } },
         { amount: 6, fresh: true, id: 0.25, mixed: 'one' },
       ]
       const id = (text) => new Decimal(new Decimal(text).unscaledAt(18), 18)
-      expect(await roundTrip(undefined, values)).toEqual([
+      expect(await read(await writeFile(format({ mixedTypes: 'json' }), values))).toEqual([
         { amount: 5, note: null, id: id('1'), mixed: '1', at: { x: 1, y: null }, fresh: null },
         { amount: 5.5, note: 'late', id: id(2n ** 60n), mixed: '"NaN"', at: { x: null, y: 'b' }, fresh: null },
         { amount: 6, note: null, id: id('0.25'), mixed: '"one"', at: null, fresh: true },
@@ -116,14 +116,16 @@ describeWith(['readers'], 'formats with columns', () => {
       ])
     })
 
-    it('keeps its inferred columns over a restart, and takes those of a peer', async () => {
-      const [before, peer] = [await openWindow(format({})), await openWindow(format({}))]
-      before.add([{ old: 'x' }])
-      peer.add([{ theirs: true }])
-      const after = await openWindow(format({}), { state: JSON.parse(JSON.stringify(before.encoder.state)) })
-      after.add([{ own: 1 }])
-      after.encoder.merge(peer.encoder.state)
-      expect(await read((await after.roll())[0])).toEqual([{ old: null, own: 1, theirs: null }])
+    it('takes the columns that other tasks have proposed', async () => {
+      const [peer, own] = [await openWindow(format({})), await openWindow(format({}))]
+      peer.add([{ theirs: true, id: 2n ** 60n }])
+      own.add([{ own: 1, id: 5 }])
+      const { columns } = own.encoder
+      expect(columns.agree(JSON.parse(JSON.stringify([peer.encoder.columns.proposal(), columns.proposal()])))).toBe(
+        true,
+      )
+      expect(columns.proposal()).toBeUndefined()
+      expect(await read((await own.roll())[0])).toEqual([{ theirs: null, id: 5, own: 1 }])
     })
 
     it('refuses only the records that do not fit, by field and value', async () => {

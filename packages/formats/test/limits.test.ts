@@ -29,8 +29,8 @@ describe('limits', () => {
     expect([levels, type.kind]).toEqual([32, 'json'])
   })
 
-  it('refuses an inferred schema from a newer release', async () => {
-    await expect(openWindow(parquet(), { state: { version: 2 } })).rejects.toThrow('MR_FORMAT_VERSION')
+  it('refuses an inferred schema from a newer release', () => {
+    expect(() => new ColumnResolver().agree([{ version: 2 }])).toThrow('MR_FORMAT_VERSION')
   })
 
   it.each([

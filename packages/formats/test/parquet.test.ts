@@ -111,7 +111,7 @@ describeWith(['readers'], 'parquet', () => {
 
     it('gives a folder that DuckDB reads as one table, after fields have changed their kind', async () => {
       const folder = temporaryFolder('lake')
-      const window = await openWindow(parquet({ engine }), {}, folder)
+      const window = await openWindow(parquet({ engine, mixedTypes: 'json' }), {}, folder)
       for (const value of [
         { object: { a: 'b' }, list: ['a'], text: 'a' },
         { object: 'x', list: { a: 1 }, text: [1] },

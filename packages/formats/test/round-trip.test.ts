@@ -49,7 +49,7 @@ function parsed(value, type) {
 }
 
 function inferredType(values) {
-  const resolver = new ColumnResolver()
+  const resolver = new ColumnResolver({ mixedTypes: 'json' })
   for (const value of values) {
     resolver.propose(value)
     resolver.accept()
@@ -70,7 +70,7 @@ describeWith(['readers'], `random schemas and values, from seed ${SEED}`, () => 
     it('reads back what was inferred', async () => {
       for (const values of documents) {
         const type = inferredType(values)
-        const rows = await read(await writeFile(format({}), values))
+        const rows = await read(await writeFile(format({ mixedTypes: 'json' }), values))
         expect(
           rows.map((row) => meaning(parsed(row, type))),
           stringifyJson(values),

@@ -1,7 +1,6 @@
-import type { Payload, SinkBatch, SinkPeer, SinkRecord, SinkTask } from '@millrace/core'
+import type { Payload, SinkBatch, SinkRecord, SinkTask } from '@millrace/core'
 import type { FileEncoder } from '@millrace/formats'
 import type { Settings } from './settings.ts'
-import { stateOf, updateState } from './stored.ts'
 
 /** The shape of a record that has no row in the main object. */
 const ABSENT = '-'
@@ -32,28 +31,20 @@ function* unframe(rows: Iterable<Buffer>, index: number): Generator<Buffer> {
 
 /** Turns one task's records into the main file and its siblings. With siblings, a record waits as one frame for each. */
 export class Files {
-  private encoders: FileEncoder[] = []
+  encoders: FileEncoder[] = []
   /** The record in hand, then its row for each sibling. */
   private rows: SinkRecord[] = []
-  private saved: readonly unknown[] = []
 
-  private constructor(
-    private readonly settings: Settings,
-    private readonly task: SinkTask,
-  ) {}
+  private constructor(private readonly settings: Settings) {}
 
   static async open(settings: Settings, task: SinkTask): Promise<Files> {
-    const files = new Files(settings, task)
-    const { schemas = [] } = stateOf(task)
+    const files = new Files(settings)
     const { format, partitionBy, extras, siblings } = settings
     files.encoders = await Promise.all([
-      format.encoder({ task, state: schemas[0] ?? undefined, omit: partitionBy, extras }),
-      ...siblings.map((sibling, index) => {
+      format.encoder({ task, omit: partitionBy, extras }),
+      ...siblings.map((sibling) => {
         const schemaOf = () => sibling.schemaOf && task.schemaOf(files.rows[0]!, sibling.schemaOf)
-        return sibling.format.encoder({
-          task: { schemaOf, jsonOf: () => undefined },
-          state: schemas[index + 1] ?? undefined,
-        })
+        return sibling.format.encoder({ task: { schemaOf, jsonOf: () => undefined } })
       }),
     ])
     return files
@@ -68,32 +59,14 @@ export class Files {
 
   /** Follows `shapeOf` for the same record. */
   encode(record: SinkRecord): Payload {
-    const payload =
-      this.encoders.length === 1
-        ? this.encoders[0]!.encode(record)
-        : Buffer.concat(
-            this.rows.map((row, index) => frame(this.lacks(index) ? NOTHING : this.encoders[index]!.encode(row))),
-          )
-    this.save()
-    return payload
-  }
-
-  /** Whether the files have columns that were inferred, and so should agree with those of other partitions. */
-  get inferred(): boolean {
-    return this.encoders.some(({ state }) => state !== undefined)
+    if (this.encoders.length === 1) return this.encoders[0]!.encode(record)
+    return Buffer.concat(
+      this.rows.map((row, index) => frame(this.lacks(index) ? NOTHING : this.encoders[index]!.encode(row))),
+    )
   }
 
   get copiesJson(): boolean {
     return this.encoders.length === 1 && this.encoders[0]!.copiesJson === true
-  }
-
-  merge(peers: readonly SinkPeer[]): void {
-    for (const peer of peers) {
-      for (const [index, schema] of (stateOf(peer).schemas ?? []).entries()) {
-        if (schema) this.encoders[index]?.merge(schema)
-      }
-    }
-    this.save()
   }
 
   /** The main file comes last. */
@@ -114,11 +87,5 @@ export class Files {
 
   private lacks(index: number): boolean {
     return index === 0 && this.rows[0]!.value === null && this.settings.tombstones === 'siblings'
-  }
-
-  private save(): void {
-    if (this.encoders.every(({ state }, index) => state === this.saved[index])) return
-    this.saved = this.encoders.map(({ state }) => state)
-    updateState(this.task, { schemas: this.saved.map((state) => state ?? null) })
   }
 }

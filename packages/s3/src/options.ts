@@ -135,6 +135,4 @@ export interface S3Options<V = unknown, K = unknown> extends BucketOptions {
   readonly marker?: boolean | MarkerOptions | undefined
   /** On taking over from another writer of the same layout, leaves out the records that its last objects hold. */
   readonly adopt?: boolean | AdoptOptions | undefined
-  /** For a committed upload that the server has dropped: stop (the default), or log its offsets and go on without it. */
-  readonly onExpired?: 'fail' | 'skip' | undefined
 }

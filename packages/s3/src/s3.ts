@@ -5,7 +5,7 @@ import type { S3Options } from './options.ts'
 import { checkOptionNames, type Settings, settingsOf } from './settings.ts'
 import { bucketSettings } from './stores/bucket-settings.ts'
 import { type Target, targetOf } from './target.ts'
-import { objectWriter } from './writer.ts'
+import { objectWriters } from './writer.ts'
 
 /** Tries an upload and aborts it, so that missing rights or a wrong storage class show now and not at the first roll. */
 async function check({ open, prefix }: Target, { path, tags, format }: Settings): Promise<void> {
@@ -30,7 +30,7 @@ async function check({ open, prefix }: Target, { path, tags, format }: Settings)
 /** `s3` on a store of the caller's choice. */
 export function objectSink<V = unknown, K = unknown>(target: Target, options: S3Options<V, K> = {}): Sink<V, K> {
   const settings = settingsOf(target.prefix, options as S3Options)
-  return defineSink.twoPhase(options.name ?? target.name, (task) => objectWriter(target, settings, task), {
+  return defineSink.twoPhase(options.name ?? target.name, objectWriters(target, settings), {
     onError: options.onError,
     window: rolling({ flushBytes: '128MB', rotateSchedule: '10m' }),
     tombstones: settings.tombstones === 'nowhere' ? 'skip' : 'keep',

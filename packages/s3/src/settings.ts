@@ -19,11 +19,10 @@ export interface Settings extends Pick<S3Options, 'path' | 'tags'> {
   readonly marker: { readonly name: string; readonly idleTimeout: number } | undefined
   /** `atFirstStart` also looks for another writer's objects when that writer committed no offsets. */
   readonly adopt: (AdoptOptions & { readonly atFirstStart: boolean }) | undefined
-  readonly onExpired: 'fail' | 'skip'
 }
 
 const LAYOUT_OPTIONS = ['format', 'path', 'partitionBy', 'naming', 'columns', 'siblings', 'tombstones']
-const OPTIONS = ['name', 'onError', ...LAYOUT_OPTIONS, 'tags', 'marker', 'adopt', 'onExpired', ...BUCKET_OPTIONS]
+const OPTIONS = ['name', 'onError', ...LAYOUT_OPTIONS, 'tags', 'marker', 'adopt', ...BUCKET_OPTIONS]
 
 export function checkOptionNames(options: unknown): void {
   checkKeys('s3', options, OPTIONS)
@@ -112,6 +111,5 @@ export function settingsOf(prefix: string, options: S3Options): Settings {
     tombstones: tombstonesOf(options),
     marker: markerOf(options),
     adopt: adoptOf(options),
-    onExpired: checkChoice('s3: onExpired', options.onExpired ?? 'fail', ['fail', 'skip']),
   }
 }

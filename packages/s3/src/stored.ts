@@ -26,11 +26,18 @@ export interface Adopted {
 /** What a task commits with its position. */
 export interface TaskState {
   readonly v: number
-  /** The inferred schema of the main object, then of each sibling. */
+  /** Left by release 0.1: the inferred schema of the main object, then of each sibling. */
   readonly schemas?: readonly unknown[] | undefined
   readonly adopted?: readonly Adopted[] | undefined
   /** Time folders that have no marker yet, with their ends. */
   readonly unmarked?: readonly (readonly [folder: string, end: number])[] | undefined
+}
+
+/** What a task shares with all tasks of its sink. */
+export interface SharedEntry {
+  readonly v: number
+  /** Inferred columns. The main object is file 0, and the siblings follow. */
+  readonly proposals: readonly (readonly [file: number, proposal: unknown])[]
 }
 
 /** Refuses what a later release wrote. */

@@ -1,7 +1,6 @@
 import {
   AbortMultipartUploadCommand,
   CompleteMultipartUploadCommand,
-  CopyObjectCommand,
   GetObjectTaggingCommand,
   HeadObjectCommand,
   ListMultipartUploadsCommand,
@@ -23,14 +22,12 @@ const PIPELINE = `
 import { rolling, topology } from 'millrace'
 import { parquet, s3 } from 'millrace/s3'
 
-const { APP = 'app', DIE, TARGET, ON_EXPIRED, ONLY = '0,999' } = process.env
-const [first, last] = ONLY.split(',').map(Number)
+const { DIE, TARGET } = process.env
 const dieAt = (moment) => DIE === moment && process.kill(process.pid, 'SIGKILL')
-const sink = s3(TARGET, { name: 'lake', format: parquet(), onExpired: ON_EXPIRED })
-const app = topology(APP)
+const sink = s3(TARGET, { name: 'lake', format: parquet() })
+const app = topology('app')
 app
   .stream('t')
-  .filter((_, { origin }) => origin.offset >= first && origin.offset <= last)
   .window(rolling({ flushSize: 1000, rotateSchedule: '5s' }))
   .to({
     ...sink,
@@ -38,7 +35,7 @@ app
       const writer = await sink.writer(task)
       return {
         ...writer,
-        prepare: (batch) => writer.prepare(batch).finally(() => dieAt('uploaded')),
+        prepare: (batch, lost) => writer.prepare(batch, lost).finally(() => dieAt('uploaded')),
         commit: (prepared) => dieAt('committed') || writer.commit(prepared).finally(() => dieAt('completed')),
       }
     },
@@ -146,8 +143,8 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
       expect(await minio.read('lake', 'killed/t+0+0000000000.parquet')).toEqual(first)
     })
 
-    it("stops at a committed upload that is gone, and the manual's replay fills the gap", async () => {
-      const { produce, run, objects } = pipeline('lost')
+    it('stops at a committed upload that is gone', async () => {
+      const { produce, run } = pipeline('lost')
       const place = { Bucket: 'lake', Key: 'lost/t+0+0000000000.parquet' }
       await produce(3, 0)
       await run({ DIE: 'committed' })
@@ -161,13 +158,6 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
       const { code, stderr } = await run()
       expect([code, await minio.keys('lake', 'lost/')]).toEqual([1, []])
       expect(stderr).toMatch(/MR_S3_UPLOAD_LOST t\[0\]@0: .*3 records from offsets 0 to 2/)
-      expect(await run({ ON_EXPIRED: 'skip' })).toMatchObject({
-        code: 0,
-        stderr: expect.stringMatching('Going on without'),
-      })
-      expect(await run({ APP: 'replay', ONLY: '0,2', TARGET: 's3://lake/replay' })).toMatchObject({ code: 0 })
-      await minio.client.send(new CopyObjectCommand({ ...place, CopySource: 'lake/replay/t%2B0%2B0000000000.parquet' }))
-      expect(await objects()).toEqual([range(3), range(2, 3)])
     })
   })
 

@@ -262,13 +262,13 @@ describe('a store that fails', () => {
     await driver.send('t', numbered(3))
     expire(lake)
     await expect(driver.send('t', numbered(3, 3))).rejects.toThrow(
-      /MR_S3_UPLOAD_LOST t\[0\]@4: .*t\+0\+0000000004.jsonl, with 3 records from offsets 4 to 6.*onExpired: 'skip'.*replay/,
+      /MR_S3_UPLOAD_LOST t\[0\]@4: .*t\+0\+0000000004.jsonl, with 3 records from offsets 4 to 6/,
     )
   })
 
   it("stops at another's object, which it leaves as it is", async () => {
     const lake = memoryLake()
-    const driver = await drive(lake.sink({ onExpired: 'skip' }), { flushSize: 2 })
+    const driver = await drive(lake.sink(), { flushSize: 2 })
     lake.put('t+0+0000000000.jsonl', '"theirs"\n')
     await expect(driver.send('t', numbered(2))).rejects.toThrow(/MR_S3_KEY_TAKEN t\[0\]@0: .*offsets 0 to 1/)
     expect([lake.contents(), lake.bucket.uploads.size]).toEqual([{ 't+0+0000000000.jsonl': ['theirs'] }, 1])

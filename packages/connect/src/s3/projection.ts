@@ -100,10 +100,7 @@ export function projecting(format: Format, schemaOf: (record: SinkRecord) => Sch
           inner.encode(row)
           return encodeValue([schema ? numberOf(schema) : -1, record.value])
         },
-        get state() {
-          return inner.state
-        },
-        merge: (state) => inner.merge(state),
+        columns: inner.columns,
         write: (batch) => inner.write({ encoded: () => projected(batch.encoded()) }),
       }
     },

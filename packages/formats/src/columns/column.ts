@@ -58,11 +58,10 @@ export const MAX_COLUMNS = 5000
 /** What nests deeper than this is kept whole, in a `json` column. */
 export const MAX_NESTING = 32
 
-export const tooManyColumns = (root: string): MillraceError =>
-  new MillraceError(
-    'MR_LIMIT',
-    `${root} needs more than ${MAX_COLUMNS} columns. Put fields whose names are data into a Map or a list.`,
-  )
+export function tooManyColumns(root: string): MillraceError {
+  const summary = `${root} needs more than ${MAX_COLUMNS} columns.`
+  return new MillraceError('MR_LIMIT', `${summary} Put fields whose names are data into a Map or a list.`, { summary })
+}
 
 /** Whether a value has fields: an object that is not an array, a Date, bytes or another value in its own right. */
 export function hasFields(value: unknown): value is Record<string, unknown> {

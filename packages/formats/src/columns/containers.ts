@@ -2,11 +2,10 @@ import { badValue, formatPath, MillraceError, show } from '@millrace/core'
 import { type Column, hasFields } from './column.ts'
 
 /** The error for a null or missing value where the schema wants one. */
-export const missingValue = (where: string, value: unknown): MillraceError =>
-  new MillraceError(
-    'MR_VALUE',
-    `${where} is ${value === null ? 'null' : 'missing'}, but its schema requires a value. Make it nullable there.`,
-  )
+export function missingValue(where: string, value: unknown): MillraceError {
+  const summary = `${where} is ${value === null ? 'null' : 'missing'}, but its schema requires a value.`
+  return new MillraceError('MR_VALUE', `${summary} Make it nullable there.`, { summary })
+}
 
 /** The elements of an array or a Set. */
 export function elementsOf(value: unknown, where: string): readonly unknown[] {
@@ -38,10 +37,9 @@ export function fieldsChecker(
     for (const key in value) {
       // Fields mostly come in the order of their columns, which spares the lookup.
       if (key === names[position++] || known.has(key) || value[key] == null) continue
-      throw new MillraceError(
-        'MR_VALUE',
-        `${formatPath(where, [key])} is not in the schema, got ${show(value[key])}. Add it there, or drop it in map().`,
-      )
+      const fault = `${formatPath(where, [key])} is not in the schema`
+      const reason = `${fault}, got ${show(value[key])}. Add it there, or drop it in map().`
+      throw new MillraceError('MR_VALUE', reason, { summary: `${fault}.` })
     }
     return value
   }

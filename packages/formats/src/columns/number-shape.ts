@@ -1,5 +1,5 @@
 import { Decimal } from '@millrace/core'
-import type { ColumnType } from './column.ts'
+import { fits, type ScalarType } from './scalars.ts'
 
 /** Bounds on the numbers that a field has held. They move in large steps, so that they seldom move. */
 export interface NumberShape {
@@ -10,6 +10,8 @@ export interface NumberShape {
   readonly scale: number
   /** It has held a bigint or a `Decimal`, so a double will not do. */
   readonly exact: boolean
+  /** A file has its type, so it takes what that type holds and nothing else. */
+  readonly fixed?: boolean
 }
 
 const WIDEST = 38
@@ -36,15 +38,23 @@ export function numberShape(value: number | bigint | Decimal): NumberShape {
   return room.digits + room.scale <= WIDEST ? room : shape(step([0], digits), step([], scale), true)
 }
 
-/** Bounds that hold both. It is `a` itself if that already does. */
+/** Bounds that hold both. It is `a` itself if that already does and is not fixed. */
 export function mergeNumbers(a: NumberShape, b: NumberShape): NumberShape {
-  if (a.digits >= b.digits && a.scale >= b.scale && (a.exact || !b.exact)) return a
+  if (!a.fixed && a.digits >= b.digits && a.scale >= b.scale && (a.exact || !b.exact)) return a
   return shape(Math.max(a.digits, b.digits), Math.max(a.scale, b.scale), a.exact || b.exact)
 }
 
 /** The plainest type that holds every such number exactly. */
-export function numberType({ digits, scale, exact }: NumberShape): ColumnType {
+export function numberType({ digits, scale, exact }: NumberShape): ScalarType {
   if (!exact) return { kind: 'double' }
   if (scale === 0 && digits <= 19) return { kind: 'int64' }
   return digits + scale <= WIDEST ? { kind: 'decimal', precision: WIDEST, scale } : { kind: 'numeric' }
+}
+
+const checks = new WeakMap<NumberShape, (value: unknown) => boolean>()
+
+/** Whether the type of a fixed shape holds a number exactly. */
+export function fitsFixed(shape: NumberShape, value: unknown): boolean {
+  if (!checks.has(shape)) checks.set(shape, fits(numberType(shape)))
+  return checks.get(shape)!(value)
 }

@@ -10,7 +10,9 @@ import {
   VALUE_COLUMN,
 } from './column.ts'
 import { type DeclaredColumns, declaredColumns } from './declared.ts'
-import { columnsOfShape, countColumns, mergeFields, NO_FIELDS, type RecordShape, widenFields } from './shape.ts'
+import { holds, mergeFields, withFixed } from './merge-shapes.ts'
+import { checkKinds, type MixedTypes } from './mixed-types.ts'
+import { columnsOfShape, countColumns, NO_FIELDS, type RecordShape, widenFields } from './shape.ts'
 
 /** The columns for a record. It is the same object for as long as they stay the same, so cache by it. */
 export interface Layout {
@@ -23,8 +25,8 @@ export interface Layout {
 }
 
 export interface ResolverOptions {
-  /** What `state` was at the last commit. */
-  readonly state?: unknown
+  /** With `'json'`, the default here, a column widens to whatever holds all its values. */
+  readonly mixedTypes?: MixedTypes | undefined
   /** What messages call the value: `'value'`, the default, or `'key'`. */
   readonly root?: string
   /** Fields that get no column. */
@@ -33,43 +35,72 @@ export interface ResolverOptions {
   readonly extras?: readonly { readonly name: string; readonly type?: ColumnType | undefined }[]
 }
 
-const STATE_VERSION = 1
+const VERSION = 1
 const EVERYTHING_INFERRED: DeclaredColumns = { columns: [], open: true, wrapped: false }
 
+/** Columns that one task asks all tasks of its sink to use. It is JSON. */
+interface Proposal {
+  readonly version: number
+  readonly fields: RecordShape['fields']
+  /** It may change a type that an earlier one gave. Release 0.1 left this out, and always did. */
+  readonly widens?: boolean
+}
+
+/** How the tasks of a sink come to the same inferred columns: each reads all proposals in one order. */
+export interface SharedColumns {
+  /** JSON for what this task has inferred beyond what is agreed, or undefined. */
+  proposal(): unknown
+  /** Makes room for the fields and numbers of a proposal that is not agreed yet. */
+  consider(proposal: unknown): void
+  /**
+   * Takes the next proposals in the order that all tasks see. The first to give a column a type fixes it. False if a
+   * record that was accepted earlier may not fit those types, and so has to be offered again.
+   */
+  agree(proposals: readonly unknown[]): boolean
+}
+
 /**
- * Finds the columns of each record: those that its schema declares, and otherwise inferred ones, which are nullable
- * and only widen (double, int64, decimal, numeric; anything to json; more fields). One per task.
+ * Finds the columns of each record: those that its schema declares, and otherwise inferred ones, which are nullable.
+ * An inferred column keeps the kind of its first value. Until it is agreed, a column of numbers widens from double to
+ * int64, decimal and numeric. One per task.
  *
  * @example
  * const fields = resolver.fieldsOf(record.value, schema)
  * const layout = resolver.propose(fields, schema)
  * const row = cached(layout, () => rowConverter(layout.columns))(fields) // may throw
- * if (resolver.accept()) task.state = resolver.state
+ * resolver.accept()
  */
-export class ColumnResolver {
+export class ColumnResolver implements SharedColumns {
+  private agreed = NO_FIELDS
   private shape = NO_FIELDS
   private proposed = NO_FIELDS
+  private readonly widens: boolean
   private readonly views = new WeakMap<DeclaredColumns, View>()
 
   constructor(private readonly options: ResolverOptions = {}) {
-    this.merge(options.state)
+    this.widens = options.mixedTypes !== 'error'
   }
 
-  /** JSON for the checkpoint, or undefined while nothing is inferred. */
-  get state(): unknown {
-    return this.shape.fields.length === 0 ? undefined : { version: STATE_VERSION, fields: this.shape.fields }
+  proposal(): Proposal | undefined {
+    const fields = this.shape.fields.filter((field, at) => field !== this.agreed.fields[at])
+    return fields.length === 0 ? undefined : { version: VERSION, fields, widens: this.widens }
   }
 
-  /** Widens by a `state`, such as a peer's, and says whether that changed anything. */
-  merge(state: unknown): boolean {
-    if (state === undefined || state === null) return false
-    const { version, fields } = state as { version?: unknown; fields: RecordShape['fields'] }
-    if (version !== STATE_VERSION) {
-      const reason = `The inferred schema in the checkpoint has version ${version}, and this release reads ${STATE_VERSION}.`
-      throw new MillraceError('MR_FORMAT_VERSION', `${reason} Upgrade millrace.`)
+  consider(proposal: unknown): void {
+    this.shape = mergeFields(this.shape, withFixed(shapeOf(proposal), false), this.widens ? 'json' : 'first')
+  }
+
+  agree(proposals: readonly unknown[]): boolean {
+    if (proposals.length === 0) return true
+    let { agreed } = this
+    for (const proposal of proposals) {
+      const { widens = true } = proposal as Proposal
+      agreed = mergeFields(withFixed(agreed, !widens), shapeOf(proposal), widens ? 'json' : 'first')
     }
-    this.proposed = mergeFields(this.shape, { kind: 'record', fields })
-    return this.accept()
+    const own = this.shape
+    this.agreed = withFixed(agreed, !this.widens)
+    this.shape = mergeFields(this.agreed, own, this.widens ? 'json' : 'first')
+    return holds(this.shape, own)
   }
 
   /** The value as an object: itself, or `{ value }` if it is a number, a string, an array or the like. */
@@ -78,23 +109,28 @@ export class ColumnResolver {
     return wrapped ? { [VALUE_COLUMN]: value } : (value as Record<string, unknown>)
   }
 
-  /** The columns that would hold these fields. Nothing widens until `accept`. Throws `MR_LIMIT` past the limits. */
+  /**
+   * The columns that would hold these fields. Nothing changes until `accept`. It throws `MR_VALUE` for a value that
+   * would change a column's type, and `MR_LIMIT` past the limits.
+   */
   propose(fields: Record<string, unknown>, schema?: SourceSchema): Layout {
     const view = this.viewOf(schema)
-    this.proposed = this.shape
-    if (view.infers) {
-      const shape = widenFields(this.shape, fields, view.wanted)
-      if (shape !== this.shape && countColumns(shape) > MAX_COLUMNS) throw tooManyColumns(this.options.root ?? 'value')
-      this.proposed = shape
+    const shape = view.infers ? widenFields(this.shape, fields, view.wanted) : this.shape
+    if (shape !== this.shape) {
+      const { root = 'value' } = this.options
+      if (!this.widens) {
+        const changed = this.shape.fields.filter((field, at) => field !== shape.fields[at])
+        checkKinds({ kind: 'record', fields: changed }, fields, root)
+      }
+      if (countColumns(shape) > MAX_COLUMNS) throw tooManyColumns(root)
     }
-    return view.layoutOf(this.proposed)
+    this.proposed = shape
+    return view.layoutOf(shape)
   }
 
-  /** Keeps the last proposal, once its record has passed every check. Says whether `state` changed. */
-  accept(): boolean {
-    const changed = this.shape !== this.proposed
+  /** Keeps the columns of the last `propose`, once its record has passed every check. */
+  accept(): void {
     this.shape = this.proposed
-    return changed
   }
 
   /** The columns that hold every record accepted so far with this schema. */
@@ -111,6 +147,13 @@ export class ColumnResolver {
     }
     return view
   }
+}
+
+function shapeOf(proposal: unknown): RecordShape {
+  const { version, fields } = proposal as Proposal
+  if (version <= VERSION) return { kind: 'record', fields }
+  const reason = `The inferred schema in the checkpoint has version ${version}, and this release reads ${VERSION}.`
+  throw new MillraceError('MR_FORMAT_VERSION', `${reason} Upgrade millrace.`)
 }
 
 /** One schema's part of the inferred shape. */
@@ -169,8 +212,10 @@ function layoutOf(columns: Column[], fixed: number, declared: DeclaredColumns | 
 export const sameColumns = (a: readonly Column[], b: readonly Column[]): boolean =>
   a.length === b.length && a.every((column, i) => column === b[i] || JSON.stringify(column) === JSON.stringify(b[i]))
 
-const extraCollides = (root: string, name: string): MillraceError =>
-  new MillraceError('MR_VALUE', `${formatPath(root, [name])} has the name of a column that the sink adds. Rename one.`)
+function extraCollides(root: string, name: string): MillraceError {
+  const summary = `${formatPath(root, [name])} has the name of a column that the sink adds.`
+  return new MillraceError('MR_VALUE', `${summary} Rename one.`, { summary })
+}
 
 /** A copy of `fields` with more of them. None may take the place of one that the value has. */
 export function withExtras<R>(

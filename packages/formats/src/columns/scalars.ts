@@ -136,6 +136,12 @@ function ruleOf(type: ScalarType, where: string): [expected: string, convert: Co
   }
 }
 
+/** Tells whether a column of this type holds a value that is not null. */
+export function fits(type: ScalarType): (value: unknown) => boolean {
+  const [, convert] = ruleOf(type, '')
+  return (value) => convert(value) !== undefined
+}
+
 /** The converter for a value that is not null. What does not fit throws `MR_VALUE`, naming `where` and the value. */
 export function scalarConverter(type: ScalarType, where: string): Converter {
   const [expected, convert] = ruleOf(type, where)

@@ -1,6 +1,6 @@
 import { badValue, CalendarDate, Decimal, Instant, TimeOfDay } from '@millrace/core'
 import { type Column, type ColumnType, hasFields, MAX_NESTING } from './column.ts'
-import { mergeNumbers, type NumberShape, numberShape, numberType } from './number-shape.ts'
+import { fitsFixed, mergeNumbers, type NumberShape, numberShape, numberType } from './number-shape.ts'
 
 type PlainKind = 'null' | 'boolean' | 'text' | 'bytes' | 'date' | 'time' | 'timestamp'
 
@@ -15,17 +15,19 @@ export type Shape =
 export interface RecordShape {
   readonly kind: 'record'
   readonly fields: readonly (readonly [name: string, shape: Shape])[]
+  /** A file has it as a record, so it stays one however many fields it gains. */
+  readonly fixed?: boolean
 }
 
 /** A nested object with more fields than this has data for names, and is kept as JSON. */
 const MAX_NESTED_FIELDS = 500
 
 export const NO_FIELDS: RecordShape = { kind: 'record', fields: [] }
-const NULL: Shape = { kind: 'null' }
+export const NULL: Shape = { kind: 'null' }
 const JSON_SHAPE: Shape = { kind: 'json' }
 const WAS_NESTED: Shape = { kind: 'json', wasNested: true }
 
-const asJson = (shape: Shape): Shape => (shape.kind === 'record' || 'of' in shape ? WAS_NESTED : JSON_SHAPE)
+export const asJson = (shape: Shape): Shape => (shape.kind === 'record' || 'of' in shape ? WAS_NESTED : JSON_SHAPE)
 
 /** The kind of shape that a value which is not null has. */
 export function kindOf(value: unknown): Shape['kind'] {
@@ -49,6 +51,7 @@ function widen(shape: Shape, value: unknown, depth: number): Shape {
   const kind = kindOf(value)
   if (kind !== shape.kind && shape.kind !== 'null') return asJson(shape)
   if (kind === 'number') {
+    if (shape.kind === 'number' && shape.fixed && fitsFixed(shape, value)) return shape
     const own = numberShape(value as number)
     return shape.kind === 'number' ? mergeNumbers(shape, own) : own
   }
@@ -64,12 +67,13 @@ function widen(shape: Shape, value: unknown, depth: number): Shape {
   return of === before && kind === shape.kind ? shape : { kind, of }
 }
 
-const collapse = (shape: RecordShape): Shape => (shape.fields.length > MAX_NESTED_FIELDS ? WAS_NESTED : shape)
+export const collapse = (shape: RecordShape): Shape =>
+  shape.fields.length > MAX_NESTED_FIELDS && !shape.fixed ? WAS_NESTED : shape
 
 /** An index of a shape's fields, or how often it has been searched without one. */
 const positions = new WeakMap<RecordShape, Map<string, number> | number>()
 
-function positionOf(shape: RecordShape, name: string): number | undefined {
+export function positionOf(shape: RecordShape, name: string): number | undefined {
   const known = positions.get(shape) ?? 0
   if (typeof known !== 'number') return known.get(name)
   // A shape that is about to be replaced does not repay an index.
@@ -82,7 +86,8 @@ function positionOf(shape: RecordShape, name: string): number | undefined {
 function plainlyHolds(shape: Shape, value: unknown): boolean {
   if (typeof value === 'string') return shape.kind === 'text'
   if (typeof value === 'boolean') return shape.kind === 'boolean'
-  return shape.kind === 'number' && shape.digits >= 16 && Number.isSafeInteger(value)
+  if (typeof value !== 'number' || shape.kind !== 'number') return false
+  return shape.fixed ? !shape.exact : shape.digits >= 16 && Number.isSafeInteger(value)
 }
 
 /** Widens by the fields that `wanted` picks. It allocates nothing when the shape already holds them. */
@@ -107,32 +112,7 @@ export function widenFields(
     widened ??= [...fields]
     widened[at ?? widened.length] = [name, after]
   }
-  return widened ? { kind: 'record', fields: widened } : shape
-}
-
-function merge(a: Shape, b: Shape): Shape {
-  if (b.kind === 'null' || a.kind === 'json') return a
-  if (a.kind === 'null') return b
-  if (a.kind !== b.kind) return asJson(a)
-  if (a.kind === 'number') return mergeNumbers(a, b as NumberShape)
-  if (a.kind === 'record') return collapse(mergeFields(a, b as RecordShape))
-  if (!('of' in a && 'of' in b)) return a
-  const of = merge(a.of, b.of)
-  return of === a.of ? a : { kind: a.kind, of }
-}
-
-/** The least shape that holds both. It is `a` itself if that already does. */
-export function mergeFields(a: RecordShape, b: RecordShape): RecordShape {
-  let merged: (readonly [string, Shape])[] | undefined
-  for (const [name, shape] of b.fields) {
-    const at = positionOf(a, name)
-    const before = at === undefined ? NULL : a.fields[at]![1]
-    const after = merge(before, shape)
-    if (after === before) continue
-    merged ??= [...a.fields]
-    merged[at ?? merged.length] = [name, after]
-  }
-  return merged ? { kind: 'record', fields: merged } : a
+  return widened ? { ...shape, fields: widened } : shape
 }
 
 /** How many columns a shape takes, nested ones included. */

@@ -42,10 +42,8 @@ export function delimited(format: Delimited, options: CompressionOptions): FileF
       const encode = format.encoder(encoderOptions)
       const compress = await compressorOf(compression, level)
       return {
-        state: undefined,
         copiesJson: format.copiesJson === true && !encoderOptions.extras?.length,
         shapeOf: () => '',
-        merge() {},
         encode,
         async *write(batch) {
           const pieces = batch.concatenated?.() ?? batch.encoded()

@@ -1,5 +1,7 @@
 import type { Payload, SinkBatch, SinkRecord, SinkTask } from '@millrace/core'
 import type { ColumnType } from '../columns/column.ts'
+import type { MixedTypes } from '../columns/mixed-types.ts'
+import type { SharedColumns } from '../columns/resolver.ts'
 
 /** A column that the sink adds to every row, such as the key, the headers, the origin or the window. */
 export interface ExtraColumn {
@@ -13,10 +15,10 @@ export interface ExtraColumn {
 
 export interface FileEncoderOptions {
   readonly task: Pick<SinkTask, 'schemaOf' | 'jsonOf'>
-  /** What `FileEncoder.state` was at the last commit. */
-  readonly state?: unknown
   /** Fields that get no column, because the folder names hold them. Only a `columnar` format leaves them out. */
   readonly omit?: readonly string[] | undefined
+  /** The format's own option, on its way to the rows. */
+  readonly mixedTypes?: MixedTypes | undefined
   /** `raw()` has no place for them, and refuses. */
   readonly extras?: readonly ExtraColumn[] | undefined
 }
@@ -46,13 +48,8 @@ export interface FileEncoder {
   encode(record: SinkRecord): Payload
   /** As in `SinkWriter`. */
   readonly copiesJson?: boolean
-  /**
-   * The inferred schema as JSON, or undefined; for `task.state`. It is the same object until the schema widens, so
-   * reading it after every `encode` is cheap.
-   */
-  readonly state: unknown
-  /** Widens the inferred schema by a peer's `state`. Before `write`, it makes the files of all partitions agree. */
-  merge(state: unknown): void
+  /** Of a format that has columns. The inferred ones must be agreed before `write`. */
+  readonly columns?: SharedColumns | undefined
   /**
    * One whole file, in chunks that the caller may keep, from what this encoder's `encode` gave. Memory does not grow
    * with the file, and the event loop gets its turns. Several may be under way at once.

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { checkChoice, checkKeys } from '@millrace/core'
 import type { Column, ColumnType } from '../columns/column.ts'
 import { leavesOf, type SchemaOption, schemaOption } from '../columns/declared.ts'
+import { checkMixedTypes, type MixedTypes } from '../columns/mixed-types.ts'
 import { checkLevel, compressorOf } from '../files/compressors.ts'
 import type { FileFormat } from '../files/file-format.ts'
 import { RowEncoder } from '../rows/row-encoder.ts'
@@ -13,6 +14,8 @@ import { shredColumn } from './shred.ts'
 export interface ParquetOptions {
   /** By default the source's schema while the value is unchanged, and otherwise inferred. */
   readonly schema?: SchemaOption | undefined
+  /** `'json'` turns an inferred column that meets a value of another kind into JSON. By default that record goes to `onError`. */
+  readonly mixedTypes?: MixedTypes | undefined
   /** `'snappy'` by default. */
   readonly codec?: 'none' | 'gzip' | 'snappy' | 'zstd' | undefined
   /** 0 to 9 for gzip (6 by default), and 1 to 19 for zstd (3 by default). */
@@ -47,8 +50,9 @@ function groupLimits(columns: readonly Column[]) {
  * @example s3('s3://lake/orders', { format: parquet({ codec: 'zstd' }) })
  */
 export function parquet(options: ParquetOptions = {}): FileFormat {
-  checkKeys('parquet', options, ['schema', 'codec', 'level', 'engine'])
+  checkKeys('parquet', options, ['schema', 'mixedTypes', 'codec', 'level', 'engine'])
   const schemaOf = schemaOption('parquet: schema', options.schema)
+  const mixedTypes = checkMixedTypes('parquet', options.mixedTypes)
   const algorithm = checkChoice('parquet: codec', options.codec ?? 'snappy', ['none', 'gzip', 'snappy', 'zstd'])
   const level = checkLevel('parquet', algorithm, options.level)
   const engineName = checkChoice('parquet: engine', options.engine ?? 'hyparquet', ['hyparquet', 'parquetjs-lite'])
@@ -59,7 +63,7 @@ export function parquet(options: ParquetOptions = {}): FileFormat {
     async encoder(encoderOptions) {
       const engine = await loadEngine(engineName)
       const codec = { name: CODECS[algorithm], compress: await compressorOf(algorithm, level) }
-      const encoder = new RowEncoder(encoderOptions, schemaOf)
+      const encoder = new RowEncoder({ ...encoderOptions, mixedTypes }, schemaOf)
       return encoder.writing(async function* (batch) {
         const rows = encoder.rowsFrom(firstOf(batch.encoded()))
         const nodes = nodesOf(rows.columns!)

@@ -39,8 +39,7 @@ interface Track {
  * and is brought up to the latest ones when its file is written, so widening never splits a file.
  */
 export class RowEncoder {
-  state: unknown
-  private readonly resolver: ColumnResolver
+  readonly columns: ColumnResolver
   private readonly out = new ByteWriter()
   private readonly forms: Form[] = []
   private readonly tracks = new WeakMap<SourceSchema, Track>()
@@ -54,9 +53,8 @@ export class RowEncoder {
     private readonly givenSchema: (record: SinkRecord) => SourceSchema | undefined,
     private readonly ownWriter?: (schema: SourceSchema) => DatumWriter | undefined,
   ) {
-    const { state, omit = [], extras = [] } = options
-    this.resolver = new ColumnResolver({ state, omit, extras })
-    this.state = this.resolver.state
+    const { mixedTypes = 'error', omit = [], extras = [] } = options
+    this.columns = new ColumnResolver({ mixedTypes, omit, extras })
   }
 
   private trackOf(record: SinkRecord): Track {
@@ -80,12 +78,12 @@ export class RowEncoder {
   encode(record: SinkRecord): Buffer {
     const track = this.trackOf(record)
     if (track.own) return this.row(track, undefined, record.value)
-    const { resolver } = this
+    const resolver = this.columns
     const { extras } = this.options
     let fields = resolver.fieldsOf(record.value, track.schema)
     if (extras?.length) fields = withExtras(fields, extras, record)
     const row = this.row(track, resolver.propose(fields, track.schema), fields)
-    if (resolver.accept()) this.state = resolver.state
+    resolver.accept()
     return row
   }
 
@@ -106,10 +104,6 @@ export class RowEncoder {
     return out.view()
   }
 
-  merge(state: unknown): void {
-    if (this.resolver.merge(state)) this.state = this.resolver.state
-  }
-
   /** This encoder with a format's way to write its rows. */
   writing(write: FileEncoder['write']): FileEncoder {
     return Object.assign(this, { write })
@@ -128,7 +122,7 @@ export class RowEncoder {
   /** The form of the file that begins with this row. It holds every row of that schema that was encoded so far. */
   rowsFrom(first: Buffer): Rows {
     const { schema, layout: firstLayout } = this.formOf(first)
-    const layout = firstLayout && this.resolver.layout(schema)
+    const layout = firstLayout && this.columns.layout(schema)
     let older: { form: Form; widen: Widen } | undefined
     return {
       schema,

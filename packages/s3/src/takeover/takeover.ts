@@ -7,6 +7,8 @@ import { cannotAdopt, findUncommitted, type Site } from './find-uncommitted.ts'
 /** Keeps a task from doubling what another writer, such as Kafka Connect, uploaded after its last offset commit. */
 export class Takeover {
   private adoption: Adoption | undefined
+  /** A file has begun after the last adopted record. */
+  private passed = false
 
   constructor(
     private readonly site: Site,
@@ -43,7 +45,12 @@ export class Takeover {
       const keys = objects.filter(({ left }) => left > 0).map(({ key }) => key)
       throw cannotAdopt(this.site.base, keys, misfit)
     }
-    if (!this.adoption.endsBefore(firstOffset)) return
+    this.passed ||= this.adoption.endsBefore(firstOffset)
+  }
+
+  /** Until the window is visible it may be read again, and must then leave out the same records. */
+  committed(): void {
+    if (!this.adoption || !this.passed) return
     this.adoption = undefined
     updateState(this.site.task, { adopted: [] })
   }
