@@ -1,13 +1,14 @@
 import { rejects } from 'node:assert/strict'
-import { rmSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { runProcess, temporaryFolder } from '../../servers/process.ts'
+import { startProcess, temporaryFolder } from '../../servers/process.ts'
 import { archive, KEPT, shop } from './apps.ts'
 import { BEGUN, FINISHED, REFERENCE } from './input.ts'
+import { KILLED } from './killed/index.ts'
 import { PENDING_OBJECT, SampleFolder } from './sample-folder.ts'
 
 /** Runs both apps, makes each fail with work half done, and packs what they leave into `file`. */
-export async function generate(file: string): Promise<void> {
+async function failWithWorkHalfDone(file: string): Promise<void> {
   const folder = new SampleFolder(temporaryFolder('sample'))
   // So that no path of this machine is stored.
   process.chdir(folder.path)
@@ -31,6 +32,25 @@ export async function generate(file: string): Promise<void> {
   await rejects(folder.run(archive('.')), { code: 'MR_S3_KEY_TAKEN' })
   rmSync(obstacle)
 
-  const flags = ['--owner=0', '--group=0', '--numeric-owner', '--exclude=*.sock', '--exclude=*-lock']
-  await runProcess('tar', ['-czf', file, ...flags, '.'], { cwd: folder.path })
+  await folder.pack(file)
+}
+
+/** Has `script` write one sample of `killed/` in a process of its own, and packs what that leaves into `file`. */
+async function killAtWork(name: string, script: string, file: string): Promise<void> {
+  const folder = new SampleFolder(temporaryFolder('sample'))
+  const { signal, stderr } = await startProcess(process.execPath, [script, name], { cwd: folder.path }).exited
+  if (signal !== 'SIGKILL') throw new Error(`The sample "${name}" ended before it was killed:\n${stderr}`)
+  await folder.pack(file)
+}
+
+/** Writes the archives that `version` lacks into `samples`. `script` is killed/main.ts, bundled. */
+export async function generate(samples: string, version: string, script: string): Promise<void> {
+  async function once(name: string, write: (file: string) => Promise<void>) {
+    const file = join(samples, `${name}.tar.gz`)
+    if (existsSync(file)) return
+    await write(file)
+    console.log(`Wrote ${file}`)
+  }
+  await once(version, failWithWorkHalfDone)
+  for (const { name } of KILLED) await once(`${version}-${name}`, (file) => killAtWork(name, script, file))
 }

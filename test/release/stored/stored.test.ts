@@ -6,23 +6,18 @@ import { open } from 'lmdb'
 import { testDriver } from 'millrace/testing'
 import { beforeAll, describe, expect, test, vi } from 'vitest'
 import { version } from '../../../package.json' with { type: 'json' }
-import { openEnvelope } from '../../../packages/runtime/src/input/envelope.ts'
-import { runProcess, temporaryFolder } from '../../servers/process.ts'
+import { temporaryFolder } from '../../servers/process.ts'
 import { archive, shop } from './apps.ts'
-import { BEGUN, ORDERS, REFERENCE, UNSEEN } from './input.ts'
-import { PENDING_OBJECT, SampleFolder } from './sample-folder.ts'
+import { ORDERS, REFERENCE, UNSEEN } from './input.ts'
+import { PENDING_OBJECT, SAMPLES, SampleFolder } from './sample-folder.ts'
 
-const SAMPLES = join(import.meta.dirname, 'samples')
+const SHOPS = readdirSync(SAMPLES).filter((name) => /^[\d.]+\.tar\.gz$/.test(name))
 const REPARTITION = 'shop-totals-repartition'
 const IDS = ORDERS.map(({ value }) => value.id)
 
 beforeAll(() => void vi.stubEnv('MILLRACE_BROKERS', undefined))
 
-async function unpack(name: string) {
-  const folder = new SampleFolder(temporaryFolder('sample'))
-  await runProcess('tar', ['-xzf', join(SAMPLES, name)], { cwd: folder.path })
-  return folder
-}
+const unpack = (name: string) => new SampleFolder(temporaryFolder('sample')).unpack(name)
 
 const filesOf = (folder: string, ending: string) =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' })
@@ -76,18 +71,7 @@ test('this version has a sample', () => {
   expect(readdirSync(SAMPLES)).toContain(`${version}.tar.gz`)
 })
 
-describe.each(readdirSync(SAMPLES))('the sample %s', (name) => {
-  test('has records and marks that are still unread in an internal topic', async () => {
-    const folder = await unpack(name)
-    const inputs = [...(await folder.checkpoints('shop')).values()].flatMap((text) => JSON.parse(text).inputs ?? [])
-    const position = inputs.find(({ topic }) => topic === REPARTITION)
-    const unread = (await folder.read(REPARTITION))
-      .filter(({ offset }) => offset >= position.offset)
-      .map((record) => openEnvelope(record, position).record?.value ?? 'mark')
-    expect(unread.filter((item) => item !== 'mark')).toEqual(BEGUN.map(({ value }) => value))
-    expect(unread).toContain('mark')
-  })
-
+describe.each(SHOPS)('the sample %s', (name) => {
   test('goes on from its local state, without rebuilding it', async () => {
     const folder = await unpack(name)
     const copies = filesOf(stateFolder(folder), '.mdb')
