@@ -2,7 +2,7 @@ import { expect, it } from 'vitest'
 import type { Connect } from './log.ts'
 import { MEGABYTE, newTopic, PATIENCE, readValues, uniqueName, write } from './log-steps.ts'
 
-export function topicConformance(connect: Connect): void {
+export function topicConformance(connect: Connect, topicIds: boolean): void {
   const describeOne = async (log, name) => (await log.describeTopics([name])).get(name)
 
   it('has the same id on every connection', async () => {
@@ -75,7 +75,9 @@ export function topicConformance(connect: Connect): void {
     await log.deleteTopics([first.topic])
     await expect.poll(() => describeOne(log, first.topic), PATIENCE).toBeUndefined()
     await log.createTopics([{ name: first.topic, partitions: 1 }])
-    expect((await describeOne(log, first.topic)).id).not.toBe(id)
+    const ids = [id, (await describeOne(log, first.topic)).id]
+    if (topicIds) expect(ids[1]).not.toBe(id)
+    else expect(ids).toEqual(['', ''])
     expect(await log.bounds([first])).toEqual([{ start: 0, stable: 0, end: 0 }])
   })
 

@@ -9,7 +9,7 @@ import { topicConformance } from './log-topics.ts'
 export type Connect = () => Promise<Log>
 
 /** What every `Log` must do. Each call of `open` gives a new connection to the same store, which runs on real time. */
-export function logConformance(title: string, open: () => Log | Promise<Log>): void {
+export function logConformance(title: string, open: () => Log | Promise<Log>, { topicIds = true } = {}): void {
   describe(title, () => {
     const logs: Log[] = []
     const connect: Connect = async () => {
@@ -19,7 +19,7 @@ export function logConformance(title: string, open: () => Log | Promise<Log>): v
     }
     afterEach(() => Promise.all(logs.splice(0).map((log) => log.close())))
 
-    describe('topics', () => topicConformance(connect))
+    describe('topics', () => topicConformance(connect, topicIds))
     describe('reads', () => readConformance(connect))
     describe('commits', () => commitConformance(connect))
     describe('groups', () => groupConformance(connect))

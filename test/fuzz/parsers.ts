@@ -48,7 +48,7 @@ async function soundBatch(_: unknown, number: number): Promise<Buffer> {
 }
 const BATCHES = await Promise.all(COMPRESSIONS.map(soundBatch))
 const APIS = Object.values({ ...dataApis, ...groupApis, ...topicApis, ...transactionApis }).filter(
-  (each) => typeof each === 'object' && 'key' in each && 'version' in each,
+  (each) => typeof each === 'object' && 'key' in each && 'versions' in each,
 ) as Api<unknown, unknown>[]
 const VALUES = [{ a: [1, 'é', null] }, new Map([[1n, new Set([new Date(5)])]]), Decimal.from('1.50'), Buffer.of(1), 7]
 
@@ -61,8 +61,8 @@ const PARSERS: Record<string, () => unknown> = {
       bytes.writeInt32BE(bytes.length - At.length - 4, At.length)
       bytes.writeUInt32BE(crc32c(bytes.subarray(At.attributes)), At.crc)
     }
-    const limits = { enoughBytes: Infinity, maxDecompressedBytes: 1 << 20 }
-    const { records } = await readBatches(bytes, { topic: 't', partition: 0, offset: 0 }, [], limits)
+    const limits = { maxDecompressedBytes: 1 << 20 }
+    const records = (await readBatches(bytes, { topic: 't', partition: 0, offset: 0 }, [], limits)).read(Infinity)
     records.forEach((record, index) => {
       ok(record.offset > (records[index - 1]?.offset ?? -1) && record.valueEnd <= record.bytes.length)
     })

@@ -2,13 +2,14 @@ import { setMaxListeners } from 'node:events'
 import type { TopicPartition } from '@millrace/core'
 import type { Address } from './network/address.ts'
 import type { Connection } from './network/connection.ts'
-import { Pool } from './network/pool.ts'
+import { closedError } from './network/failures.ts'
+import { Pool, type Route } from './network/pool.ts'
 import type { Settings } from './options.ts'
 import { FindCoordinator } from './protocol/data-apis.ts'
 import { Code } from './protocol/error-codes.ts'
 import { nameOf } from './protocol/partitions.ts'
 import { check, isRefusal, type Purpose, present, Refusal } from './protocol/refusal.ts'
-import { allDone, Backoff, isPassing } from './retry.ts'
+import { allDone, isRetriable, retryRequest } from './retry.ts'
 import { type Leader, Topology } from './topology.ts'
 
 /** A group or a transactional id, and the right that the work with it needs. */
@@ -27,6 +28,7 @@ export interface LeaderRequest<Item, Answer> {
   send(connection: Connection, items: ReadonlyArray<Item & { readonly leader: Leader }>): Promise<readonly Answer[]>
   /** Error codes that the caller wants as answers. */
   readonly tolerated?: readonly number[]
+  readonly route?: Route | undefined
 }
 
 interface PartitionAnswer extends TopicPartition {
@@ -57,22 +59,20 @@ export class Cluster {
     setMaxListeners(0, this.closed)
   }
 
-  backoff(patienceMs?: number): Backoff {
-    return new Backoff(this.settings, this.closed, patienceMs)
+  retry<T>(work: (attempt: number) => Promise<T>, patienceMs = this.settings.retryTimeoutMs): Promise<T> {
+    return retryRequest(work, this.settings, this.closed, patienceMs)
   }
 
   /** Work for any broker, which passes it on to the controller if need be. */
   withController<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
-    let again = false
-    return this.backoff().run(async () => {
-      if (again) await this.topology.refresh()
-      again = true
+    return this.retry(async (attempt) => {
+      if (attempt > 1) await this.topology.refresh()
       return work(this.pool.shared(this.topology.controller))
     })
   }
 
   withCoordinator<T>(of: Coordinated, work: (connection: Connection) => Promise<T>, patienceMs?: number): Promise<T> {
-    return this.backoff(patienceMs).run(() => this.atCoordinator(of, (address) => work(this.pool.shared(address))))
+    return this.retry(() => this.atCoordinator(of, (address) => work(this.pool.shared(address))), patienceMs)
   }
 
   /** One try. */
@@ -85,7 +85,7 @@ export class Cluster {
       this.#coordinators.set(id, address)
       return await work(address)
     } catch (error) {
-      if (isPassing(error) && !isRefusal(error, ...STILL_THERE)) this.#coordinators.set(id, LOST)
+      if (isRetriable(error) && !isRefusal(error, ...STILL_THERE)) this.#coordinators.set(id, LOST)
       throw error
     }
   }
@@ -96,9 +96,12 @@ export class Cluster {
     request: LeaderRequest<Item, Answer>,
   ): Promise<Map<string, Answer>> {
     const answers = new Map<string, Answer>()
-    await this.backoff().run(async () => {
+    await this.retry(async () => {
       const open = items.filter((item) => !answers.has(nameOf(item)))
-      const leaders = await allDone(open.map((item) => this.topology.leader(item, request.operation)))
+      const known = open.map((item) => this.topology.knownLeader(item))
+      const leaders = known.every((leader) => leader !== undefined)
+        ? known
+        : await allDone(open.map((item) => this.topology.leader(item, request.operation)))
       const shares = new Map<Address, Array<Item & { leader: Leader }>>()
       for (const [index, leader] of leaders.entries()) {
         const share = shares.get(leader.address) ?? []
@@ -111,18 +114,19 @@ export class Cluster {
   }
 
   close(): void {
-    this.#closing.abort()
+    this.#closing.abort(closedError())
     this.pool.close()
   }
 
   async #askLeader<Item extends TopicPartition, Answer extends PartitionAnswer>(
     address: Address,
     share: ReadonlyArray<Item & { leader: Leader }>,
-    { send, verb, operation, transactionalId, tolerated }: LeaderRequest<Item, Answer>,
+    { send, verb, operation, transactionalId, tolerated, route }: LeaderRequest<Item, Answer>,
     answers: Map<string, Answer>,
   ): Promise<void> {
     try {
-      const reply = new Map((await send(this.pool.shared(address), share)).map((answer) => [nameOf(answer), answer]))
+      const connection = route ? route(address) : this.pool.shared(address)
+      const reply = new Map((await send(connection, share)).map((answer) => [nameOf(answer), answer]))
       const refusals: Refusal[] = []
       for (const item of share) {
         const name = nameOf(item)
@@ -134,10 +138,12 @@ export class Cluster {
             topic: [operation, item.topic],
             ...(transactionalId && { transactionalId: ['WRITE', transactionalId] }),
           }
-          refusals.push(new Refusal(answer.error, purpose, answer.message))
+          // One for each kind is enough, and making a thousand errors is slow.
+          if (!refusals.some(({ kafkaCode }) => kafkaCode === answer.error))
+            refusals.push(new Refusal(answer.error, purpose, answer.message))
         }
       }
-      if (refusals.length > 0) throw refusals.find((refusal) => !isPassing(refusal)) ?? refusals[0]
+      if (refusals.length > 0) throw refusals.find((refusal) => !isRetriable(refusal)) ?? refusals[0]
     } catch (error) {
       for (const item of share) if (!answers.has(nameOf(item))) this.topology.doubt(item.topic)
       throw error

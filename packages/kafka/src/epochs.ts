@@ -55,12 +55,12 @@ export class Epochs {
   async #askEveryBroker(topic: string): Promise<void> {
     const { topology } = this.cluster
     const addresses = [...topology.brokers.values()]
-    await this.cluster.backoff().run(() => allDone(addresses.map((address) => topology.load([topic], address))))
+    await this.cluster.retry(() => allDone(addresses.map((address) => topology.load([topic], address))))
   }
 
   async #endOf(question: Question): Promise<EpochEnd> {
     // Looked up alone, so that a missing topic fails no other caller.
-    await this.cluster.backoff().run(() => this.cluster.topology.leader(question, 'READ'))
+    await this.cluster.retry(() => this.cluster.topology.leader(question, 'READ'))
     const name = nameOf(question)
     let round = this.#gathering.find(({ questions }) => (questions.get(name) ?? question).epoch === question.epoch)
     if (!round) {

@@ -1,15 +1,18 @@
 import { type Log, MillraceError } from '@millrace/core'
 import { Cluster } from './cluster.ts'
 import { Epochs } from './epochs.ts'
-import { Fetcher } from './fetcher.ts'
+import { Fetcher } from './fetch/fetcher.ts'
 import { Groups } from './groups.ts'
 import { KafkaMembership } from './membership.ts'
 import { formatAddress } from './network/address.ts'
-import { bounds, ends, offsetAt, stableEnds, trim } from './offsets.ts'
+import { bounds, ends, offsetAt, trim } from './offsets.ts'
 import { type KafkaOptions, settingsOf } from './options.ts'
 import { BatchLimits, KafkaOutbox } from './outbox.ts'
-import { allDone, isPassing } from './retry.ts'
+import { NO_UUID } from './protocol/fields.ts'
+import type { TransactionProtocol } from './protocol/transaction-apis.ts'
+import { allDone, isRetriable } from './retry.ts'
 import { maxBatchBytes, Topics } from './topics.ts'
+import { chooseTransactionProtocol } from './transaction-protocol.ts'
 import { KafkaWriter } from './writer.ts'
 
 /** Connects to a Kafka cluster. If no broker answers, it fails within seconds, with an error that is `retryable`. */
@@ -20,7 +23,7 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
     await cluster.topology.load([])
   } catch (error) {
     cluster.close()
-    if (!isPassing(error)) throw error
+    if (!isRetriable(error)) throw error
     const advice = 'Check that Kafka runs at that address, and whether that port needs ssl or sasl.'
     throw new MillraceError(error.code, `${error.reason} ${advice}`, { retryable: true })
   }
@@ -29,6 +32,7 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
   const epochs = new Epochs(cluster)
   const fetcher = new Fetcher(cluster, epochs)
   const limits = new BatchLimits(settings.batchSize)
+  let protocol: Promise<TransactionProtocol> | undefined
 
   return {
     id: cluster.topology.clusterId,
@@ -39,7 +43,7 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
       const found = await topics.describe(names)
       for (const { name, id, config } of found.values()) {
         limits.set(name, maxBatchBytes(config))
-        fetcher.adopt(name, id)
+        fetcher.adopt(name, id || NO_UUID)
       }
       return found
     },
@@ -52,15 +56,22 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
 
     bounds: (partitions) => bounds(cluster, partitions),
     ends: (partitions) => ends(cluster, partitions),
-    recentEnds: (partitions) => stableEnds(cluster, partitions),
+    recentEnds: (partitions) => fetcher.recentEnds.of(partitions),
     diverges: (positions) => allDone(positions.map((position) => epochs.diverges(position))),
     offsetAt: (partition, timestamp) => offsetAt(cluster, partition, timestamp),
     fetch: (from, fetchOptions) => fetcher.fetch(from, fetchOptions),
-    trim: (positions) => trim(cluster, positions),
+    async trim(positions) {
+      await trim(cluster, positions)
+      fetcher.leftovers.trim(positions)
+    },
 
     outbox: () => new KafkaOutbox(limits),
     async claim(transactionalId) {
-      const writer = new KafkaWriter(cluster, limits, groups, transactionalId)
+      protocol ??= chooseTransactionProtocol(cluster).catch((error) => {
+        protocol = undefined
+        throw error
+      })
+      const writer = new KafkaWriter(cluster, limits, groups, await protocol, transactionalId)
       await writer.claim()
       return writer
     },

@@ -12,7 +12,7 @@ import {
 import { Code } from './protocol/error-codes.ts'
 import { Heartbeat, JoinGroup, LeaveGroup, SyncGroup } from './protocol/group-apis.ts'
 import { check, isRefusal, type Purpose } from './protocol/refusal.ts'
-import { isPassing } from './retry.ts'
+import { isRetriable } from './retry.ts'
 
 /** Members learn of a rebalance by their heartbeats, so this bounds how long one takes. */
 const LONGEST_HEARTBEAT_MS = 400
@@ -79,29 +79,34 @@ export class KafkaMembership implements Membership {
 
   async #run(): Promise<void> {
     const { cluster } = this
-    const backoff = cluster.backoff(OUTAGE_WARNING_MS)
     let warned = false
     while (!this.#ended) {
       try {
-        await cluster.atCoordinator(this.#coordinated, async (address) => {
-          if (this.#ended) return
-          const connection = cluster.pool.lane(address, this.#lane)
-          await (this.#mustJoin ? this.#join(connection) : this.#beat(connection))
-        })
-        backoff.reset()
+        await cluster.retry(() => this.#step(), OUTAGE_WARNING_MS)
         warned = false
         if (!this.#mustJoin && this.#confirmations.length === 0) await this.#rest()
       } catch (error) {
-        if (isRefusal(error, Code.UNKNOWN_MEMBER_ID)) this.#memberId = ''
-        if (isRefusal(error, ...OUT_OF_DATE)) this.#mustJoin = true
-        if (this.#ended || !isPassing(error)) throw error
-        await backoff.after(error).catch(() => {
-          if (!warned && !this.#ended)
-            cluster.settings.logger.warn({ group: this.group, code: error.code }, error.reason)
-          warned = true
-          return this.#rest()
-        })
+        if (this.#ended || !isRetriable(error)) throw error
+        if (!warned) cluster.settings.logger.warn({ group: this.group, code: error.code }, error.reason)
+        warned = true
+        await this.#rest()
       }
+    }
+  }
+
+  /** Joins the group, or sends one heartbeat. */
+  async #step(): Promise<void> {
+    if (this.#ended) return
+    try {
+      await this.cluster.atCoordinator(this.#coordinated, async (address) => {
+        if (this.#ended) return
+        const connection = this.cluster.pool.lane(address, this.#lane)
+        await (this.#mustJoin ? this.#join(connection) : this.#beat(connection))
+      })
+    } catch (error) {
+      if (isRefusal(error, Code.UNKNOWN_MEMBER_ID)) this.#memberId = ''
+      if (isRefusal(error, ...OUT_OF_DATE)) this.#mustJoin = true
+      throw error
     }
   }
 

@@ -25,6 +25,8 @@ export interface KafkaOptions {
   /** `host:port` of some of the brokers, as a list or with commas between. */
   readonly brokers: string | readonly string[]
   readonly clientId?: string | undefined
+  /** This process's rack or availability zone. Records are then read from the replica that the brokers choose for it. */
+  readonly rack?: string | undefined
   /** As in kafkajs: `true`, or the options of `tls.connect`. */
   readonly ssl?: boolean | ConnectionOptions | undefined
   /** As in kafkajs. */
@@ -67,12 +69,13 @@ const DEFAULTS = {
 type Amount = keyof typeof DEFAULTS
 const MAY_BE_ZERO: readonly Amount[] = ['batchSize', 'lingerMs', 'fetchMinBytes', 'retryTimeoutMs']
 const LARGEST: Partial<typeof DEFAULTS> = { batchSize: 64 << 20, fetchMaxBytes: 128 << 20 }
-const OTHERS = ['brokers', 'clientId', 'ssl', 'sasl', 'socketFactory', 'logger', 'compression']
+const OTHERS = ['brokers', 'clientId', 'rack', 'ssl', 'sasl', 'socketFactory', 'logger', 'compression']
 
 /** The options, checked and with their defaults. */
 export interface Settings extends Readonly<typeof DEFAULTS> {
   readonly brokers: readonly Address[]
   readonly clientId: string
+  readonly rack: string
   readonly ssl: ConnectionOptions | undefined
   readonly sasl: SASLOptions | Mechanism | undefined
   readonly socketFactory: ISocketFactory | undefined
@@ -83,9 +86,10 @@ export interface Settings extends Readonly<typeof DEFAULTS> {
 
 export function settingsOf(options: KafkaOptions): Settings {
   checkKeys('kafka', options, [...OTHERS, ...Object.keys(DEFAULTS)])
-  const { clientId = 'millrace', socketFactory, logger = silentLogger, compression = 'none' } = options
-  if (typeof clientId !== 'string' || clientId.length > 1000)
-    throw badOption('kafka: clientId', 'a short text', clientId)
+  const { clientId = 'millrace', rack = '', socketFactory, logger = silentLogger, compression = 'none' } = options
+  for (const [name, text] of Object.entries({ clientId, rack })) {
+    if (typeof text !== 'string' || text.length > 1000) throw badOption(`kafka: ${name}`, 'a short text', text)
+  }
   const amounts = { ...DEFAULTS }
   for (const name of Object.keys(DEFAULTS) as Amount[]) {
     const largest = LARGEST[name] ?? 2 ** 30
@@ -96,6 +100,7 @@ export function settingsOf(options: KafkaOptions): Settings {
     ...amounts,
     brokers: brokersOf(options.brokers),
     clientId,
+    rack,
     ssl: sslOf(options.ssl),
     sasl: options.sasl ? saslOf(options.sasl) : undefined,
     socketFactory: socketFactory && checkFunction('kafka: socketFactory', socketFactory),

@@ -1,7 +1,8 @@
 import type { Position } from '@millrace/core'
 import type { Cluster } from './cluster.ts'
+import type { Route } from './network/pool.ts'
 import { COMPRESSIONS } from './options.ts'
-import type { BatchLimits, PartitionBatches } from './outbox.ts'
+import { type BatchLimits, LOAD_BYTES, type PartitionBatches } from './outbox.ts'
 import { Produce } from './protocol/data-apis.ts'
 import { Code } from './protocol/error-codes.ts'
 import { flatten, nameOf, underTopics } from './protocol/partitions.ts'
@@ -16,8 +17,6 @@ export interface ProducerIdentity {
 }
 
 const ALL_REPLICAS = -1
-/** Far below the 100 MB that brokers take by default. */
-const REQUEST_BYTES = 8 << 20
 const TOO_LARGE = [Code.MESSAGE_TOO_LARGE, Code.RECORD_LIST_TOO_LARGE]
 
 /** Sequence numbers wrap after 2^31 - 1. */
@@ -34,28 +33,28 @@ export class Producer {
     private readonly cluster: Cluster,
     private readonly limits: BatchLimits,
     readonly identity: ProducerIdentity,
+    private readonly api = Produce,
   ) {}
 
   /** Notes in `ends` the offset after each partition's last record. */
-  async write(partitions: readonly PartitionBatches[], ends: Map<string, Position>): Promise<void> {
+  async write(partitions: readonly PartitionBatches[], ends: Map<string, Position>, route?: Route): Promise<void> {
     const number = COMPRESSIONS.indexOf(this.cluster.settings.compression)
     const codec = await loadCodec(number)
     const { producerId, epoch } = this.identity
     // Last batch first, so that the next one is popped.
     let queues = partitions.map((place) => ({ ...place, name: nameOf(place), batches: place.batches.toReversed() }))
-    for (const { name, batches } of queues) this.limits.lastSizes.set(name, batches.at(-1)!.size)
     while (queues.length > 0) {
       const round = []
       let size = 0
       for (const queue of queues) {
-        if (size >= REQUEST_BYTES) break
+        if (size >= LOAD_BYTES) break
         const batch = queue.batches.pop()!
         const sequence = this.#sequences.get(queue.name) ?? 0
         const records = batch.seal({ producerId, epoch, sequence }, codec && { number, codec })
         size += records.length
         round.push({ ...queue, batch, sequence, records })
       }
-      const answers = await this.#send(round)
+      const answers = await this.#send(round, route)
       for (const { topic, partition, name, batches, batch, sequence } of round) {
         const { error, baseOffset } = answers.get(name)!
         if (error === 0) {
@@ -70,17 +69,21 @@ export class Producer {
     }
   }
 
-  #send(round: ReadonlyArray<{ topic: string; partition: number; records: Buffer }>) {
-    const { transactionalId } = this.identity
+  #send(round: ReadonlyArray<{ topic: string; partition: number; records: Buffer }>, route: Route | undefined) {
+    const {
+      api,
+      identity: { transactionalId },
+    } = this
     const timeoutMs = this.cluster.settings.requestTimeoutMs
     return this.cluster.withLeaders(round, {
       verb: 'write to',
       operation: 'WRITE',
       transactionalId,
       tolerated: TOO_LARGE,
+      route,
       async send(connection, share) {
         const topics = underTopics(share, (item) => item)
-        const reply = await connection.call(Produce, { transactionalId, acks: ALL_REPLICAS, timeoutMs, topics })
+        const reply = await connection.call(api, { transactionalId, acks: ALL_REPLICAS, timeoutMs, topics })
         return flatten(reply.topics).map((answer) => ({
           ...answer,
           message: answer.recordErrors[0]?.message ?? answer.message,

@@ -1,6 +1,7 @@
 import type { TopicInfo, TopicSpec } from '@millrace/core'
 import type { Cluster } from './cluster.ts'
 import { Code } from './protocol/error-codes.ts'
+import { NO_UUID } from './protocol/fields.ts'
 import { check, present } from './protocol/refusal.ts'
 import {
   CreatePartitions,
@@ -9,7 +10,7 @@ import {
   IncrementalAlterConfigs,
   TOPIC_RESOURCE,
 } from './protocol/topic-apis.ts'
-import { isPassing, notYet } from './retry.ts'
+import { isRetriable, notYet } from './retry.ts'
 import { risksOf } from './risks.ts'
 import { createTopics } from './topic-creation.ts'
 import { missingTopic, type TopicMetadata } from './topology.ts'
@@ -34,7 +35,7 @@ export class Topics {
   constructor(private readonly cluster: Cluster) {}
 
   async list(): Promise<string[]> {
-    const { topics } = await this.cluster.backoff().run(() => this.cluster.topology.load(null))
+    const { topics } = await this.cluster.retry(() => this.cluster.topology.load(null))
     return topics.flatMap(({ name, internal }) => (internal ? [] : [name])).sort()
   }
 
@@ -43,7 +44,8 @@ export class Topics {
     const configs = await this.#configs(topics.map(({ name }) => name))
     return new Map(
       topics.map((topic) => {
-        const { name, id, partitions } = topic
+        const { name, partitions } = topic
+        const id = topic.id === NO_UUID ? '' : topic.id
         const config = configs.get(name)
         const maxRecordBytes = Math.max(0, maxBatchBytes(config) - FRAMING_BYTES)
         return [
@@ -109,7 +111,7 @@ export class Topics {
         check(error, { to: `delete the topic "${name}"`, topic: ['DELETE', name] })
       }
     })
-    await this.#spread(request.names, ({ name, id }) => id !== ids.get(name))
+    await this.#spread(request.names, ({ name, id, error }) => error !== 0 || id !== ids.get(name))
   }
 
   #really() {
@@ -119,7 +121,7 @@ export class Topics {
   async #existing(names: readonly string[], operation = 'DESCRIBE'): Promise<TopicMetadata[]> {
     if (names.length === 0) return []
     const wanted = [...new Set(names)]
-    return this.cluster.backoff().run(async () => {
+    return this.cluster.retry(async () => {
       const found = new Map((await this.cluster.topology.load(wanted)).topics.map((topic) => [topic.name, topic]))
       return wanted.flatMap((name) => {
         const topic = present(found.get(name), 'Metadata', name)
@@ -155,9 +157,9 @@ export class Topics {
   async #spread(names: readonly string[], heard: (topic: TopicMetadata) => boolean): Promise<void> {
     const { topology } = this.cluster
     const waitFor = [...topology.brokers.values()].map((address) =>
-      this.cluster.backoff().run(async () => {
+      this.cluster.retry(async () => {
         const reply = await topology.ask(address, names).catch((error) => {
-          if (!isPassing(error)) throw error
+          if (!isRetriable(error)) throw error
         })
         const late = reply?.topics.find((topic) => !heard(topic))
         if (late) throw notYet(`The change to the topic "${late.name}" has not reached every broker.`)

@@ -8,7 +8,7 @@ import { Code } from './protocol/error-codes.ts'
 import { NO_UUID, type ValueOf } from './protocol/fields.ts'
 import { nameOf } from './protocol/partitions.ts'
 import { check, present } from './protocol/refusal.ts'
-import { isPassing, notYet } from './retry.ts'
+import { isRetriable, notYet } from './retry.ts'
 
 type MetadataReply = ValueOf<typeof Metadata.reply>
 export type TopicMetadata = MetadataReply['topics'][number]
@@ -17,6 +17,7 @@ export type TopicMetadata = MetadataReply['topics'][number]
 export interface Leader {
   readonly address: Address
   readonly epoch: number
+  /** `NO_UUID` where the cluster gives its topics no id. */
   readonly topicId: string
 }
 
@@ -59,7 +60,7 @@ export class Topology {
     this.clusterId ||= reply.clusterId ?? ''
     this.#informant = address
     this.#controller = reply.controller
-    if (reply.brokers.length > 0) this.brokers = new Map(reply.brokers.map((broker) => [broker.id, broker]))
+    this.brokers = new Map(reply.brokers.map((broker) => [broker.id, broker]))
     if (names) for (const topic of reply.topics) this.#learn(topic)
     return reply
   }
@@ -67,7 +68,11 @@ export class Topology {
   /** What one broker believes. */
   async ask(address: Address, names: readonly string[] | null): Promise<MetadataReply> {
     const topics = names?.map((name) => ({ id: NO_UUID, name })) ?? null
-    const reply = await this.pool.shared(address).call(Metadata, { topics, autoCreate: false, withOperations: false })
+    const reply = await this.pool
+      .shared(address)
+      .call(Metadata, { topics, autoCreate: false, withClusterOperations: false, withOperations: false })
+    // It has not caught up with the controller, so it would also say that no topic exists.
+    if (reply.brokers.length === 0) throw notYet(`The broker at ${formatAddress(address)} is still starting.`)
     if (this.clusterId && reply.clusterId && reply.clusterId !== this.clusterId) {
       const reason = `The broker at ${formatAddress(address)} belongs to the cluster ${reply.clusterId}, not ${this.clusterId}.`
       throw new MillraceError('MR_KAFKA_CLUSTER', `${reason} List the brokers of one cluster, and start again.`)
@@ -172,7 +177,9 @@ export class Topology {
           (error) => {
             if (errors.push(error) < candidates.length) return askNext()
             const reason = errors.slice(0, 5).map(reasonOf).join(' ')
-            reject(errors.find((one) => !isPassing(one)) ?? new MillraceError(UNREACHABLE, reason, { retryable: true }))
+            reject(
+              errors.find((one) => !isRetriable(one)) ?? new MillraceError(UNREACHABLE, reason, { retryable: true }),
+            )
           },
         )
       }

@@ -4,8 +4,10 @@ import { truncationConformance } from '../../../test/conformance/log-truncation.
 import { describeWith } from '../../../test/servers/availability.ts'
 import { type KafkaServer, startKafka } from '../../../test/servers/kafka.ts'
 import { openKafkaLog } from '../src/index.ts'
+import { fetchingTests } from './fetching.ts'
 import { readingTests } from './reading.ts'
 import { securityTests } from './security.ts'
+import { OLDEST, Tap } from './tap.ts'
 import { writingTests } from './writing.ts'
 
 describeWith(['kafka'], 'on one Kafka broker', () => {
@@ -34,7 +36,13 @@ describeWith(['kafka'], 'on one Kafka broker', () => {
     ),
   )
   logConformance('the log', () => openKafkaLog({ brokers: kafka.brokers }))
+  logConformance(
+    'the log in the oldest versions, with no topic ids',
+    () => openKafkaLog({ brokers: kafka.brokers, socketFactory: new Tap(OLDEST).socketFactory }),
+    { topicIds: false },
+  )
   describe('reading', () => readingTests(setting))
+  describe('fetching', () => fetchingTests(setting))
   describe('writing', () => writingTests(setting))
   describe('security', () => securityTests(setting))
 })

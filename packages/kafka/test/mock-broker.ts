@@ -7,7 +7,7 @@ import * as transactions from '../src/protocol/transaction-apis.ts'
 import { WireReader, WireWriter } from '../src/protocol/wire.ts'
 
 export const APIS = Object.values({ ...data, ...groups, ...topics, ...transactions }).filter(
-  (api) => typeof api === 'object',
+  (api) => typeof api === 'object' && 'key' in api && api !== data.FetchByName,
 )
 export const TOPIC_ID = `${'B'.repeat(21)}A`
 
@@ -33,7 +33,7 @@ export async function listen(serve: (socket: Socket) => void): Promise<number> {
   return server.address().port
 }
 
-/** One broker with the topic `orders`. A handler gives a reply, or the bytes that follow the correlation id. */
+/** One broker with the topic `orders`. A handler gives a reply, or the bytes that follow the correlation id, at once or later. */
 export async function mockBroker(own = {}) {
   const partitions = [{ error: 0, partition: 0, leader: 0, leaderEpoch: 0, replicas: [0], inSync: [0], offline: [] }]
   const handlers = {
@@ -43,6 +43,7 @@ export async function mockBroker(own = {}) {
       brokers: [{ id: 0, host: '127.0.0.1', port, rack: null }],
       clusterId: broker.clusterId,
       controller: 0,
+      clusterOperations: 0,
       topics: request.topics.map(({ name }) => ({
         error: 0,
         name,
@@ -65,11 +66,12 @@ export async function mockBroker(own = {}) {
         const version = frame.readInt16BE(2)
         const from = new WireReader(frame.subarray(10 + frame.readInt16BE(8)), version >= api.flexibleFrom, version)
         from.skipTags()
-        const reply = handlers[api.name](api.request.read(from))
-        const body = Buffer.isBuffer(reply) ? reply : encodeReply(api, reply, version)
-        const size = Buffer.alloc(4)
-        size.writeInt32BE(4 + body.length)
-        socket.write(Buffer.concat([size, frame.subarray(4, 8), body]))
+        void Promise.resolve(handlers[api.name](api.request.read(from))).then((reply) => {
+          const body = Buffer.isBuffer(reply) ? reply : encodeReply(api, reply, version)
+          const size = Buffer.alloc(4)
+          size.writeInt32BE(4 + body.length)
+          socket.write(Buffer.concat([size, frame.subarray(4, 8), body]))
+        })
       }
     })
   })

@@ -39,7 +39,7 @@ it.each(APIS)('reads any bytes as a reply to $name, or refuses them', (api) => {
   fc.assert(
     fc.property(noise, fc.constantFrom(...api.versions), (bytes, version) => {
       try {
-        decodeReply(api, version, bytes)
+        decodeReply(api, bytes, version)
       } catch (error) {
         if (!(error instanceof RangeError)) throw error
       }
@@ -180,7 +180,22 @@ it.each([
 
 it('refuses a broker that is too old', async () => {
   const broker = await mockBroker({ ApiVersions: () => ({ error: 0, apis: [{ key: 3, least: 0, most: 6 }] }) })
-  await expect(open(broker.brokers)).rejects.toThrow(/MR_KAFKA_VERSION.*Kafka 3.1 or later/)
+  await expect(open(broker.brokers)).rejects.toThrow(
+    /MR_KAFKA_VERSION.*Metadata requests in versions 0 to 6.*7 to 11.*Kafka 3.1 or later/,
+  )
+})
+
+it('does not take the word of a broker that is still starting for which topics exist', async () => {
+  const broker = await mockBroker({ Fetch: () => fetchReply() })
+  const log = await open(broker.brokers)
+  const { Metadata } = broker.handlers
+  let starting = 2
+  broker.handlers.Metadata = (request) => {
+    const reply = Metadata(request)
+    if (starting-- <= 0) return reply
+    return { ...reply, brokers: [], topics: reply.topics.map((topic) => ({ ...topic, error: 3, partitions: [] })) }
+  }
+  expect((await log.fetch(FROM, NOW)).next).toBe(1)
 })
 
 it('refuses another cluster at the same address', async () => {

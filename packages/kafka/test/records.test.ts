@@ -10,7 +10,7 @@ import { At } from '../src/records/layout.ts'
 import { readBatches } from '../src/records/read-batches.ts'
 
 const SEEDED = { seed: 20_261_225, numRuns: 300 }
-const LIMITS = { enoughBytes: Infinity, maxDecompressedBytes: 1 << 20 }
+const LIMITS = { maxDecompressedBytes: 1 << 20 }
 const FROM = { topic: 'orders', partition: 2, offset: 0 }
 const STAMP = { producerId: 7, epoch: 0, sequence: 0 }
 
@@ -42,7 +42,10 @@ const shown = ([key, value, timestamp, pairs]) => [
 ]
 const rowsOf = ({ records }) =>
   records.map((record) => shown([record.key, record.value, record.timestamp, record.headers]))
-const read = (bytes, limits = LIMITS) => readBatches(bytes, FROM, [], limits)
+async function read(bytes, limits = LIMITS, from = FROM) {
+  const batches = await readBatches(bytes, from, [], limits)
+  return { records: batches.read(Infinity), next: batches.next }
+}
 const text = (value) => [null, value, 1, []]
 
 it('repeats frozen headers among others, while the batch grows', async () => {
@@ -104,6 +107,42 @@ it.each(COMPRESSIONS.slice(1))(
   },
 )
 
+it('hands out the same records from any offset and in slices of any size, which keep little else alive', () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.tuple(rows, fc.constantFrom(...COMPRESSIONS), fc.nat(1)), { minLength: 1, maxLength: 4 }),
+      fc.nat(),
+      fc.nat(900),
+      async (parts, start, maxBytes) => {
+        const all = []
+        const bytes = []
+        let epoch = 0
+        for (const [list, compression, elected] of parts) {
+          const padded = [...list, text('large '.repeat(8000))]
+          const batch = await sealed(padded, compression, all.length)
+          epoch += elected
+          batch.writeInt32BE(epoch, At.leaderEpoch)
+          bytes.push(batch)
+          all.push(...padded.map((row) => [epoch, ...shown(row)]))
+        }
+        const offset = start % all.length
+        const batches = await readBatches(Buffer.concat(bytes), { ...FROM, offset }, [], LIMITS)
+        const got = []
+        while (!batches.exhausted) {
+          const records = batches.read(maxBytes)
+          const size = records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0)
+          expect(records.length === 1 || size <= maxBytes).toBe(true)
+          for (const record of records) expect(record.bytes.buffer.byteLength).toBeLessThan(2 * size + 25_000)
+          got.push(...rowsOf({ records }).map((row) => [batches.epoch, ...row]))
+          expect(batches.next).toBe(offset + got.length)
+          batches.detach()
+        }
+        expect(got).toEqual(all.slice(offset))
+      },
+    ),
+    { ...SEEDED, numRuns: 100 },
+  ))
+
 it('gives the whole batches of a fetch that is cut off anywhere', async () => {
   const [first, second] = [await sealed([text('a'), text('b')]), await sealed([text('c')], 'none', 2)]
   const both = Buffer.concat([first, second])
@@ -119,7 +158,7 @@ it('gives the sound batches before a damaged one, and then names the offset', as
   damaged.writeInt32BE(3, At.count)
   const { records, next } = await read(Buffer.concat([await sealed([text('a')]), resign(damaged)]))
   expect([records.map(({ value }) => String(value)), next]).toEqual([['a'], 1])
-  await expect(readBatches(damaged, { ...FROM, offset: 1 }, [], LIMITS)).rejects.toThrow('MR_KAFKA_CORRUPT orders[2]@1')
+  await expect(read(damaged, LIMITS, { ...FROM, offset: 1 })).rejects.toThrow('MR_KAFKA_CORRUPT orders[2]@1')
 })
 
 it('moves past a batch that compaction has emptied', async () => {
@@ -157,6 +196,31 @@ it('splits a batch without changing its records', () =>
       expect(results.flatMap(rowsOf)).toEqual(list.map(shown))
     }),
     { ...SEEDED, numRuns: 100 },
+  ))
+
+it('merges batches without changing their records, or the batches', () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.array(rows, { maxLength: 20 }),
+      fc.oneof(fc.nat(8000), fc.constant(1 << 20)),
+      async (lists, limit) => {
+        const batches = lists.map((list) => {
+          const batch = new Batch(Infinity)
+          for (const row of list) batch.add(...row)
+          return batch
+        })
+        const merged = Batch.merge(batches, limit)
+        expect(merged.filter((batch) => !batches.includes(batch) && batch.size > limit)).toEqual([])
+        if (limit === 1 << 20) expect(merged.length).toBe(Math.min(1, lists.length))
+        for (const some of [merged, batches]) {
+          const results = await Promise.all(some.map((batch) => read(batch.seal(STAMP))))
+          expect(results.flatMap(rowsOf)).toEqual(lists.flat().map(shown))
+          const latest = results.map(({ records }) => Math.max(...records.map(({ timestamp }) => timestamp)))
+          expect(some.map((batch) => readInt64(batch.seal(STAMP), At.maxTimestamp))).toEqual(latest)
+        }
+      },
+    ),
+    { ...SEEDED, numRuns: 50 },
   ))
 
 it('compares timestamps as numbers, and keeps 0', async () => {

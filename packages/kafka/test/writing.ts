@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { partitionsIn } from '@millrace/core'
 import { expect, it } from 'vitest'
 import {
   newTopic,
@@ -16,14 +17,15 @@ import { kafkaTool } from '../../../test/servers/kafka.ts'
 import { Produce } from '../src/protocol/data-apis.ts'
 import { Heartbeat } from '../src/protocol/group-apis.ts'
 import { AddOffsetsToTxn, AddPartitionsToTxn, EndTxn, TxnOffsetCommit } from '../src/protocol/transaction-apis.ts'
+import { At } from '../src/records/layout.ts'
 import { manualProducer } from './manual-producer.ts'
-import { Tap } from './tap.ts'
+import { Tap, TRANSACTIONS_V1 } from './tap.ts'
 
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)
 
 export function writingTests({ server, connect }): void {
-  async function tapped(options = {}) {
-    const tap = new Tap()
+  async function tapped(options = {}, version = 2) {
+    const tap = new Tap(version === 1 ? TRANSACTIONS_V1 : {})
     const log = await connect({ socketFactory: tap.socketFactory, ...options })
     const [first, id, group] = [await newTopic(log), uniqueName('writer'), uniqueName('group')]
     const commitOf = (values, offset) => ({
@@ -33,10 +35,13 @@ export function writingTests({ server, connect }): void {
     return { tap, log, first, id, group, commitOf, writer: await log.claim(id) }
   }
 
-  it.each([AddPartitionsToTxn, Produce, AddOffsetsToTxn, TxnOffsetCommit, EndTxn])(
-    'writes each record once when replies to $name are lost',
-    async ({ key }) => {
-      const { tap, log, first, group, commitOf, writer } = await tapped({ batchSize: 1 })
+  it.each([
+    ...[AddPartitionsToTxn, Produce, AddOffsetsToTxn, TxnOffsetCommit, EndTxn].map((api) => ({ ...api, version: 1 })),
+    ...[Produce, TxnOffsetCommit, EndTxn].map((api) => ({ ...api, version: 2 })),
+  ])(
+    'writes each record once when replies to $name are lost, in transaction version $version',
+    async ({ key, version }) => {
+      const { tap, log, first, group, commitOf, writer } = await tapped({ batchSize: 1 }, version)
       await writer.commit(commitOf(['before'], 1))
       tap.next(key, 'lose reply', 2)
       expect(await writer.commit(commitOf(['a', 'b'], 2))).toEqual([{ ...first, offset: 4, epoch: 0 }])
@@ -64,22 +69,68 @@ export function writingTests({ server, connect }): void {
     expect(await readValues(log, first)).toEqual(expected)
   })
 
-  it('does not let a delayed EndTxn commit half of the next transaction', async () => {
-    const { tap, log, first, id, writer } = await tapped()
-    tap.next(EndTxn.key, 'hold')
-    await write(log, first, ['whole'], writer)
-    let released: Promise<number> | undefined
-    // The stray copy arrives while the next transaction is open; then this process loses the broker for good.
-    tap.fate = (key) => {
-      if (key !== EndTxn.key) return undefined
-      released ??= tap.release().finally(() => log.close())
-      return 'hold'
+  it.each([1, 2])(
+    'does not let a delayed EndTxn commit half of the next transaction, in version %i',
+    async (version) => {
+      const { tap, log, first, id, writer } = await tapped({}, version)
+      tap.next(EndTxn.key, 'hold')
+      await write(log, first, ['whole'], writer)
+      let released: Promise<number> | undefined
+      // The stray copy arrives while the next transaction is open; then this process loses the broker for good.
+      tap.fate = (key) => {
+        if (key !== EndTxn.key) return undefined
+        released ??= tap.release().finally(() => log.close())
+        return 'hold'
+      }
+      await expect(write(log, first, ['half'], writer)).rejects.toThrow()
+      expect(await released).toBe(1)
+      const successor = await connect()
+      await successor.claim(id)
+      expect(await readValues(successor, first)).toEqual(['whole'])
+    },
+  )
+
+  it.each([1, 2])(
+    'sends a thousand small outboxes in one Produce, with a batch for each partition, in version %i',
+    async (version) => {
+      const { tap, log, group, writer } = await tapped({}, version)
+      const { topic } = await newTopic(log, 8)
+      const places = partitionsIn({ name: topic, partitions: 8 })
+      await log.bounds(places)
+      const outboxes = Array.from({ length: 1024 }, (_, task) =>
+        outboxOf(log, places[task % 8], [`${task}a`, `${task}b`]),
+      )
+      const offsets = places.map((place) => ({ group, positions: [{ ...place, offset: 1, metadata: '' }] }))
+      const written = await writer.commit({ outboxes, offsets })
+      expect(written).toEqual(places.map((place) => ({ ...place, offset: 256, epoch: 0 })))
+
+      const adds = version === 1 ? 1 : 0
+      const counts = [AddPartitionsToTxn, Produce, EndTxn].map(({ key }) => tap.count(key))
+      expect([counts, tap.sent(EndTxn)[0].version]).toEqual([[adds, 1, 1], version === 1 ? 2 : 5])
+      const batches = tap.sent(Produce)[0].topics[0].partitions.map(({ records }) => records.readInt32BE(At.count))
+      expect(batches).toEqual(Array(8).fill(256))
+      expect(tap.sent(TxnOffsetCommit).at(-1).topics[0].partitions).toHaveLength(8)
+      await Promise.all(places.map((place) => settledEnd(log, place)))
+      const expected = places.flatMap((_, at) =>
+        Array.from({ length: 128 }, (_, n) => [`${8 * n + at}a`, `${8 * n + at}b`]).flat(),
+      )
+      expect((await server().javaConsume(topic)).map(({ value }) => value)).toEqual(expected)
+    },
+  )
+
+  it('sends a huge commit while it is still being made, and shows none of it if the making fails', async () => {
+    const { tap, log, first, writer } = await tapped()
+    const sentBefore = []
+    function* outboxes() {
+      for (let count = 0; count < 10; count++) {
+        sentBefore.push(tap.count(Produce.key) > 0)
+        yield outboxOf(log, first, Array(2).fill('x'.repeat(1 << 19)))
+      }
+      throw new Error('the spool file is gone')
     }
-    await expect(write(log, first, ['half'], writer)).rejects.toThrow()
-    expect(await released).toBe(1)
-    const successor = await connect()
-    await successor.claim(id)
-    expect(await readValues(successor, first)).toEqual(['whole'])
+    await expect(writer.commit({ outboxes: outboxes() })).rejects.toThrow('spool file')
+    expect(sentBefore).toEqual([...Array(8).fill(false), true, true])
+    expect([await settledEnd(log, first), await readValues(log, first)]).toEqual([17, []])
   })
 
   it('commits offsets alone, back to back, and reads each back at once', async () => {

@@ -32,7 +32,7 @@ export interface Log {
   ends(partitions: readonly TopicPartition[]): Promise<number[]>
   /**
    * Stable offsets that are at least as fresh as the records that `fetch` has delivered so far, from any partition.
-   * They cost no request while a `fetch` waits at the end of each partition.
+   * They are also no older than one poll. They cost no request while a `fetch` waits at the end of each partition.
    */
   recentEnds(partitions: readonly TopicPartition[]): Promise<number[]>
   /**
@@ -117,7 +117,7 @@ export interface Bounds {
 }
 
 export interface FetchOptions {
-  /** A soft limit: one batch always fits. */
+  /** Bounds the records' bytes, once they are decompressed. One record always fits, and on the embedded log 64 KiB. */
   readonly maxBytes: number
   readonly waitMs: number
   readonly signal?: AbortSignal | undefined

@@ -24,6 +24,8 @@ export class Connection {
   #failure: MillraceError | undefined
   /** How many requests have no reply yet. */
   load = 0
+  /** The request that went out last, and when by `performance.now()`, for as long as no byte has come since. */
+  unanswered: { readonly key: number; readonly since: number } | undefined
 
   constructor({ host, port }: Address, settings: Settings) {
     this.#name = formatAddress({ host, port })
@@ -32,6 +34,10 @@ export class Connection {
       dial: (onConnect) => this.#dial(host, port, onConnect),
       heard: () => {
         this.#silentMs = 0
+        this.unanswered = undefined
+      },
+      sent: (key) => {
+        this.unanswered = { key, since: performance.now() }
       },
       garbled: (why) => {
         const reason = `its reply is not Kafka's: ${why}. Check the port, and whether it needs ssl`
@@ -59,10 +65,17 @@ export class Connection {
     }
   }
 
+  /** Whether the broker takes one of our versions of a request. */
+  async speaks({ key, versions: [least, most] }: Pick<Api<unknown, unknown>, 'key' | 'versions'>): Promise<boolean> {
+    const range = (await this.#ready).get(key)
+    return range !== undefined && range.least <= most && range.most >= least
+  }
+
   /** Fails whatever waits with `error`. */
   close(error: MillraceError): void {
     if (this.#failure) return
     this.#failure = error
+    this.unanswered = undefined
     this.#cancelTick?.()
     for (const { reject } of this.#waits) reject(error)
     this.#channel.destroy(error)
@@ -123,11 +136,11 @@ export class Connection {
     limitMs: number,
   ): Promise<Reply> {
     if (this.#failure) throw this.#failure
-    const sent = this.#channel.send(api.key, version, encodeRequest(api, version, request))
+    const sent = this.#channel.send(api.key, version, encodeRequest(api, request, version))
     const { payload } = await this.#watch(sent, limitMs)
     let reply: Reply
     try {
-      reply = decodeReply(api, version, payload)
+      reply = decodeReply(api, payload, version)
     } catch (error) {
       this.close(badReply(`${api.name} from ${this.#name}`, reasonOf(error)))
       throw this.#failure

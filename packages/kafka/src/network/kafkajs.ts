@@ -33,6 +33,8 @@ export type Versions = ReadonlyMap<number, { readonly least: number; readonly mo
 export interface ChannelEvents {
   /** Opens the socket. */
   dial(onConnect: () => void): Socket
+  /** A request with this key has been handed to the socket. */
+  sent(key: number): void
   /** Some bytes came. */
   heard(): void
   /** What came is not Kafka's protocol. */
@@ -49,10 +51,12 @@ export class Channel {
   readonly #inner: Internals
   readonly #clientId: Buffer
   readonly #needsLogin: boolean
+  readonly #events: ChannelEvents
   #socket!: Socket
 
   constructor(host: string, port: number, { clientId, sasl }: Settings, events: ChannelEvents) {
     this.#clientId = Buffer.from(clientId)
+    this.#events = events
     this.#needsLogin = sasl !== undefined
     const inner: Internals = new KafkajsConnection({
       host,
@@ -132,6 +136,7 @@ export class Channel {
       this.#socket.write(header)
       for (const part of body) this.#socket.write(part)
       this.#socket.uncork()
+      this.#events.sent(key)
     }
     return new Promise((resolve, reject) => {
       this.#inner.requestQueue.push({ entry: { correlationId, resolve, reject }, expectResponse: true, sendRequest })

@@ -6,6 +6,9 @@ import { closedError } from './failures.ts'
 /** A broker works on one request of a connection at a time, so tasks that commit at once need several. */
 const SHARED_PER_BROKER = 5
 
+/** Chooses the connection to a broker. */
+export type Route = (address: Address) => Connection
+
 /** All of a log's connections. Each is opened when first needed, and replaced when spent. */
 export class Pool {
   readonly #lanes = new Map<string, Connection[]>()
@@ -16,6 +19,16 @@ export class Pool {
   /** The least busy connection for requests that a broker answers promptly. */
   shared(address: Address): Connection {
     return this.#pick(address, '', SHARED_PER_BROKER)
+  }
+
+  /** Keeps to one shared connection for each broker, which then takes these requests one after the other, with no round trip between. */
+  pipeline(): Route {
+    const chosen = new Map<string, Connection>()
+    return (address) => {
+      const key = formatAddress(address)
+      if (chosen.get(key)?.spent !== false) chosen.set(key, this.shared(address))
+      return chosen.get(key)!
+    }
   }
 
   /** The one connection of this name, for requests that wait or must not wait behind others. */

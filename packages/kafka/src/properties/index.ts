@@ -26,7 +26,7 @@ const FIXED = {
 
 /** They tune parts of Java's clients that have no counterpart here, or belong to the Schema Registry's client. */
 const WITHOUT_EFFECT = [
-  /^(retries|buffer\.memory|client\.(dns\.lookup|rack)|check\.crcs|allow\.auto\.create\.topics|(send|receive)\.buffer\.bytes)$/,
+  /^(retries|buffer\.memory|client\.dns\.lookup|check\.crcs|allow\.auto\.create\.topics|(send|receive)\.buffer\.bytes)$/,
   /^max\.(block\.ms|in\.flight\.requests\.per\.connection|request\.size|partition\.fetch\.bytes|poll\.(records|interval\.ms))$/,
   /^((retry|reconnect)\.backoff(\.max)?|metadata\.max\.(age|idle)|connections\.max\.idle|heartbeat\.interval|(session|delivery)\.timeout)\.ms$/,
   /^(schema\.registry|basic\.auth|bearer\.auth)\./,
@@ -53,6 +53,7 @@ export function kafkaOptionsFromProperties(
   const options = {
     brokers: given.text('bootstrap.servers'),
     clientId: given.text('client.id'),
+    rack: given.text('client.rack'),
     compression: given.choice('compression.type', COMPRESSIONS),
     ssl: layers.ssl ? sslFrom(given) : undefined,
     sasl: layers.sasl ? saslFrom(given) : undefined,

@@ -1,6 +1,7 @@
 import {
   api,
   array,
+  between,
   boolean,
   byTopic,
   int8,
@@ -8,9 +9,11 @@ import {
   int32,
   int64,
   list,
+  NO_UUID,
   nullableArray,
   nullableBytes,
   nullableString,
+  since,
   string,
   struct,
   uuid,
@@ -23,8 +26,13 @@ export const ApiVersions = api(
 )
 
 export const Metadata = api(
-  { name: 'Metadata', key: 3, versions: [11, 11], flexibleFrom: 11 },
-  { topics: nullableArray(struct({ id: uuid, name: string })), autoCreate: boolean, withOperations: boolean },
+  { name: 'Metadata', key: 3, versions: [7, 11], flexibleFrom: 9 },
+  {
+    topics: nullableArray(struct({ id: since(10, uuid, NO_UUID), name: string })),
+    autoCreate: boolean,
+    withClusterOperations: between(8, 10, boolean, false),
+    withOperations: since(8, boolean, false),
+  },
   {
     throttleMs: int32,
     brokers: list({ id: int32, host: string, port: int32, rack: nullableString }),
@@ -33,7 +41,7 @@ export const Metadata = api(
     topics: list({
       error: int16,
       name: string,
-      id: uuid,
+      id: since(10, uuid, NO_UUID),
       internal: boolean,
       partitions: list({
         error: int16,
@@ -44,19 +52,20 @@ export const Metadata = api(
         inSync: array(int32),
         offline: array(int32),
       }),
-      operations: int32,
+      operations: since(8, int32, 0),
     }),
+    clusterOperations: between(8, 10, int32, 0),
   },
 )
 
 export const FindCoordinator = api(
-  { name: 'FindCoordinator', key: 10, versions: [2, 2] },
+  { name: 'FindCoordinator', key: 10, versions: [1, 2] },
   { key: string, type: int8 },
   { throttleMs: int32, error: int16, message: nullableString, id: int32, host: nullableString, port: int32 },
 )
 
 export const Produce = api(
-  { name: 'Produce', key: 0, versions: [8, 8] },
+  { name: 'Produce', key: 0, versions: [7, 8], flexibleFrom: 9 },
   { transactionalId: string, acks: int16, timeoutMs: int32, topics: byTopic({ records: nullableBytes }) },
   {
     topics: byTopic({
@@ -64,16 +73,18 @@ export const Produce = api(
       baseOffset: int64,
       appendTime: int64,
       start: int64,
-      recordErrors: list({ index: int32, message: nullableString }),
-      message: nullableString,
+      recordErrors: since(8, list({ index: int32, message: nullableString }), []),
+      message: since(8, nullableString, null),
     }),
     throttleMs: int32,
   },
 )
 
-/** The first version that names topics by id, so that a recreated topic is never read at its predecessor's offsets. */
+const fetchedTopic = { topic: between(0, 12, string, ''), id: since(13, uuid, NO_UUID) }
+
+/** Version 13 names topics by id, so that a recreated topic is never read at its predecessor's offsets. */
 export const Fetch = api(
-  { name: 'Fetch', key: 1, versions: [13, 13], flexibleFrom: 13 },
+  { name: 'Fetch', key: 1, versions: [11, 13], flexibleFrom: 12 },
   {
     replica: int32,
     maxWaitMs: int32,
@@ -83,17 +94,17 @@ export const Fetch = api(
     session: int32,
     sessionEpoch: int32,
     topics: list({
-      id: uuid,
+      ...fetchedTopic,
       partitions: list({
         partition: int32,
         leaderEpoch: int32,
         offset: int64,
-        lastFetchedEpoch: int32,
+        lastFetchedEpoch: since(12, int32, -1),
         start: int64,
         maxBytes: int32,
       }),
     }),
-    forgotten: list({ id: uuid, partitions: array(int32) }),
+    forgotten: list({ ...fetchedTopic, partitions: array(int32) }),
     rack: string,
   },
   {
@@ -101,7 +112,7 @@ export const Fetch = api(
     error: int16,
     session: int32,
     topics: list({
-      id: uuid,
+      ...fetchedTopic,
       partitions: list({
         partition: int32,
         error: int16,
@@ -116,8 +127,11 @@ export const Fetch = api(
   },
 )
 
+/** For a cluster that gives its topics no id. */
+export const FetchByName: typeof Fetch = { ...Fetch, versions: [11, 12] }
+
 export const ListOffsets = api(
-  { name: 'ListOffsets', key: 2, versions: [5, 5] },
+  { name: 'ListOffsets', key: 2, versions: [4, 5] },
   { replica: int32, committedOnly: boolean, topics: byTopic({ leaderEpoch: int32, timestamp: int64 }) },
   { throttleMs: int32, topics: byTopic({ error: int16, timestamp: int64, offset: int64, leaderEpoch: int32 }) },
 )
@@ -133,7 +147,7 @@ export const OffsetForLeaderEpoch = api(
 )
 
 export const DeleteRecords = api(
-  { name: 'DeleteRecords', key: 21, versions: [1, 1] },
+  { name: 'DeleteRecords', key: 21, versions: [0, 1] },
   { topics: byTopic({ offset: int64 }), timeoutMs: int32 },
   { throttleMs: int32, topics: byTopic({ start: int64, error: int16 }) },
 )

@@ -6,7 +6,7 @@ export interface Field<T> {
   write(to: WireWriter, value: T): void
 }
 
-export type ValueOf<F> = F extends Field<infer T> ? T : never
+export type ValueOf<F> = F extends Pick<Field<infer T>, 'read'> ? T : never
 type Shape = Record<string, Field<unknown>>
 type Values<S extends Shape> = { readonly [K in keyof S]: ValueOf<S[K]> }
 
@@ -149,6 +149,8 @@ export const between = <T>(least: number, most: number, field: Field<T>, absent:
 
 export const since = <T>(least: number, field: Field<T>, absent: T): Field<T> => between(least, Infinity, field, absent)
 
+export const API_VERSIONS_KEY = 18
+
 interface ApiHead {
   readonly name: string
   readonly key: number
@@ -160,7 +162,7 @@ interface ApiHead {
 /** One request. Its layout is in Kafka's protocol guide, under the same name. */
 export interface Api<Request, Reply> extends Required<ApiHead> {
   readonly request: Field<Request>
-  readonly reply: Field<Reply>
+  readonly reply: Pick<Field<Reply>, 'read'>
 }
 
 export function api<Q extends Shape, R extends Shape>(head: ApiHead, request: Q, reply: R): Api<Values<Q>, Values<R>> {
@@ -168,7 +170,7 @@ export function api<Q extends Shape, R extends Shape>(head: ApiHead, request: Q,
 }
 
 /** The request's body, after the tagged fields that end a flexible header. */
-export function encodeRequest<Request>(api: Api<Request, unknown>, version: number, value: Request): Buffer[] {
+export function encodeRequest<Request>(api: Api<Request, unknown>, value: Request, version: number): Buffer[] {
   const to = new WireWriter(version >= api.flexibleFrom, version)
   if (to.flexible) to.int(0, 1)
   api.request.write(to, value)
@@ -176,9 +178,10 @@ export function encodeRequest<Request>(api: Api<Request, unknown>, version: numb
 }
 
 /** Reads what follows the correlation id. Throws a RangeError if that is not exactly one such reply. */
-export function decodeReply<Reply>(api: Api<unknown, Reply>, version: number, payload: Buffer): Reply {
+export function decodeReply<Reply>(api: Api<unknown, Reply>, payload: Buffer, version = api.versions[1]): Reply {
   const from = new WireReader(payload, version >= api.flexibleFrom, version)
-  from.skipTags()
+  // The reply to ApiVersions always has the old header, since a client cannot know yet what the broker speaks.
+  if (api.key !== API_VERSIONS_KEY) from.skipTags()
   const value = api.reply.read(from)
   if (from.left > 0) throw new RangeError(`${from.left} bytes follow its end`)
   return value

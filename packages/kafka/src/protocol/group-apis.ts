@@ -70,7 +70,7 @@ export const OffsetFetch = api(
 )
 
 export const DescribeGroups = api(
-  { name: 'DescribeGroups', key: 15, versions: [2, 2] },
+  { name: 'DescribeGroups', key: 15, versions: [1, 2] },
   { groups: array(string) },
   {
     throttleMs: int32,
@@ -86,7 +86,7 @@ export const DescribeGroups = api(
 )
 
 export const DeleteGroups = api(
-  { name: 'DeleteGroups', key: 42, versions: [1, 1] },
+  { name: 'DeleteGroups', key: 42, versions: [0, 1] },
   { groups: array(string) },
   { throttleMs: int32, groups: list({ group: string, error: int16 }) },
 )

@@ -17,3 +17,20 @@ export function underTopics<T extends TopicPartition, P>(items: Iterable<T>, ent
 /** The partitions of a reply, each with its topic. */
 export const flatten = <P>(topics: ReadonlyArray<{ readonly topic: string; readonly partitions: readonly P[] }>) =>
   topics.flatMap(({ topic, partitions }) => partitions.map((partition) => ({ topic, ...partition })))
+
+/** A map by partition that builds no key, for paths that every record takes. */
+export class PartitionMap<T> {
+  readonly #topics = new Map<string, Map<number, T>>()
+
+  get(topic: string, partition: number): T | undefined {
+    return this.#topics.get(topic)?.get(partition)
+  }
+
+  set(topic: string, partition: number, value: T): void {
+    this.#topics.set(topic, (this.#topics.get(topic) ?? new Map<number, T>()).set(partition, value))
+  }
+
+  *values(): Generator<T> {
+    for (const partitions of this.#topics.values()) yield* partitions.values()
+  }
+}

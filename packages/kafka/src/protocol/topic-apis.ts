@@ -46,7 +46,7 @@ export const CreateTopics = api(
 )
 
 export const CreatePartitions = api(
-  { name: 'CreatePartitions', key: 37, versions: [1, 1] },
+  { name: 'CreatePartitions', key: 37, versions: [0, 1] },
   {
     topics: list({ name: string, partitions: int32, assignments: nullableArray(struct({ brokers: array(int32) })) }),
     timeoutMs: int32,
@@ -56,13 +56,13 @@ export const CreatePartitions = api(
 )
 
 export const DeleteTopics = api(
-  { name: 'DeleteTopics', key: 20, versions: [3, 3] },
+  { name: 'DeleteTopics', key: 20, versions: [1, 3] },
   { names: array(string), timeoutMs: int32 },
   { throttleMs: int32, topics: list({ name: string, error: int16 }) },
 )
 
 export const DescribeConfigs = api(
-  { name: 'DescribeConfigs', key: 32, versions: [2, 2] },
+  { name: 'DescribeConfigs', key: 32, versions: [1, 2] },
   { resources: list({ type: int8, name: string, keys: nullableArray(string) }), withSynonyms: boolean },
   {
     throttleMs: int32,

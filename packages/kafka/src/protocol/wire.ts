@@ -52,11 +52,13 @@ export class WireReader {
     return length
   }
 
-  skipTags(): void {
+  /** Passes the tagged fields that end a structure. `found` gets the bytes of each. */
+  skipTags(found?: (tag: number, bytes: Buffer) => void): void {
     if (!this.flexible) return
     for (let count = this.varint(); count > 0; count--) {
-      this.varint()
-      this.take(this.varint())
+      const tag = this.varint()
+      const at = this.take(this.varint())
+      found?.(tag, this.bytes.subarray(at, this.#at))
     }
   }
 }

@@ -5,7 +5,7 @@ import { crc32c } from '@node-rs/crc32'
 import { writeInt64 } from '../protocol/wire.ts'
 import type { Codec } from './compression.ts'
 import { At, Flag, MAGIC } from './layout.ts'
-import { readRecords } from './read-records.ts'
+import { Cursor, readRecords } from './read-records.ts'
 
 /** Who writes a batch, and its place among that writer's records for the partition. */
 export interface Stamp {
@@ -19,6 +19,11 @@ type Latin1Writable = Buffer & { latin1Write(text: string, at: number, length: n
 
 /** Up to this length, a loop copies faster than a call into Node. */
 const SHORT = 24
+
+/** How much longer a record can get in another batch: its time, its offset and its length are varints. */
+const MOST_GROWTH = 12
+/** The difference of two times that are further apart might not be exact. */
+const FURTHEST_MS = 2 ** 51
 
 /** A record batch that is being filled, already in Kafka's layout. */
 export class Batch {
@@ -48,8 +53,7 @@ export class Batch {
     const known = this.#known?.headers === headers ? this.#known : undefined
     length += headers.length === 0 ? 1 : known ? known.end - known.start : headersSize(headers)
     const end = this.size + varintSize(length) + length
-    // The difference of two times that are ages apart would not be exact.
-    if (this.count > 0 && (end > this.limit || Math.abs(delta) > 2 ** 51)) return false
+    if (this.count > 0 && (end > this.limit || Math.abs(delta) > FURTHEST_MS)) return false
     if (end > this.#bytes.length) this.#grow(end)
 
     const bytes = this.#bytes
@@ -68,6 +72,49 @@ export class Batch {
     this.size = end
     this.count++
     return true
+  }
+
+  /** The same records, with each run of batches that fits in `limit` bytes made into one. Those given stay as they are. */
+  static merge(batches: readonly Batch[], limit: number): Batch[] {
+    const runs: Array<{ readonly parts: Batch[]; size: number }> = []
+    for (const batch of batches) {
+      const size = batch.size - At.records + batch.count * MOST_GROWTH
+      const run = runs.at(-1)
+      if (
+        run &&
+        run.size + size <= limit &&
+        Math.abs(batch.#baseTimestamp - run.parts[0]!.#baseTimestamp) <= FURTHEST_MS
+      ) {
+        run.parts.push(batch)
+        run.size += size
+      } else runs.push({ parts: [batch], size: At.records + size })
+    }
+    return runs.map(({ parts, size }) => {
+      if (parts.length === 1) return parts[0]!
+      const merged = new Batch(limit, size)
+      for (const part of parts) merged.#append(part)
+      return merged
+    })
+  }
+
+  /** Adds the records of another batch, which stays as it is. */
+  #append(other: Batch): void {
+    if (this.count === 0) this.#baseTimestamp = this.#maxTimestamp = other.#baseTimestamp
+    const shift = other.#baseTimestamp - this.#baseTimestamp
+    const bytes = this.#bytes
+    const cursor = new Cursor(other.#bytes, At.records, other.size)
+    while (cursor.at < other.size) {
+      const length = cursor.varint()
+      const end = cursor.at++ + length
+      const delta = cursor.varint() + shift
+      cursor.varint()
+      let at = putVarint(bytes, this.size, 1 + varintSize(delta) + varintSize(this.count) + end - cursor.at)
+      bytes[at++] = 0
+      at = putVarint(bytes, putVarint(bytes, at, delta), this.count++)
+      this.size = at + other.#bytes.copy(bytes, at, cursor.at, end)
+      cursor.at = end
+    }
+    this.#maxTimestamp = Math.max(this.#maxTimestamp, other.#maxTimestamp)
   }
 
   /** The batch as it is sent. One that compression would not shrink stays plain, so it never outgrows a limit. */

@@ -25,10 +25,20 @@ const LOADERS: Record<string, () => Promise<Codec>> = {
 }
 
 const loading = new Map<number, Promise<Codec>>()
+/** The codecs that `loadCodec` has finished loading, by number. */
+export const loadedCodecs = new Map<number, Codec>()
 
 /** The codec with this number in a batch's attributes, loaded on first use. */
 export function loadCodec(number: number): Promise<Codec> | undefined {
   const load = LOADERS[COMPRESSIONS[number] ?? '']
-  if (load && !loading.has(number)) loading.set(number, load())
+  if (load && !loading.has(number)) {
+    loading.set(
+      number,
+      load().then((codec) => {
+        loadedCodecs.set(number, codec)
+        return codec
+      }),
+    )
+  }
   return loading.get(number)
 }

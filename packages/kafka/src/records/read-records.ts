@@ -10,7 +10,8 @@ export interface BatchHeader {
   readonly count: number
 }
 
-class Cursor {
+/** Reads the fields of records. */
+export class Cursor {
   constructor(
     readonly bytes: Buffer,
     public at: number,
@@ -87,4 +88,38 @@ export function readRecords(
     }
   }
   if (count < 0 || cursor.at !== end) throw new RangeError(`it does not hold exactly ${count} records`)
+}
+
+/** A run of whole records. */
+export interface Span {
+  readonly start: number
+  readonly end: number
+  readonly count: number
+  /** How many records lay before it that were not wanted. */
+  readonly skipped: number
+}
+
+/** Finds the records from the offset `least` on that fit in `room` bytes, without decoding them. One always fits. */
+export function spanRecords(bytes: Buffer, from: number, baseOffset: number, least: number, room: number): Span {
+  const cursor = new Cursor(bytes, from, bytes.length)
+  const span = { start: from, end: from, count: 0, skipped: 0 }
+  while (span.end < bytes.length) {
+    cursor.at = span.end
+    const length = cursor.varint()
+    if (length < 0 || length > bytes.length - cursor.at) throw new RangeError(`a record has a size of ${length}`)
+    const end = cursor.at + length
+    if (span.count > 0 && end - span.start > room) break
+    span.end = end
+    if (span.count > 0) span.count++
+    else {
+      cursor.at++
+      cursor.varint()
+      if (baseOffset + cursor.varint() >= least) span.count++
+      else {
+        span.start = end
+        span.skipped++
+      }
+    }
+  }
+  return span
 }

@@ -1,0 +1,215 @@
+import { sleep } from '@millrace/core'
+import type { Cluster } from '../cluster.ts'
+import type { Address } from '../network/address.ts'
+import type { Connection } from '../network/connection.ts'
+import { Fetch } from '../protocol/data-apis.ts'
+import { Code } from '../protocol/error-codes.ts'
+import { isRefusal } from '../protocol/refusal.ts'
+import { sendFetch } from './request.ts'
+import { FetchSession } from './session.ts'
+import type { Target, Want } from './want.ts'
+
+type Lane = 'now' | 'session' | 'late'
+
+/** A request in flight. */
+interface Flight {
+  readonly targets: ReadonlyMap<string, Target>
+  readonly maxWaitMs: number
+  connection?: Connection
+}
+
+/** The longest that a second latecomer waits behind the first one's poll. */
+const LATE_POLL_MS = 25
+/** A broker looks at every partition of the session for each poll, so a larger session is polled less often. */
+const pauseFor = (partitions: number): number => Math.min(10 + partitions / 16, 50)
+/** A poll that has been out for this long has reached the broker and found nothing, so its silence means something. */
+const SETTLED_MS = 100
+/** A poll that is this much overdue proves nothing: the broker may be gone. */
+const OVERDUE_MS = 200
+const SESSION_LOST = [
+  Code.FETCH_SESSION_ID_NOT_FOUND,
+  Code.INVALID_FETCH_SESSION_EPOCH,
+  Code.FETCH_SESSION_TOPIC_ID_ERROR,
+]
+
+/**
+ * All fetches from one broker. A poll cannot be called back and blocks its connection, so there are three, each with
+ * one request at a time:
+ *
+ * - `now` is for partitions that have lag or must be looked at afresh. It never waits for new records.
+ * - `session` polls every partition that is read at its end. Under steady traffic it pauses between polls, so that
+ *   records gather. The first record after a quiet time comes at once.
+ * - `late` polls briefly for a partition that reached its end after the session's poll had left.
+ */
+export class FetchLanes {
+  readonly #urgent = new Set<Want>()
+  readonly #atEnd = new Set<Want>()
+  readonly #flights: Partial<Record<Lane, Flight>> = {}
+  readonly #session = new FetchSession()
+  /** What the session's last poll asked for. */
+  #polled: ReadonlyMap<string, Target> = new Map()
+  #scheduled = false
+  #pausedUntil = 0
+  #pausing = false
+  /** Those who wait for the session's next reply. While there are any, its poll does not wait for records. */
+  readonly #awaiting = new Set<(came: boolean) => void>()
+  /** The least time that a fetch has taken. */
+  #roundTripMs = Infinity
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly address: Address,
+    private readonly rack: () => string,
+  ) {}
+
+  add(want: Want): void {
+    const { kind } = want.pace
+    ;(kind === 'look' || kind === 'lagging' ? this.#urgent : this.#atEnd).add(want)
+    if (kind !== 'standby') this.#schedule()
+  }
+
+  remove(want: Want): boolean {
+    return this.#atEnd.delete(want) || this.#urgent.delete(want)
+  }
+
+  /** Waits for the session's next reply, but only as long as one takes that is about to come. Gives whether it came. */
+  nextReply(): Promise<boolean> {
+    const patienceMs = Math.min(2 * this.#roundTripMs + 10, SETTLED_MS)
+    const pauseMs = this.#flights.session ? 0 : Math.max(0, this.#pausedUntil - performance.now())
+    return new Promise((resolve) => {
+      const finish = (came: boolean) => {
+        cancel()
+        this.#awaiting.delete(finish)
+        resolve(came)
+      }
+      const cancel = this.cluster.settings.clock.timer(pauseMs + patienceMs, () => finish(false))
+      this.#awaiting.add(finish)
+    })
+  }
+
+  /** Whether the session is polling this partition at its leader, or is about to. */
+  follows(key: string): boolean {
+    const polling = this.#flights.session !== undefined || this.#scheduled || this.#pausing
+    return polling && this.#polled.get(key)?.leads === true
+  }
+
+  /**
+   * What the session's poll has been waiting for in vain until after the time `since`, by key. That is nothing if no
+   * poll is out, if it has only just left, or if its reply comes meanwhile.
+   */
+  async silentSince(since: number): Promise<ReadonlyMap<string, Target> | undefined> {
+    const { clock, fetchMinBytes } = this.cluster.settings
+    const flight = this.#flights.session
+    const silent = () => {
+      const sent = flight === this.#flights.session ? flight?.connection?.unanswered : undefined
+      const age = sent?.key === Fetch.key ? performance.now() - sent.since : -1
+      return age > SETTLED_MS + this.#roundTripMs && age < flight!.maxWaitMs + OVERDUE_MS
+    }
+    if (fetchMinBytes > 1 || !silent()) return undefined
+    const onItsWayMs = since + this.#roundTripMs + 1 - performance.now()
+    if (onItsWayMs > 0) await sleep(clock, onItsWayMs)
+    // If this process was frozen, a reply may lie unread. Between two turns of the event loop, every socket is read.
+    await clock.yield()
+    await clock.yield()
+    return silent() ? flight!.targets : undefined
+  }
+
+  /** After this turn of the event loop, so that the readers that one reply served come back in one request. */
+  #schedule(): void {
+    if (this.#scheduled) return
+    this.#scheduled = true
+    void this.cluster.settings.clock.yield().then(() => {
+      this.#scheduled = false
+      if (!this.#flights.now && this.#urgent.size > 0) this.#sendNow()
+      if (!this.#flights.session) this.#sendPoll()
+      else if (!this.#flights.late) this.#sendLate(this.#flights.session)
+    })
+  }
+
+  #sendNow(): void {
+    // Only a request's first partition is sure to get records, so the longest wait goes first.
+    const wants = [...this.#urgent].sort((a, b) => a.turn - b.turn)
+    const maxWaitMs = wants.reduce((most, { pace }) => Math.max(most, pace.kind === 'lagging' ? pace.waitMs : 0), 0)
+    // A want that comes after the request has left is promised a later look.
+    void this.#run('now', { targets: targetsOf(wants), maxWaitMs }, wants)
+  }
+
+  #sendPoll(): void {
+    const { clock, fetchMaxWaitMs } = this.cluster.settings
+    const now = performance.now()
+    if (this.#pausing) return
+    if (now < this.#pausedUntil) {
+      this.#pausing = true
+      clock.timer(Math.ceil(this.#pausedUntil - now), () => {
+        this.#pausing = false
+        this.#pausedUntil = 0
+        this.#schedule()
+      })
+      return
+    }
+    const waiting: Want[] = []
+    const expected: Want[] = []
+    for (const want of this.#atEnd) {
+      if (want.pace.kind !== 'standby') waiting.push(want)
+      else if (want.pace.until > now) expected.push(want)
+      else this.#atEnd.delete(want)
+    }
+    if (waiting.length === 0) return
+    const targets = targetsOf([...waiting, ...expected])
+    this.#polled = targets
+    this.#pausedUntil = now + pauseFor(targets.size)
+    void this.#run('session', { targets, maxWaitMs: this.#awaiting.size > 0 ? 0 : fetchMaxWaitMs }, this.#atEnd)
+  }
+
+  #sendLate(poll: Flight): void {
+    const wants = [...this.#atEnd].filter((want) => want.pace.kind === 'poll' && !covers(poll, want))
+    const { fetchMaxWaitMs, fetchMinBytes } = this.cluster.settings
+    const maxWaitMs = Math.min(fetchMaxWaitMs, fetchMinBytes > 1 ? Infinity : LATE_POLL_MS)
+    if (wants.length > 0) void this.#run('late', { targets: targetsOf(wants), maxWaitMs }, this.#atEnd)
+  }
+
+  /** The reply serves those of `wants` that it covers when it comes. */
+  async #run(lane: Lane, flight: Flight, wants: Iterable<Want>): Promise<void> {
+    const { fetchMinBytes, fetchMaxBytes: maxBytes } = this.cluster.settings
+    const { targets, maxWaitMs } = flight
+    const session = lane === 'session' ? this.#session : undefined
+    const incremental = session?.incremental
+    const pending = lane === 'now' ? this.#urgent : this.#atEnd
+    const served = () => [...wants].filter((want) => pending.has(want) && covers(flight, want))
+    this.#flights[lane] = flight
+    try {
+      flight.connection = this.cluster.pool.lane(this.address, `fetch ${lane}`)
+      const minBytes = lane === 'now' ? 1 : Math.max(1, fetchMinBytes)
+      const request = { targets, session, maxWaitMs, minBytes, maxBytes, rack: this.rack() }
+      const { answers, reply, complete } = await sendFetch(flight.connection, request)
+      this.#roundTripMs = Math.min(this.#roundTripMs, reply.receivedAt - reply.sentAt)
+      for (const [key, target] of targets)
+        if (complete || answers.has(key)) target.state.note(target, answers.get(key), reply)
+      for (const want of served()) {
+        const data = answers.get(want.key)
+        if ((data || complete) && want.hear(data, reply)) pending.delete(want)
+      }
+    } catch (error) {
+      session?.reset()
+      if (!(incremental && isRefusal(error, ...SESSION_LOST))) {
+        for (const { state } of targets.values()) state.doubt()
+        for (const want of served()) if (pending.delete(want)) want.fail(error)
+      }
+    }
+    delete this.#flights[lane]
+    if (session) for (const finish of this.#awaiting) finish(true)
+    this.#schedule()
+  }
+}
+
+/** A request names a partition once. Of several wants for it, the first counts. */
+function targetsOf(wants: readonly Want[]): Map<string, Target> {
+  const targets = new Map<string, Target>()
+  for (const want of wants) if (!targets.has(want.key)) targets.set(want.key, want)
+  return targets
+}
+
+function covers({ targets }: Flight, { key, offset, leaderEpoch }: Want): boolean {
+  const target = targets.get(key)
+  return target?.offset === offset && target.leaderEpoch === leaderEpoch
+}

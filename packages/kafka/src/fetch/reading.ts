@@ -1,0 +1,301 @@
+import { type Fetched, type FetchOptions, MillraceError, type Position, truncatedError } from '@millrace/core'
+import type { Cluster } from '../cluster.ts'
+import type { Epochs } from '../epochs.ts'
+import type { Address } from '../network/address.ts'
+import { Code } from '../protocol/error-codes.ts'
+import { nameOf } from '../protocol/partitions.ts'
+import { badReply, Refusal } from '../protocol/refusal.ts'
+import { readBatches } from '../records/read-batches.ts'
+import { notYet } from '../retry.ts'
+import { type Leader, missingTopic } from '../topology.ts'
+import type { FetchLanes } from './lanes.ts'
+import type { Leftovers, Portion } from './leftovers.ts'
+import type { PartitionState } from './partition-state.ts'
+import type { RecentEnds } from './recent-ends.ts'
+import type { Replicas } from './replicas.ts'
+import { keyOf, type Pace, type PartitionData, type Reply, type Target, type Want } from './want.ts'
+
+/** What all readings of one log share. */
+export interface FetchContext {
+  readonly cluster: Cluster
+  readonly epochs: Epochs
+  readonly leftovers: Leftovers
+  readonly recentEnds: RecentEnds
+  readonly replicas: Replicas
+  lanesAt(address: Address): FetchLanes
+}
+
+/** After a wait at least this long, a poll's silence is proof enough that nothing came. */
+const CONVINCING_WAIT_MS = 200
+/** A partition that no reply has covered for this much longer than a poll lasts may be far behind. */
+const UNHEARD_MS = 500
+/** How long a partition stays in the fetch session while its reader is away. */
+const STANDBY_MS = 5000
+/** What a broker gets to read from remote storage. It doubles each time that was not enough. */
+const REMOTE_WAIT_MS = 500
+const LONGEST_REMOTE_WAIT_MS = 30_000
+
+/** One call of `fetch`: it asks for its position until a reply brings something, or the call is ended. */
+export class Reading {
+  ended = false
+  /** Whether the answer must come from a look that was taken for this call. */
+  #needsLook: boolean
+  #due: boolean
+  /** How far the last reply's records reached, if that was past the end that it named. */
+  #overshot = 0
+  #waiting: { readonly lanes: FetchLanes; readonly want: Want } | undefined
+  #room: { release(): void } | undefined
+
+  constructor(
+    private readonly context: FetchContext,
+    private readonly from: Position,
+    private readonly options: FetchOptions,
+    private readonly state: PartitionState,
+    private readonly turn: number,
+  ) {
+    this.#needsLook = options.waitMs < CONVINCING_WAIT_MS
+    this.#due = options.waitMs <= 0
+  }
+
+  get nothing(): Fetched {
+    return { records: [], next: this.from.offset, epoch: this.from.epoch, stable: this.state.stable }
+  }
+
+  async run(): Promise<Fetched> {
+    const { cluster, leftovers } = this.context
+    // A loop of fetches that leftovers answer would otherwise starve timers and sockets.
+    if (leftovers.has(this.from)) await cluster.settings.clock.yield()
+    while (!this.ended) {
+      const fetched = await cluster.retry(() => this.#try())
+      if (fetched) return fetched
+    }
+    return this.nothing
+  }
+
+  /** `waitMs` has passed. Gives whether the call may end with nothing, which needs a poll that found nothing. */
+  async expire(): Promise<boolean> {
+    this.#due = true
+    // A reply may lie unread behind a blocked event loop.
+    await this.context.cluster.settings.clock.yield()
+    if (this.ended || this.#waiting?.want.pace.kind !== 'poll') return false
+    this.#standBy(this.#waiting.lanes, this.#waiting.want, this.from)
+    return true
+  }
+
+  end(): void {
+    this.ended = true
+    this.#waiting?.lanes.remove(this.#waiting.want)
+    this.#room?.release()
+  }
+
+  /** Gives undefined if there is nothing yet. */
+  async #try(): Promise<Fetched | undefined> {
+    const { from, state } = this
+    const { cluster, leftovers, replicas } = this.context
+    if (this.ended) return undefined
+    let target: Target | undefined
+    try {
+      const leftover = leftovers.take(from)
+      const served = leftover && this.#deliver(leftover)
+      if (served) return served
+      const leader = cluster.topology.knownLeader(from) ?? (await cluster.topology.leader(from, 'READ'))
+      state.topicId ??= leader.topicId
+      if (state.topicId !== leader.topicId) throw missingTopic(from.topic, 'was deleted and created again')
+      if (!this.#isSound(leader)) {
+        await this.#checkEpoch()
+        state.sound = { leaderEpoch: leader.epoch, epoch: from.epoch, offset: from.offset }
+      }
+      if (from.offset < state.stable && state.plainBatchBytes > this.options.maxBytes && !this.ended) {
+        const room = leftovers.reserve(Math.ceil(state.plainBatchBytes + state.batchBytes))
+        this.#room = room
+        await room.ready
+      }
+      if (this.ended) return undefined
+      const address = replicas.addressOf(state, leader)
+      state.lanes = this.context.lanesAt(address)
+      target = this.#target(leader, address === leader.address)
+      return await this.#ask(state.lanes, target)
+    } catch (error) {
+      if (target && !target.leads) replicas.failed(state)
+      cluster.topology.doubt(from.topic)
+      throw error
+    } finally {
+      this.#room?.release()
+    }
+  }
+
+  /** A broker refuses a fetch that names another epoch than its own, so a position is checked once for each leader. */
+  #isSound(leader: Leader): boolean {
+    const { epoch, offset } = this.from
+    const { sound } = this.state
+    if (epoch === undefined || epoch === leader.epoch) return true
+    return sound?.leaderEpoch === leader.epoch && sound.epoch === epoch && sound.offset >= offset
+  }
+
+  async #checkEpoch(): Promise<void> {
+    const at = await this.context.epochs.diverges(this.from)
+    if (at !== undefined) throw truncatedError(this.from, at)
+  }
+
+  #target({ topicId, epoch: leaderEpoch }: Leader, leads: boolean): Target {
+    const {
+      from: { topic, partition, offset },
+      state,
+    } = this
+    const maxBytes = Math.min(state.bytesFor(this.options.maxBytes), this.context.cluster.settings.fetchMaxBytes)
+    return {
+      key: keyOf(topic, topicId, partition),
+      topic,
+      topicId,
+      partition,
+      leaderEpoch,
+      offset,
+      maxBytes,
+      leads,
+      state,
+    }
+  }
+
+  #pace(): Pace {
+    const { heard, stable, misses } = this.state
+    if (this.from.offset < stable) {
+      return { kind: 'lagging', waitMs: Math.min(REMOTE_WAIT_MS * 2 ** misses, LONGEST_REMOTE_WAIT_MS) }
+    }
+    const unheard =
+      !heard || performance.now() - heard.receivedAt > this.context.cluster.settings.fetchMaxWaitMs + UNHEARD_MS
+    return { kind: this.#needsLook || this.#due || unheard ? 'look' : 'poll' }
+  }
+
+  async #ask(lanes: FetchLanes, target: Target): Promise<Fetched | undefined> {
+    const { from, state } = this
+    const pace = this.#pace()
+    const [data, reply] = await this.#answer(lanes, target, pace)
+    if (!data) return undefined
+    if (data.error !== 0) throw await this.#refusal(data.error, target)
+    if (data.preferredReplica >= 0 && !data.records?.length) {
+      await this.context.replicas.redirect(state, data.preferredReplica)
+      return undefined
+    }
+    this.#needsLook = false
+    if (data.records?.length) {
+      const portion = await this.#portion(data, reply, lanes, target, from)
+      this.#room?.release()
+      const fetched = this.#deliver(portion)
+      if (fetched || this.#needsLook) return fetched
+    }
+    if (from.offset >= state.stable) return this.#due ? this.nothing : undefined
+    if (reply.first === target.key && pace.kind === 'lagging') {
+      state.misses++
+      throw notYet(`The broker gives no records of ${nameOf(from)} at ${from.offset}, though it has some.`)
+    }
+    if (reply.room >= 2 * target.maxBytes) state.notePassedOver(target.maxBytes)
+    return undefined
+  }
+
+  /** Waits for a reply that has news for this reader. */
+  #answer(lanes: FetchLanes, target: Target, pace: Pace): Promise<[PartitionData | undefined, Reply]> {
+    const { state } = this
+    if (state.standby?.want.offset === target.offset) this.#endStandby()
+    return new Promise((resolve, reject) => {
+      const want: Want = {
+        ...target,
+        turn: this.turn,
+        pace,
+        hear: (data, reply) => {
+          const moved = !target.leads && !(state.replica && state.replica.until > reply.receivedAt)
+          if (pace.kind === 'poll' && !moved && !hasNews(data, target)) return false
+          this.#waiting = undefined
+          resolve([data, reply])
+          return true
+        },
+        fail: (error) => {
+          this.#waiting = undefined
+          reject(error)
+        },
+      }
+      this.#waiting = { lanes, want }
+      lanes.add(want)
+    })
+  }
+
+  async #portion(
+    data: PartitionData,
+    reply: Reply,
+    lanes: FetchLanes,
+    target: Target,
+    from: Position,
+  ): Promise<Portion> {
+    const batches = await readBatches(data.records!, from, data.aborted ?? [], this.context.cluster.settings)
+    return { batches, reply, stable: data.stable, end: data.end, target, lanes }
+  }
+
+  /** Hands out up to `maxBytes` of a portion, and keeps the rest. It gives undefined if the position cannot move. */
+  #deliver(portion: Portion): Fetched | undefined {
+    const { from, state } = this
+    const { batches, target, lanes } = portion
+    const records = batches.read(this.options.maxBytes)
+    const { next, epoch } = batches
+    if (next === from.offset) return undefined
+    // The checksum does not cover a batch's offset. But a broker notes the end before it reads, so sound records may
+    // lie past it too, and then the next reply's end covers them.
+    if (next > portion.end) {
+      if (this.#overshot > portion.end) throw badReply('Fetch', `${nameOf(from)} has records past its end`)
+      this.#overshot = next
+      this.#needsLook = true
+      return undefined
+    }
+    state.noteSizes(batches)
+    state.noteStable(next)
+    state.misses = 0
+    state.sound = { leaderEpoch: target.leaderEpoch, epoch, offset: next }
+    this.context.recentEnds.delivered(state.firstSeen(next, portion.reply, portion.stable))
+    this.context.leftovers.keep(portion)
+    if (batches.exhausted && next >= state.stable) this.#standBy(lanes, target, { ...from, offset: next, epoch })
+    return { records, next, epoch, stable: state.stable }
+  }
+
+  /** Keeps the partition in the session while its reader is away. What comes meanwhile waits as a leftover. */
+  #standBy(lanes: FetchLanes, target: Target, at: Position): void {
+    const { state } = this
+    this.#endStandby()
+    const want: Want = {
+      ...target,
+      offset: at.offset,
+      turn: this.turn,
+      pace: { kind: 'standby', until: performance.now() + STANDBY_MS },
+      hear: (data, reply) => {
+        if (!hasNews(data, want)) return false
+        if (data.error === 0 && data.records?.length) {
+          // If this fails, the reader meets the same failure when it fetches for itself.
+          this.#portion(data, reply, lanes, want, at).then(
+            (portion) => this.context.leftovers.keep(portion),
+            () => {},
+          )
+        }
+        return true
+      },
+      fail() {},
+    }
+    state.standby = { lanes, want }
+    lanes.add(want)
+  }
+
+  #endStandby(): void {
+    this.state.standby?.lanes.remove(this.state.standby.want)
+    this.state.standby = undefined
+  }
+
+  async #refusal(code: number, { leads }: Target): Promise<MillraceError> {
+    const { from } = this
+    if (code !== Code.OFFSET_OUT_OF_RANGE)
+      return new Refusal(code, { to: `read ${nameOf(from)}`, topic: ['READ', from.topic] })
+    if (!leads) return notYet(`A follower of ${nameOf(from)} does not hold the offset ${from.offset}.`)
+    await this.#checkEpoch()
+    const reason = 'The partition does not hold this offset: retention deleted it, or the partition lost its end.'
+    return new MillraceError('MR_OFFSET_RANGE', `${reason} Reset the position to go on.`, { origin: from })
+  }
+}
+
+const hasNews = (data: PartitionData | undefined, { offset }: Target): data is PartitionData =>
+  data !== undefined &&
+  (data.error !== 0 || data.stable > offset || data.preferredReplica >= 0 || !!data.records?.length)

@@ -1,0 +1,68 @@
+import type { TopicPartition } from '@millrace/core'
+import type { Fetch } from '../protocol/data-apis.ts'
+import { NO_UUID, type ValueOf } from '../protocol/fields.ts'
+import type { PartitionState } from './partition-state.ts'
+
+export type PartitionData = ValueOf<typeof Fetch.reply>['topics'][number]['partitions'][number]
+
+/** When a broker looked at some partitions, by `performance.now()`. */
+export interface Look {
+  /** It was no earlier than this. */
+  readonly sentAt: number
+  /** Until this time, what it saw counts as recent. */
+  readonly recentUntil: number
+}
+
+const RECENT_MS = 200
+
+/** For a reply that has just been read. If that was long after it was due, this process was frozen, and it is old. */
+export const lookOf = (sentAt: number, maxWaitMs = 0): Look => ({
+  sentAt,
+  recentUntil: Math.min(sentAt + maxWaitMs, performance.now()) + RECENT_MS,
+})
+
+/** One answered Fetch. */
+export interface Reply extends Look {
+  readonly receivedAt: number
+  /** How many more bytes of records it had room for. */
+  readonly room: number
+  /** The key of the partition that was asked for first, which a broker serves whatever the size of its batch. */
+  readonly first: string | undefined
+}
+
+/** What a request asks of one partition. */
+export interface Target extends TopicPartition {
+  readonly key: string
+  readonly topicId: string
+  readonly leaderEpoch: number
+  readonly offset: number
+  readonly maxBytes: number
+  /** Whether the broker that is asked is the leader. */
+  readonly leads: boolean
+  readonly state: PartitionState
+}
+
+/** The key of a partition among all topics that have ever been. */
+export const keyOf = (topic: string, topicId: string, partition: number): string =>
+  `${partition} ${topicId === NO_UUID ? topic : topicId}`
+
+/** How soon a want must be answered. */
+export type Pace =
+  /** The broker must look at once, and answer without waiting. */
+  | { readonly kind: 'look' }
+  /** There are records. They may lie in remote storage, so the broker gets `waitMs` to bring them. */
+  | { readonly kind: 'lagging'; readonly waitMs: number }
+  /** The reader is at the end, and waits for records. */
+  | { readonly kind: 'poll' }
+  /** Nobody waits, but a reader is expected back at the end. The partition stays in the session until then. */
+  | { readonly kind: 'standby'; readonly until: number }
+
+/** A wish for what lies at one offset. */
+export interface Want extends Target {
+  /** Lower for a reader that has waited longer. */
+  readonly turn: number
+  readonly pace: Pace
+  /** Gives whether that ends the want. `data` is undefined if the reply says that nothing has changed. */
+  hear(data: PartitionData | undefined, reply: Reply): boolean
+  fail(error: unknown): void
+}
