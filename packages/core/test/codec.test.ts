@@ -91,7 +91,7 @@ describe('values', () => {
   })
 
   it('of a newer format are refused', () => {
-    expect(() => decodeValue(Buffer.from('\x021'))).toThrow(/^MR_FORMAT_VERSION/)
+    expect(() => decodeValue(Buffer.from('\x031'))).toThrow(/^MR_FORMAT_VERSION/)
   })
 
   it.each(['', '\x01', '{"a":1}', '\x0101', '\x01~["i",""]', '\x01~["m",1]', '\x01~["b","!"]', '\x01~[]'])(

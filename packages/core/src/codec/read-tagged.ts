@@ -1,4 +1,13 @@
-import { CalendarDate, Decimal, Instant, TimeOfDay } from '../values/index.ts'
+import {
+  CalendarDate,
+  Decimal,
+  Instant,
+  jsonNull,
+  markBranch,
+  markItems,
+  NamedValue,
+  TimeOfDay,
+} from '../values/index.ts'
 import { MAX_DEPTH } from './write-tagged.ts'
 
 /** The inverse of `writeTagged`. It throws for text that `writeTagged` cannot have written. */
@@ -22,9 +31,29 @@ function revive(node: unknown, depth: number): unknown {
     return map
   }
   if (tag === 'u' && node.length === 1) return undefined
-  const value = node.length === 2 ? reviveSingle(tag, body, depth) : undefined
+  if (tag === 'N' && node.length === 1) return jsonNull
+  const value = node.length === 2 ? reviveSingle(tag, body, depth) : reviveBranch(node, depth)
   if (value === undefined) throw new Error('it has an unknown or malformed tag')
   return value
+}
+
+function reviveBranch([tag, body, ...rest]: unknown[], depth: number): unknown {
+  if (tag === 'V' && typeof body === 'string' && rest.length === 1) {
+    return new NamedValue(body, revive(rest[0], depth + 1))
+  }
+  const isRecord = (tag === 'R' || tag === 'r') && rest.length === 1
+  const isHolder = tag === 'K' && rest.length > 0 && rest.length % 2 === 0
+  if (!(isRecord || isHolder) || !rest.every((text) => typeof text === 'string')) return undefined
+  // These tags wrap a container and are no level of the value, so only the order in which they are written is taken.
+  const inner = Array.isArray(body) ? body[0] : 'o'
+  if (!(inner === 'o' || inner === 'a' || (isRecord && inner === 'K'))) return undefined
+  const container = revive(body, depth)
+  if (typeof container !== 'object' || container === null) return undefined
+  if (isRecord) return markBranch(container, rest[0]!, tag === 'R')
+  return markItems(
+    container,
+    Array.from({ length: rest.length / 2 }, (_, at) => [rest[2 * at]!, rest[2 * at + 1]!]),
+  )
 }
 
 function reviveSingle(tag: unknown, body: unknown, depth: number): unknown {

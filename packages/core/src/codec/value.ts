@@ -1,16 +1,18 @@
 import { isUtf8 } from 'node:buffer'
 import { MillraceError, reasonOf } from '../errors.ts'
 import type { Payload } from '../ports/log.ts'
+import { hasBranches } from '../values/branch.ts'
 import { briefJsonBytes } from '../values/json-bytes.ts'
 import { JsonReader } from '../values/json-reader.ts'
 import { readTagged } from './read-tagged.ts'
-import { writeTagged } from './write-tagged.ts'
+import { TaggedWriter } from './write-tagged.ts'
 
+/** A value takes the first version that can hold it. Version 2 only adds tags. */
 const VERSION = 1
+const NEWEST_VERSION = 2
 /** Versions stay below the characters that JSON can start with, so that foreign data is not taken for a newer format. */
 const LAST_VERSION = 8
 const PLAIN = '\x01'
-const TAGGED = '\x01~'
 const TAGGED_MARK = 0x7e
 const BYTES_MARK = 0x62
 const BYTES = Buffer.of(VERSION, BYTES_MARK)
@@ -26,7 +28,9 @@ const reader = new JsonReader()
 export function encodeValue(value: unknown): Payload {
   if (isPlain(value, 0)) return PLAIN + (typeof value === 'number' ? value : JSON.stringify(value))
   if (Buffer.isBuffer(value)) return Buffer.concat([BYTES, value])
-  return TAGGED + writeTagged(value, 'value')
+  const writer = new TaggedWriter('value')
+  const text = writer.write(value)
+  return `${String.fromCharCode(writer.version)}~${text}`
 }
 
 /** As `encodeValue`, for a caller that copies the result at once. */
@@ -35,13 +39,14 @@ export const encodeValueBriefly = (value: unknown): Payload => briefJsonBytes(va
 /** The inverse of `encodeValue`. The result shares no memory with `bytes`. */
 export function decodeValue(bytes: Buffer, start = 0, end = bytes.length): unknown {
   const version = start < end ? bytes[start]! : 0
-  if (version > VERSION && version <= LAST_VERSION) {
+  if (version > NEWEST_VERSION && version <= LAST_VERSION) {
     throw new MillraceError(
       'MR_FORMAT_VERSION',
-      `A stored value has format ${version}, and this version of millrace reads format ${VERSION}. Upgrade millrace.`,
+      `A stored value has format ${version}, and this version of millrace reads up to format ${NEWEST_VERSION}. Upgrade millrace.`,
     )
   }
-  if (version !== VERSION || end - start < 2) throw damaged('it does not start with a format version and a body')
+  if (version < VERSION || version > NEWEST_VERSION || end - start < 2)
+    throw damaged('it does not start with a format version and a body')
   const count = readCount(bytes, start + 1, end)
   if (count >= 0) return count
   const mark = bytes[start + 1]
@@ -79,7 +84,7 @@ function readCount(bytes: Buffer, start: number, end: number): number {
 function isPlain(value: unknown, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0)
-  if (typeof value !== 'object' || depth > PLAIN_DEPTH) return false
+  if (typeof value !== 'object' || depth > PLAIN_DEPTH || hasBranches(value)) return false
   const prototype = Object.getPrototypeOf(value)
   if (prototype === Object.prototype) {
     for (const name in value) if (!isPlain((value as Record<string, unknown>)[name], depth + 1)) return false

@@ -1,6 +1,17 @@
 import { types } from 'node:util'
 import { MillraceError } from '../errors.ts'
-import { CalendarDate, Decimal, Instant, TimeOfDay } from '../values/index.ts'
+import {
+  branchOf,
+  CalendarDate,
+  Decimal,
+  hasBranches,
+  Instant,
+  jsonNull,
+  markedItems,
+  NamedValue,
+  neededBranch,
+  TimeOfDay,
+} from '../values/index.ts'
 
 /** How deep values may nest. It keeps both directions well inside the stack. */
 export const MAX_DEPTH = 500
@@ -13,7 +24,9 @@ export function writeTagged(value: unknown, role: 'key' | 'value'): string {
   return new TaggedWriter(role).write(value)
 }
 
-class TaggedWriter {
+export class TaggedWriter {
+  /** The first version of the codec that has every tag written so far. */
+  version = 1
   private readonly ancestors: object[] = []
   private readonly path: (string | number)[] = []
   private readonly canonical: boolean
@@ -51,7 +64,24 @@ class TaggedWriter {
     if (value instanceof CalendarDate) return `["C","${value}"]`
     if (value instanceof TimeOfDay) return `["T","${value}"]`
     if (value instanceof Instant) return `["I","${value}"]`
-    return undefined
+    if (value === jsonNull) return this.newer('N', [])
+    if (!(value instanceof NamedValue)) return undefined
+    return this.newer('V', [JSON.stringify(value.branch), this.write(value.value)])
+  }
+
+  private newer(tag: string, parts: string[]): string {
+    this.version = 2
+    return tagged(tag, parts)
+  }
+
+  /** A key leaves out a name that its fields tell, so that it equals the same fields written by hand. */
+  private withBranches(value: object, contents: string): string {
+    let text = contents
+    const items = markedItems(value).map((pair) => pair.map((it) => JSON.stringify(it)).join(','))
+    if (items.length > 0) text = this.newer('K', [text, ...this.ordered(items)])
+    const needed = neededBranch(value)
+    const name = this.canonical ? needed : branchOf(value)
+    return name === undefined ? text : this.newer(needed === undefined ? 'r' : 'R', [text, JSON.stringify(name)])
   }
 
   private container(value: object): string {
@@ -60,7 +90,7 @@ class TaggedWriter {
     this.ancestors.push(value)
     const text = this.contents(value)
     this.ancestors.pop()
-    return text
+    return hasBranches(value) ? this.withBranches(value, text) : text
   }
 
   private contents(value: object): string {

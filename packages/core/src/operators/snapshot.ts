@@ -1,3 +1,5 @@
+import { copyBranches } from '../values/branch.ts'
+
 const DEEPEST = 500
 const TOO_DEEP = Symbol('too deep')
 
@@ -11,10 +13,10 @@ function copy(value: unknown, depth: number): unknown {
       const field = fields[name]
       if (typeof field === 'object' && field !== null) fields[name] = copy(field, depth + 1)
     }
-    return fields
+    return copyBranches(value, fields)
   }
   const inner = (item: unknown) => copy(item, depth + 1)
-  if (prototype === Array.prototype) return (value as unknown[]).map(inner)
+  if (prototype === Array.prototype) return copyBranches(value, (value as unknown[]).map(inner))
   if (prototype === Date.prototype) return new Date((value as Date).getTime())
   if (prototype === Set.prototype) return new Set(Array.from(value as Set<unknown>, inner))
   if (prototype === Map.prototype) {

@@ -16,4 +16,6 @@ export function formatPath(root: string, path: ValuePath): string {
 
 /** The error for a value that cannot be kept as it is. */
 export const badValue = (where: string, expected: string, got: unknown): MillraceError =>
-  new MillraceError('MR_VALUE', `${where} must be ${expected}, got ${show(got)}.`)
+  new MillraceError('MR_VALUE', `${where} must be ${expected}, got ${show(got)}.`, {
+    summary: `${where} must be ${expected}.`,
+  })

@@ -1,3 +1,5 @@
+import { hasBranches } from './branch.ts'
+
 const CAPACITY = 4096
 /** The longest numeral, and some punctuation. */
 const SLACK = 64
@@ -38,7 +40,7 @@ function putValue(value: unknown, at: number, depth: number): number {
   if (typeof value === 'string') return putString(value, at)
   if (typeof value === 'number') return putNumber(value, at)
   if (typeof value === 'boolean' || value === null) return putAscii(String(value), at)
-  if (typeof value !== 'object' || depth > DEEPEST) return NO
+  if (typeof value !== 'object' || depth > DEEPEST || hasBranches(value)) return NO
   const prototype = Object.getPrototypeOf(value)
   if (prototype === Object.prototype) return putObject(value as Record<string, unknown>, at, depth)
   return prototype === Array.prototype && Array.isArray(value) ? putArray(value, at, depth) : NO

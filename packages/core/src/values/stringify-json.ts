@@ -1,12 +1,14 @@
 import { MillraceError } from '../errors.ts'
 import { badValue, formatPath } from './bad-value.ts'
+import { hasBranches, spellBranches } from './branch.ts'
 import { Decimal } from './decimal.ts'
 import { MAX_JSON_DEPTH } from './parse-json.ts'
 
 /**
  * `JSON.stringify` that changes nothing in silence. A bigint or `Decimal` is written as its digits, bytes as base64,
- * a Map as an object and a Set as an array. A property that is undefined is left out. What JSON cannot say (NaN,
- * Infinity, a function, undefined in an array, an invalid Date) throws, and the message calls the value `root`.
+ * a Map as an object and a Set as an array. A property that is undefined is left out, and a union's branch is named
+ * where it is needed. What JSON cannot say (NaN, Infinity, a function, undefined in an array, an invalid Date) throws,
+ * and the message calls the value `root`.
  */
 export function stringifyJson(value: unknown, root = 'value'): string {
   return isPlain(value, 0) ? JSON.stringify(value) : write(value, root, [])
@@ -16,7 +18,7 @@ export function stringifyJson(value: unknown, root = 'value'): string {
 function isPlain(value: unknown, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true
   if (typeof value === 'number') return value - value === 0
-  if (typeof value !== 'object' || depth >= MAX_JSON_DEPTH) return false
+  if (typeof value !== 'object' || depth >= MAX_JSON_DEPTH || hasBranches(value)) return false
   if (Array.isArray(value)) {
     for (let i = 0; i < value.length; i++) if (!isPlain(value[i], depth + 1)) return false
     return true
@@ -45,7 +47,7 @@ function write(value: unknown, root: string, path: PropertyKey[]): string {
   if (value instanceof Date && Number.isNaN(value.getTime())) {
     throw badValue(formatPath(root, path), 'a valid Date', value)
   }
-  const shown: unknown = 'toJSON' in value && typeof value.toJSON === 'function' ? value.toJSON() : value
+  const shown: unknown = 'toJSON' in value && typeof value.toJSON === 'function' ? value.toJSON() : spellBranches(value)
   if (typeof shown !== 'object' || shown === null) return write(shown, root, path)
   if (path.length >= MAX_JSON_DEPTH) {
     const reason = `nests more than ${MAX_JSON_DEPTH} levels deep, or contains itself. Flatten it.`
