@@ -32,7 +32,7 @@ importers:
         specifier: ^0.0.26
         version: 0.0.26
       avsc:
-        specifier: ^5.7.9
+        specifier: 5.7.9
         version: 5.7.9
       commander:
         specifier: ^14.0.3
@@ -46,6 +46,9 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
       hono:
         specifier: ^4.13.28
         version: 4.13.28
@@ -109,6 +112,9 @@ importers:
       snappy:
         specifier: ^7.4.4
         version: 7.4.4
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
     devDependencies:
       '@biomejs/biome':
         specifier: ^2.6.11
@@ -164,9 +170,6 @@ importers:
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
-      fzstd:
-        specifier: ^0.1.1
-        version: 0.1.1
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
@@ -297,8 +300,11 @@ importers:
         specifier: ^1.1.0
         version: 1.1.0
       avsc:
-        specifier: ^5.7.9
+        specifier: 5.7.9
         version: 5.7.9
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
       hyparquet-writer:
         specifier: 0.17.0
         version: 0.17.0
@@ -308,6 +314,9 @@ importers:
       snappy:
         specifier: ^7.4.4
         version: 7.4.4
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
 
   packages/host:
     dependencies:
@@ -2620,6 +2629,10 @@ packages:
   undici-types@6.21.0:
     resolution: {integrity: sha512-iwDZqg0QAGrg9Rav5H4n0M64c3mkR59cJ6wQp+7C4nI0gsmExaedaYLNO44eT4AtBBwjbTiGPMlt2Md0T9H9JQ==}
 
+  undici@7.30.5:
+    resolution: {integrity: sha512-i3Q7zyqV+qOwVSWUtILr0mXTQt0oUevFobbyCKiQ2MZKgYufbel4+RtdTcfvFt89g0kIaLkTzuYsNZNrUNnwHA==}
+    engines: {node: '>=20.18.1'}
+
   unrun@0.2.39:
     resolution: {integrity: sha512-h9FxYVpztY/wwq+bauLOh6Y3CWu2IVeRLq5lxzneBiIU9Tn86OGp9xiQrGhnYspAmg5dzdY0Cc8+Y70kuTARCg==}
     engines: {node: '>=20.19.0'}
@@ -4609,6 +4622,8 @@ snapshots:
       quansync: 1.0.0
 
   undici-types@6.21.0: {}
+
+  undici@7.30.5: {}
 
   unrun@0.2.39:
     dependencies:

@@ -12,6 +12,7 @@ export type {
   InWindow,
   Logger,
   MapStore,
+  NamedValue,
   OffsetOwningWriter,
   OnError,
   OpenWindow,
@@ -57,6 +58,7 @@ export type {
   Windows,
 } from '@millrace/core'
 export {
+  branchOf,
   bytes,
   CalendarDate,
   Decimal,
@@ -78,6 +80,7 @@ export {
   topology,
   tumbling,
   windowRolling,
+  withBranch,
 } from '@millrace/core'
 export { type AvroOptions, avro, type RegistryOptions } from '@millrace/formats'
 export { type RunOptions, run } from '@millrace/host'

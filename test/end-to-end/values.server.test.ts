@@ -32,7 +32,7 @@ const SCHEMAS = {
 
 async function startRegistry() {
   const server = createServer(({ url }, response) =>
-    response.end(JSON.stringify({ schema: JSON.stringify(SCHEMAS[url.split('/').at(-1)]) })),
+    response.end(JSON.stringify({ schema: JSON.stringify(SCHEMAS[/\d+/.exec(url)[0]]) })),
   )
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
   onTestFinished(() => server.close().closeAllConnections())

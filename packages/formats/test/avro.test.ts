@@ -1,12 +1,15 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { Decimal, Instant } from '@millrace/core'
 import avsc from 'avsc'
 import { describe, expect, it } from 'vitest'
 import { z } from 'zod'
 import { avroInfo, readAvro } from '../../../test/readers/index.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
+import { temporaryFolder } from '../../../test/servers/process.ts'
+import { parseAvroSchema } from '../src/avro/parse.ts'
 import { datumReader } from '../src/avro/read-datum.ts'
-import { parseAvroSchema } from '../src/avro/schema.ts'
-import { avro } from '../src/index.ts'
+import { avro, avroFile, readAvroFile } from '../src/index.ts'
 import { avroRecord, writeFile, writeFiles } from './files.ts'
 
 const context = { topic: 'orders', part: 'value' }
@@ -20,17 +23,6 @@ describe('avro() with no registry', () => {
     const schema = avroRecord({ id: 'long', tags: { type: 'array', items: 'string' }, note: ['null', 'string'] })
     const value = { id: -1234567890123, tags: ['é', 'x'.repeat(70)], note: null }
     expect(avro({ schema }).encode(value, context)).toEqual(avsc.Type.forSchema(schema).toBuffer(value))
-  })
-
-  it("puts a value into the union's branch of its own kind", () => {
-    const serde = avro({
-      schema: [money, 'int', 'double', 'string', avroRecord({ a: 'int' }, 'A'), avroRecord({ b: 'int' }, 'B')],
-    })
-    const values = [new Decimal('12.00'), 12, 12.5, '12', { a: 1 }, { b: 1 }]
-    const payloads = values.map((value) => serde.encode(value, context))
-    expect(payloads.map((bytes) => bytes[0] / 2)).toEqual([0, 1, 2, 3, 4, 5])
-    expect(payloads.map((bytes) => serde.decode(bytes, context))).toEqual(values)
-    expect(() => serde.encode(true, context)).toThrow('value must be one of bytes, int, double, string, A, B, got true')
   })
 
   it('checks values with validate, both ways', () => {
@@ -82,6 +74,34 @@ describe('avro() with no registry', () => {
     [chain, '02'.repeat(100_000), 'nests more than 500 levels'],
   ])('refuses corrupt bytes: %#', (schema, bytes, reason) => {
     expect(() => avro({ schema }).decode(hex(bytes), context)).toThrow(reason)
+  })
+
+  it('names the field that cannot be read', () => {
+    const schema = avroRecord({ id: 'int', lines: { type: 'array', items: avroRecord({ sku: 'string' }, 'Line') } })
+    expect(() => avro({ schema }).decode(hex('02 04 02 61 02 ff 00'), context)).toThrow(
+      'MR_DECODE: value.lines[1].sku cannot be read by its schema: a string is not UTF-8.',
+    )
+  })
+
+  it('keeps every long exact', () => {
+    const serde = avro({ schema: avroRecord({ n: 'long' }) })
+    const longs = [-4503599627370497, 2 ** 53 - 1, 2n ** 53n, -(2n ** 63n), 2n ** 63n - 1n]
+    expect(longs.map((n) => serde.decode(serde.encode({ n }, context), context).n)).toEqual(longs)
+    expect(serde.encode({ n: -4503599627370497 }, context)).toEqual(hex('81 80 80 80 80 80 80 10'))
+  })
+
+  it('takes names that avsc would refuse or trip over, and gives plain objects', () => {
+    const names = ['my-field', 'constructor', '__proto__', 'ok']
+    const state = { type: 'enum', name: 'string', symbols: ['in-use', 'toString'] }
+    const schema = record(
+      names.map((name, at) => ({ name, type: at === 0 ? state : 'my-team.string' })),
+      { namespace: 'my-team' },
+    )
+    const value = Object.fromEntries(names.map((name, at) => [name, state.symbols[at % 2]]))
+    const serde = avro({ schema })
+    for (let i = 0; i < 150; i++) expect(serde.encode(value, context)).toEqual(hex('00 02 00 02'))
+    const read = serde.decode(hex('00 02 00 02'), context)
+    expect([Object.entries(read), Object.getPrototypeOf(read)]).toEqual([Object.entries(value), Object.prototype])
   })
 
   it('reads blocks that state their size, and a map with any key', () => {
@@ -141,6 +161,24 @@ describe("resolving a writer's schema to a reader's", () => {
     expect(resolve(money, { ...money, scale: 4 }, 19.99)).toEqual(new Decimal('19.99'))
   })
 
+  it('fails only the values that use a part which the reader lacks', () => {
+    expect(resolve(['int', 'string'], 'long', 1)).toBe(1)
+    expect(resolve(size(['S', 'XL']), size(['S']), 'S')).toBe('S')
+  })
+
+  it('gives each value a default of its own', () => {
+    const reader = record([{ name: 'tags', type: { type: 'array', items: 'int' }, default: [] }])
+    const read = datumReader(parseAvroSchema(record([])), parseAvroSchema(reader))
+    read(hex(''), 0).tags.push(1)
+    expect(read(hex(''), 0)).toEqual({ tags: [] })
+  })
+
+  it('holds a field that it drops to the limits', () => {
+    const writer = avroRecord({ gone: { type: 'array', items: 'null' } })
+    const read = datumReader(parseAvroSchema(writer), parseAvroSchema(record([])))
+    expect(() => read(hex('fe ff ff ff ff ff 0f 00'), 0)).toThrow('more items than it can hold')
+  })
+
   it('refuses what the reader cannot hold', () => {
     expect(() => resolve('long', 'double', 2n ** 53n + 1n)).toThrow('9007199254740993 does not fit the type double')
     expect(() => resolve('long', 'int', 1)).toThrow('it has long where the schema to read it by has int')
@@ -163,6 +201,17 @@ describeWith(['readers'], 'avro() as a file format', () => {
     const path = await writeFile(avro({ codec: 'zstd' }), values, { task: { schemaOf: () => source } })
     expect(await avroInfo(path)).toEqual({ schema, codec: 'zstandard' })
     expect(await readAvro(path)).toEqual(values)
+  })
+
+  it.each(['none', 'deflate', 'snappy', 'zstd'])('writes and reads a whole file, with %s', async (codec) => {
+    const schema = record([{ name: 'id', type: 'long', 'field-id': 7 }])
+    const records = [{ id: 2n ** 62n }, { id: 1 }]
+    const path = join(temporaryFolder('avro'), 'manifest.avro')
+    writeFileSync(path, await avroFile(schema, records, { codec, metadata: { content: 'data' } }))
+    expect([await readAvro(path), (await avroInfo(path)).schema]).toEqual([records, schema])
+    const bytes = readFileSync(path)
+    expect(await readAvroFile(bytes)).toMatchObject({ schema, records, metadata: { content: 'data' } })
+    await expect(readAvroFile(bytes.subarray(0, -1))).rejects.toThrow('MR_DECODE: An Avro file cannot be read')
   })
 
   it('codes the names that Avro forbids, so that no two meet', async () => {

@@ -66,15 +66,11 @@ export async function writeFile(format, values, options = {}) {
 }
 
 const byDuckdb = (path) => duckdb(`FROM read_parquet('${path}')`)
-function avroFormat({ mixedTypes, ...options }) {
-  const format = avro(options)
-  return { ...format, encoder: (given) => format.encoder({ ...given, mixedTypes }) }
-}
 const lite = (options) => parquet({ ...options, engine: 'parquetjs-lite' })
 
 /** Each format that has columns, with each reader of it. */
 export const COLUMNAR = [
-  { name: 'Avro by fastavro', format: avroFormat, read: readAvro },
+  { name: 'Avro by fastavro', format: avro, read: readAvro },
   { name: 'Parquet by pyarrow', format: parquet, read: readParquet },
   { name: 'Parquet by DuckDB', format: parquet, read: byDuckdb },
   { name: 'parquetjs-lite by pyarrow', format: lite, read: readParquet },

@@ -41,7 +41,7 @@ describe('the schema registry client', () => {
     const serde = avro({ registry: { url, token: async () => 'abc', headers: { 'target-sr-cluster': 'one' } } })
     expect([await readOne(serde), await readOne(serde)]).toEqual([1, 1])
     expect(requests.map(({ url, headers }) => [url, headers.authorization, headers['target-sr-cluster']])).toEqual([
-      ['/schemas/ids/1', 'Bearer abc', 'one'],
+      ['/schemas/ids/1?subject=orders-value', 'Bearer abc', 'one'],
     ])
   })
 
@@ -69,7 +69,9 @@ describe('the schema registry client', () => {
 
   it('says when a schema is not Avro', async () => {
     const { url } = await scripted(reply(200, { schemaType: 'PROTOBUF', schema: 'message A {}' }))
-    await expect(readOne(avro({ registry: url }))).rejects.toThrow(/^MR_DECODE: .*is PROTOBUF, and not Avro/)
+    await expect(readOne(avro({ registry: url }))).rejects.toThrow(
+      /^MR_DECODE: .*is PROTOBUF, and not AVRO. Use protobuf\(\)/,
+    )
   })
 
   it.skipIf(!findProgram('openssl'))('trusts only the certificates that it is given', async () => {

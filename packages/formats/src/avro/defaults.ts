@@ -1,4 +1,5 @@
 import { fieldOf } from '../columns/column.ts'
+import { namerOf, settled } from './branches.ts'
 import { logicalReader } from './logical.ts'
 import { type AvroField, type AvroNode, isNull } from './schema.ts'
 
@@ -8,8 +9,11 @@ export const defaultOf = (field: AvroField): unknown => field.fallback ?? fromJs
 function fromJson(node: AvroNode, json: unknown): unknown {
   if (json === undefined || json === null) return json
   switch (node.type) {
-    case 'union':
-      return fromJson(node.branches.find((branch) => !isNull(branch)) ?? node.branches[0]!, json)
+    case 'union': {
+      const branch = node.branches.find((it) => !isNull(it)) ?? node.branches[0]!
+      const value = fromJson(branch, json)
+      return namerOf(node, branch)?.(value) ?? value
+    }
     case 'enum':
       return json
     case 'scalar': {
@@ -18,15 +22,17 @@ function fromJson(node: AvroNode, json: unknown): unknown {
       return logicalReader(node)?.(stored) ?? stored
     }
     case 'array':
-      return Array.isArray(json) ? json.map((item) => fromJson(node.of, item)) : json
+      return Array.isArray(json) ? settled(json.map((item) => fromJson(node.of, item))) : json
     case 'map':
-      return Object.fromEntries(Object.entries(json).map(([key, item]) => [key, fromJson(node.of, item)]))
+      return settled(Object.fromEntries(Object.entries(json).map(([key, item]) => [key, fromJson(node.of, item)])))
     case 'record':
-      return Object.fromEntries(
-        node.fields.map((field) => {
-          const given = fieldOf(json as Record<string, unknown>, field.name)
-          return [field.name, given === undefined ? defaultOf(field) : fromJson(field.node, given)]
-        }),
+      return settled(
+        Object.fromEntries(
+          node.fields.map((field) => {
+            const given = fieldOf(json as Record<string, unknown>, field.name)
+            return [field.name, given === undefined ? defaultOf(field) : fromJson(field.node, given)]
+          }),
+        ),
       )
   }
 }

@@ -1,5 +1,6 @@
 import type { Column, ColumnType, Slot } from '../columns/column.ts'
 import type { ScalarType } from '../columns/scalars.ts'
+import { avroName } from './names.ts'
 import { type AvroField, type AvroNode, type AvroRecord, LOGICAL_TYPES } from './schema.ts'
 
 const BASES: Partial<Record<ScalarType['kind'], string>> = {
@@ -57,15 +58,6 @@ export const nodeOfColumns = (columns: readonly Column[]): AvroRecord => ({
   name: 'record',
   fields: columns.map(fieldOfColumn),
 })
-
-/**
- * A name that Avro allows: `a.b` becomes `a_x002E_b`. An underscore that could be taken for the start of such a code
- * is itself coded, so no two names meet.
- */
-function avroName(name: string): string {
-  const code = (character: string) => `_x${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}_`
-  return name.replace(/^\d|\W|_(?=x[\dA-F]{4})/g, code) || '_x0000'
-}
 
 /** The Avro schema for rows of these columns. A nested record is named by its path, so it keeps its name as they widen. */
 export function schemaOfColumns(columns: readonly Column[], name = 'Row'): object {

@@ -1,6 +1,6 @@
-import { fullName, namespaceOf } from './schema.ts'
+import { fullName, namespaceOf, shortName } from './names.ts'
+import type { Definition } from './schema.ts'
 
-type Definition = Record<string, unknown>
 type Visit = (schema: unknown, namespace: string) => unknown
 
 const isDefinition = (schema: Definition) =>
@@ -28,7 +28,7 @@ export function inlineTypes(schema: unknown, documents: readonly unknown[]): unk
     if (typeof node !== 'object' || node === null) return node
     if (isDefinition(node as Definition)) {
       const name = nameOf(node as Definition, namespace)
-      available.set(name, { ...node, name: name.split('.').at(-1), namespace: namespaceOf(name) })
+      available.set(name, { ...node, name: shortName(name), namespace: namespaceOf(name) })
     }
     return mapInner(node, namespace, collect)
   }

@@ -29,6 +29,17 @@ function readMilliseconds(count: number | bigint): Date {
   return Math.abs(Number(count)) <= 8.64e15 ? new Date(Number(count)) : new Instant(BigInt(count) * 1000n).toDate()
 }
 
+const LONGEST = 2n ** 63n - 1n
+
+/** The greatest number and its negative stand for PostgreSQL's `infinity` and `-infinity`, as they do in DuckDB. */
+function withInfinity(greatest: number | bigint, read: Mapping, write: Mapping): [read: Mapping, write: Mapping] {
+  const least = -greatest
+  return [
+    (count) => (count === greatest ? 'infinity' : count === least ? '-infinity' : read(count)),
+    (value) => (value === 'infinity' ? greatest : value === '-infinity' ? least : write(value)),
+  ]
+}
+
 function mappingsOf({ column, size }: Stored): [read: Mapping, write: Mapping] | undefined {
   switch (column.kind) {
     case 'decimal':
@@ -39,14 +50,23 @@ function mappingsOf({ column, size }: Stored): [read: Mapping, write: Mapping] |
     case 'numeric':
       return [readBigDecimal, writeBigDecimal]
     case 'date':
-      return [(days: number) => new CalendarDate(days), (value: CalendarDate) => value.epochDays]
+      return withInfinity(
+        2 ** 31 - 1,
+        (days: number) => new CalendarDate(days),
+        (value: CalendarDate) => value.epochDays,
+      )
     case 'time': {
       const step = column.unit === 'ms' ? 1000 : 1
       return [(count: number) => new TimeOfDay(Number(count) * step), (value: TimeOfDay) => value.microseconds / step]
     }
     case 'timestamp':
-      if (column.unit === 'ms') return [readMilliseconds, (value: Instant) => value.epochMilliseconds]
-      return [(count: number | bigint) => new Instant(BigInt(count)), (value: Instant) => value.epochMicroseconds]
+      if (column.unit === 'ms')
+        return withInfinity(LONGEST, readMilliseconds, (value: Instant) => value.epochMilliseconds)
+      return withInfinity(
+        LONGEST,
+        (count: number | bigint) => new Instant(BigInt(count)),
+        (value: Instant) => value.epochMicroseconds,
+      )
     case 'uuid':
       if (size === undefined) return undefined
       return [

@@ -1,4 +1,7 @@
-import type { AvroField, AvroNode, AvroRecord } from './schema.ts'
+// Which branch of the reader's union takes a value. avsc takes the first that could, so a value that was written as
+// an int would come out of ["long", "int"] as a long.
+import { shortName } from './names.ts'
+import type { AvroNode } from './schema.ts'
 
 const PROMOTIONS: Record<string, readonly string[]> = {
   int: ['long', 'float', 'double'],
@@ -8,10 +11,8 @@ const PROMOTIONS: Record<string, readonly string[]> = {
   bytes: ['string'],
 }
 
-const lastPart = (name: string) => name.slice(name.lastIndexOf('.') + 1)
-
 const answersTo = (reader: AvroNode, name: string) =>
-  [reader.name, ...(reader.aliases ?? [])].some((known) => lastPart(known) === lastPart(name))
+  [reader.name, ...(reader.aliases ?? [])].some((known) => shortName(known) === shortName(name))
 
 function isSame(writer: AvroNode, reader: AvroNode): boolean {
   if (writer.type !== reader.type || !answersTo(reader, writer.name)) return false
@@ -30,8 +31,3 @@ export function matchingBranch(writer: AvroNode, reader: AvroNode): AvroNode | u
   const same = branches.filter((branch) => isSame(writer, branch))
   return same.find(({ name }) => name === writer.name) ?? same[0] ?? branches.find((it) => isPromoted(writer, it))
 }
-
-/** The reader's field for one of the writer's, by name or else by alias. */
-export const fieldFor = ({ name }: AvroField, writer: AvroRecord, reader: AvroRecord): AvroField | undefined =>
-  reader.fields.find((field) => field.name === name) ??
-  reader.fields.find((field) => field.aliases?.includes(name) && !writer.fields.some((it) => it.name === field.name))

@@ -1,13 +1,18 @@
-import { badValue, Decimal, MAX_JSON_DEPTH, MillraceError } from '@millrace/core'
-import { hasFields } from '../columns/column.ts'
+// Writes Avro values. avsc writes records, arrays and primitives; the functions here stand between its types, and
+// refuse what it would round, coerce or drop.
+import { badValue, MAX_JSON_DEPTH, withNamedItems } from '@millrace/core'
+import { fieldOf } from '../columns/column.ts'
 import { elementsOf, entriesOf, fieldsChecker, missingValue } from '../columns/containers.ts'
-import { kindOf } from '../columns/shape.ts'
+import { anywhere, Misfit, tooDeep } from '../misfit.ts'
 import type { ByteWriter } from '../rows/byte-writer.ts'
+import { codecOf, standIn } from './avsc.ts'
+import { choicesOf } from './branches.ts'
 import { defaultOf } from './defaults.ts'
-import { anywhere, Misfit } from './misfit.ts'
-import { type AvroEnum, type AvroField, type AvroNode, type AvroRecord, isNull } from './schema.ts'
-import { type Step, unrolled } from './unrolled.ts'
-import { scalarWriter, type Write } from './write-scalar.ts'
+import { avscName } from './names.ts'
+import { type AvroField, type AvroNode, type AvroRecord, isNull, isNullable } from './schema.ts'
+import { Output } from './taps.ts'
+import { enumWriter, scalarWriter, type Write } from './write-scalar.ts'
+import { unionWriter } from './write-union.ts'
 
 /** Checks a value against its type and appends its Avro encoding, in one pass. It throws `MR_VALUE` with the path. */
 export type DatumWriter = (out: ByteWriter, value: unknown, root: string) => void
@@ -19,23 +24,28 @@ export function datumWriter(node: AvroNode, omit?: readonly string[] | 'any'): D
   return (out, value, root) => {
     try {
       if (!takesNull && (value === null || value === undefined)) throw missing(value)
-      write(out, value, 0)
+      write(new Output(out), value)
     } catch (error) {
       throw Misfit.explain(root, error)
     }
   }
 }
 
-const isNullable = (node: AvroNode): boolean => (node.type === 'union' ? node.branches.some(isNull) : isNull(node))
 const missing = (value: unknown) => Misfit.of((where) => missingValue(where, value))
+
+/** Whether the name of a branch matters to this type: it chooses by it, or writes it into JSON. */
+function usesNames(node: AvroNode): boolean {
+  if (node.type !== 'union') return node.type === 'scalar' && node.column.kind === 'json'
+  return choicesOf(node).length > 1 || node.branches.some(usesNames)
+}
 
 const writers = new WeakMap<AvroNode, Write>()
 
 function writerOf(node: AvroNode): Write {
   let write = writers.get(node)
   if (write) return write
-  // A record may contain itself, and finds this stand-in while it is being compiled.
-  if (node.type === 'record') writers.set(node, (out, value, depth) => write!(out, value, depth))
+  // A record may contain itself, and finds this in its place while it is being compiled.
+  if (node.type === 'record') writers.set(node, (output, value) => write!(output, value))
   write = compile(node)
   writers.set(node, write)
   return write
@@ -50,7 +60,7 @@ function compile(node: AvroNode): Write {
     case 'record':
       return recordWriter(node, [])
     case 'union':
-      return unionWriter(node.branches)
+      return unionWriter(node, writerOf)
     default:
       return blockWriter(node.type, node.of)
   }
@@ -60,130 +70,91 @@ const nullWriter: Write = (_, value) => {
   if (value !== null && value !== undefined) throw Misfit.of((where) => badValue(where, 'null', value))
 }
 
-function enumWriter({ symbols }: AvroEnum): Write {
-  const indexes = new Map<unknown, number>(symbols.map((symbol, index) => [symbol, index]))
-  const choices = `one of ${symbols.slice(0, 20).join(', ')}${symbols.length > 20 ? '...' : ''}`
-  return (out, value) => {
-    const index = indexes.get(value)
-    if (index === undefined) throw Misfit.of((where) => badValue(where, choices, value))
-    out.long(index)
+const fieldWriters = new WeakMap<AvroField, Write>()
+
+function fieldWriter(field: AvroField): Write {
+  const known = fieldWriters.get(field)
+  if (known) return known
+  const { name, node } = field
+  const [write, fallback, required] = [writerOf(node), defaultOf(field), !isNullable(node)]
+  const checked: Write = (output, given) => {
+    try {
+      const item = given === undefined ? fallback : given
+      if (required && (item === null || item === undefined)) throw missing(item)
+      write(output, item)
+    } catch (error) {
+      throw Misfit.inside(name, error)
+    }
   }
+  fieldWriters.set(field, checked)
+  return checked
 }
+
+/** avsc generates code for a record. That pays only if it is used much, and a widening schema has many that are not. */
+const USES_BEFORE_CODE = 100
+const MOST_FIELDS_IN_CODE = 200
 
 function recordWriter({ fields }: AvroRecord, omit: readonly string[] | 'any'): Write {
   const names = fields.map(({ name }) => name)
   const check = omit === 'any' ? undefined : anywhere((where) => fieldsChecker(names, where, omit))
-  const steps = fields.map(stepOf)
-  const each: Write = (out, value, depth) => {
-    if (depth > MAX_JSON_DEPTH) throw tooDeep()
-    const object = check ? check(value) : (value as Record<string, unknown>)
+  const writes = fields.map(fieldWriter)
+  const isNamed = fields.some(({ node }) => usesNames(node))
+  let write: Write = (output, value) => {
+    const object = value as Record<string, unknown>
     // Reading a field that is not there is slow, and a wide schema's records lack most of theirs.
     const plain = object.constructor === Object
-    let i = 0
-    try {
-      for (; i < steps.length; i++) {
-        const step = steps[i]!
-        let item = (plain || step.inherited) && !Object.hasOwn(object, step.name) ? undefined : object[step.name]
-        if (item === undefined) item = step.fallback
-        if (step.required && (item === null || item === undefined)) throw missing(item)
-        step.write(out, item, depth + 1)
-      }
-    } catch (error) {
-      throw Misfit.inside(names[i]!, error)
+    for (let i = 0; i < names.length; i++) {
+      writes[i]!(output, plain && !Object.hasOwn(object, names[i]!) ? undefined : fieldOf(object, names[i]!))
     }
   }
-  if (steps.length > 200 || steps.some(({ inherited }) => inherited)) return each
-  // Generating code pays only for a writer that is used much, and a schema that keeps widening has many that are not.
   let uses = 0
-  let write = each
-  return (out, value, depth) => {
-    if (uses++ === 100) write = unrolled(steps, omit, each)
-    write(out, value, depth)
+  function generate(): void {
+    if (names.length > MOST_FIELDS_IN_CODE || names.some((name) => avscName(name) !== name)) return
+    const members = names.map((name, at) => ({ name, type: standIn({ _write: writes[at] }) }))
+    write = codecOf<Output>({ type: 'record', fields: members })._write
+  }
+  return (output, value) => {
+    if (uses <= USES_BEFORE_CODE && uses++ === USES_BEFORE_CODE) generate()
+    if (output.depth++ > MAX_JSON_DEPTH) throw tooDeep()
+    check?.(value)
+    write(output, isNamed ? withNamedItems(value) : value)
+    output.depth--
   }
 }
-
-const knownSteps = new WeakMap<AvroField, Step>()
-
-function stepOf(field: AvroField): Step {
-  let step = knownSteps.get(field)
-  if (!step) {
-    const { name, node } = field
-    const inherited = name in Object.prototype
-    step = { name, inherited, fallback: defaultOf(field), required: !isNullable(node), write: writerOf(node) }
-    knownSteps.set(field, step)
-  }
-  return step
-}
-
-export const tooDeep = (): MillraceError =>
-  new MillraceError('MR_LIMIT', `The value nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`)
 
 const elements = anywhere((where) => (value) => elementsOf(value, where))
 const entries = anywhere((where) => (value) => entriesOf(value, where))
 
+/** The tap of one array, to which avsc gives the size of each block. */
+class Blocks {
+  index = 0
+
+  constructor(readonly output: Output) {}
+
+  writeLong(count: number): void {
+    this.output.writeInt(count)
+  }
+}
+
+/** A map is stored as an array of entries, and is written as one, so that it can be a `Map` too. */
 function blockWriter(type: 'array' | 'map', of: AvroNode): Write {
-  const write = writerOf(of)
-  const required = !isNullable(of)
-  return (out, value, depth) => {
-    const pairs = type === 'map' ? entries(value) : undefined
-    const items = pairs ?? elements(value)
-    if (items.length > 0) out.long(items.length)
-    let i = 0
+  const [write, required, isNamed, isMap] = [writerOf(of), !isNullable(of), usesNames(of), type === 'map']
+  function _write(blocks: Blocks, element: unknown): void {
+    const key = isMap ? (element as [string])[0] : blocks.index++
+    const item = isMap ? (element as [string, unknown])[1] : element
     try {
-      for (; i < items.length; i++) {
-        const item = pairs ? pairs[i]![1] : items[i]
-        if (required && (item === null || item === undefined)) throw missing(item)
-        if (pairs) out.text(pairs[i]![0])
-        write(out, item, depth + 1)
-      }
+      if (required && (item === null || item === undefined)) throw missing(item)
+      if (isMap) blocks.output.writeString(key as string)
+      write(blocks.output, item)
     } catch (error) {
-      throw Misfit.inside(pairs ? pairs[i]![0] : i, error)
-    }
-    out.byte(0)
-  }
-}
-
-function unionWriter(branches: readonly AvroNode[]): Write {
-  const nullIndex = branches.findIndex(isNull)
-  const options = branches.flatMap((node, index) => (isNull(node) ? [] : [{ node, index, write: writerOf(node) }]))
-  const [only] = options
-  if (only && options.length === 1 && branches.length <= 2) {
-    const { write, index } = only
-    return (out, value, depth) => {
-      if (value === null || value === undefined) return out.byte(nullIndex * 2)
-      out.byte(index * 2)
-      write(out, value, depth)
+      throw Misfit.inside(key, error)
     }
   }
-  const expected = `one of ${branches.map(({ name }) => name).join(', ')}`
-  return (out, value, depth) => {
-    if (value === null || value === undefined) return out.long(nullIndex)
-    const start = out.length
-    const natural = options.filter(({ node }) => isNatural(node, value))
-    let refusal: unknown
-    for (const { index, write } of natural.length > 0 ? natural : options) {
-      try {
-        out.long(index)
-        return write(out, value, depth)
-      } catch (error) {
-        if (!(error instanceof Misfit)) throw error
-        out.length = start
-        // The branch that got furthest into the value has the most useful complaint.
-        if (natural.length === 1 || error.path.length > ((refusal as Misfit)?.path.length ?? 0)) refusal = error
-      }
-    }
-    throw refusal ?? Misfit.of((where) => badValue(where, expected, value))
+  const array = codecOf<Blocks>({ type: 'array', items: standIn({ _write }) })
+  return (output, given) => {
+    const value = isNamed ? withNamedItems(given) : given
+    output.depth++
+    array._write(new Blocks(output), isMap ? entries(value) : elements(value))
+    output.depth--
   }
-}
-
-/** Whether the branch is of the value's own kind, so that the text "12" stays text beside a decimal branch. */
-function isNatural(node: AvroNode, value: unknown): boolean {
-  const kind = kindOf(value)
-  if (node.type === 'enum') return kind === 'text'
-  if (node.type === 'array') return kind === 'list'
-  if (node.type !== 'scalar') return hasFields(value) || (node.type === 'map' && kind === 'map')
-  const column = node.column.kind
-  if (column === 'decimal' || column === 'numeric') return value instanceof Decimal
-  if (kind === 'number') return !(value instanceof Decimal) && ['int32', 'int64', 'float', 'double'].includes(column)
-  return kind === (column === 'uuid' ? 'text' : column)
 }

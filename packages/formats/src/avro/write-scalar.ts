@@ -1,12 +1,12 @@
-import { badValue, stringifyJson } from '@millrace/core'
+import { badValue, NamedValue, stringifyJson } from '@millrace/core'
 import { scalarConverter } from '../columns/scalars.ts'
-import type { ByteWriter } from '../rows/byte-writer.ts'
+import { anywhere, Misfit } from '../misfit.ts'
 import { logicalWriter } from './logical.ts'
-import { anywhere, Misfit } from './misfit.ts'
-import type { AvroScalar } from './schema.ts'
+import type { AvroEnum, AvroScalar } from './schema.ts'
+import { type Output, storedType } from './taps.ts'
 
 /** Checks a value that is not null and appends it. What does not fit throws a `Misfit`. */
-export type Write = (out: ByteWriter, value: unknown, depth: number) => void
+export type Write = (output: Output, value: unknown) => void
 
 /** Days past the 28th take the slow path, since `Date.parse` turns 30 February into March. */
 const PLAIN_TIMESTAMP = /^\d{4}-\d\d-(?:[01]\d|2[0-8])T\d\d:\d\d:\d\d(?:\.\d{3})?Z$/
@@ -16,52 +16,64 @@ function millisecondsOf(value: unknown): number {
   return value instanceof Date ? value.getTime() : Number.NaN
 }
 
+/** Where there is no choice of branches, a branch's name does not matter. */
+const unnamed = (value: unknown) => (value instanceof NamedValue ? value.value : value)
+
+/** Gives what Avro stores for a value, if it stores the value exactly. */
 function storedForm(node: AvroScalar): (value: unknown) => unknown {
-  if (node.column.kind === 'json') return anywhere((where) => (value) => stringifyJson(value, where))
-  const convert = anywhere((where) => scalarConverter(node.column, where))
-  if (node.column.kind === 'numeric' && node.base === 'string') {
-    return (value) => String(typeof value === 'number' && !Number.isFinite(value) ? value : convert(value))
+  const { column, size } = node
+  if (column.kind === 'json') return anywhere((where) => (value) => stringifyJson(value, where))
+  const convert = anywhere((where) => scalarConverter(column, where))
+  if (column.kind === 'numeric' && node.base === 'string') {
+    return (value) => String(typeof value === 'number' && !Number.isFinite(value) ? value : convert(unnamed(value)))
   }
   const store = logicalWriter(node)
-  return store ? (value) => store(convert(value)) : convert
+  return (value) => {
+    const converted = convert(unnamed(value))
+    const stored = store ? store(converted) : converted
+    if (size === undefined || (stored as Buffer).length === size) return stored
+    throw Misfit.of((where) => badValue(where, `exactly ${size} bytes`, value))
+  }
 }
 
 /** The commonest values skip the converter, which would pass them unchanged. */
 export function scalarWriter(node: AvroScalar): Write {
   const stored = storedForm(node)
-  const { column, size } = node
-  switch (node.base) {
-    case 'null':
-      return (_, value) => void stored(value)
-    case 'boolean':
-      return (out, value) => out.byte(value === true || (value !== false && stored(value)) ? 1 : 0)
-    case 'float':
-      return (out, value) => out.float(stored(value) as number)
-    case 'double':
-      return (out, value) => out.double(typeof value === 'number' ? value : (stored(value) as number))
-    case 'string':
-      if (column.kind !== 'text') return (out, value) => out.text(stored(value) as string)
-      return (out, value) => {
-        if (typeof value !== 'string' || !out.ascii(value)) out.text(stored(value) as string)
-      }
-    case 'bytes':
-      return (out, value) => out.bytes(stored(value) as Buffer)
-    case 'fixed':
-      return (out, value) => {
-        const bytes = stored(value) as Buffer
-        if (bytes.length !== size) throw Misfit.of((where) => badValue(where, `exactly ${size} bytes`, value))
-        out.raw(bytes)
-      }
-  }
+  const { column } = node
   if (column.kind === 'timestamp') {
     const perMillisecond = column.unit === 'ms' ? 1 : 1000
-    return (out, value) => {
+    return (output, value) => {
       const count = typeof value === 'number' ? value : millisecondsOf(value) * perMillisecond
-      out.long(Number.isInteger(count) && Math.abs(count) <= 8.64e15 ? count : (stored(value) as number))
+      output.bytes.long(Number.isInteger(count) && Math.abs(count) <= 8.64e15 ? count : (stored(value) as number))
     }
   }
-  if (column.kind !== 'int32' && column.kind !== 'int64') return (out, value) => out.long(stored(value) as number)
-  const most = column.kind === 'int32' ? 2 ** 31 - 1 : Number.MAX_SAFE_INTEGER
-  return (out, value) =>
-    out.long((Number.isInteger(value) && Math.abs(value as number) <= most ? value : stored(value)) as number)
+  if (node.base === 'long') {
+    const isPlain = column.kind === 'int64'
+    return (output, value) =>
+      output.bytes.long((isPlain && Number.isSafeInteger(value) ? value : stored(value)) as number)
+  }
+  const type = storedType(node)
+  switch (column.kind) {
+    case 'text':
+      return (output, value) => {
+        if (typeof value !== 'string' || !output.bytes.ascii(value)) type._write(output, stored(value))
+      }
+    case 'int32':
+      return (output, value) =>
+        type._write(output, typeof value === 'number' && (value | 0) === value ? value : stored(value))
+    case 'double':
+      return (output, value) => type._write(output, typeof value === 'number' ? value : stored(value))
+    default:
+      return (output, value) => type._write(output, stored(value))
+  }
+}
+
+export function enumWriter({ symbols }: AvroEnum): Write {
+  const indexes = new Map<unknown, number>(symbols.map((symbol, index) => [symbol, index]))
+  const choices = `one of ${symbols.slice(0, 20).join(', ')}${symbols.length > 20 ? '...' : ''}`
+  return (output, value) => {
+    const index = indexes.get(unnamed(value))
+    if (index === undefined) throw Misfit.of((where) => badValue(where, choices, value))
+    output.writeInt(index)
+  }
 }

@@ -1,6 +1,7 @@
 import { MillraceError } from '@millrace/core'
 import { defaultOf } from '../avro/defaults.ts'
-import { type AvroNode, isDecimal, isNull, MAX_PRECISION, parseAvroSchema } from '../avro/schema.ts'
+import { parseAvroSchema } from '../avro/parse.ts'
+import { type AvroNode, isDecimal, isNull, MAX_PRECISION } from '../avro/schema.ts'
 import { type Column, type ColumnType, MAX_COLUMNS, MAX_NESTING, type Slot, tooManyColumns } from './column.ts'
 
 /** A decimal column, checked. */

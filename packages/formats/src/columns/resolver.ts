@@ -13,6 +13,7 @@ import { type DeclaredColumns, declaredColumns } from './declared.ts'
 import { holds, mergeFields, withFixed } from './merge-shapes.ts'
 import { checkKinds, type MixedTypes } from './mixed-types.ts'
 import { columnsOfShape, countColumns, NO_FIELDS, type RecordShape, widenFields } from './shape.ts'
+import { withBranchesSpelled } from './spell-branches.ts'
 
 /** The columns for a record. It is the same object for as long as they stay the same, so cache by it. */
 export interface Layout {
@@ -104,7 +105,8 @@ export class ColumnResolver implements SharedColumns {
   }
 
   /** The value as an object: itself, or `{ value }` if it is a number, a string, an array or the like. */
-  fieldsOf(value: unknown, schema?: SourceSchema): Record<string, unknown> {
+  fieldsOf(given: unknown, schema?: SourceSchema): Record<string, unknown> {
+    const value = withBranchesSpelled(given, schema)
     const wrapped = !hasFields(value) || (schema !== undefined && declaredColumns(schema).wrapped)
     return wrapped ? { [VALUE_COLUMN]: value } : (value as Record<string, unknown>)
   }

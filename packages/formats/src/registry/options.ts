@@ -10,9 +10,9 @@ import {
   type SerdeContext,
 } from '@millrace/core'
 
-/** A type that a schema uses and another subject defines. */
+/** What a schema uses and another subject defines. */
 export interface SchemaReference {
-  /** The type's full name. */
+  /** The full name of an Avro type, the path in a Protobuf `import`, or the URI in a JSON Schema's `$ref`. */
   readonly name: string
   readonly subject: string
   /** The latest by default. */
@@ -37,6 +37,12 @@ export interface RegistryOptions {
   /** `'topic'`, the default, is `<topic>-key` or `<topic>-value`; `'record'` is the type's full name. */
   readonly subject?: 'topic' | 'record' | 'topic-record' | ((context: SerdeContext) => string) | undefined
   readonly references?: readonly SchemaReference[] | undefined
+  /** The registry's context that holds the subjects, such as `'.staging'`. */
+  readonly context?: string | undefined
+  /** Where a written record names its schema: before the payload, by default, or in a header. Both are read. */
+  readonly schemaId?: 'prefix' | 'header' | undefined
+  /** The names of a schema's rules that may go unapplied. An encryption rule never may. */
+  readonly skipRules?: readonly string[] | undefined
 }
 
 /** An address, apart from the credentials that its URL held. */
@@ -46,6 +52,8 @@ export interface Endpoint {
 }
 
 export interface RegistrySettings extends Omit<RegistryOptions, 'url' | 'timeout'> {
+  /** What messages call the serde. */
+  readonly call: string
   readonly endpoints: readonly Endpoint[]
   readonly timeout: number
 }
@@ -61,11 +69,13 @@ const KEYS = [
   'autoRegister',
   'subject',
   'references',
+  'context',
+  'schemaId',
+  'skipRules',
 ]
 
 /** Unlike `badOption`, it does not show the value, which may hold a secret. */
-const refused = (option: string, expected: string) =>
-  new MillraceError('MR_OPTION', `avro: registry${option} must be ${expected}.`)
+const refused = (option: string, expected: string) => new MillraceError('MR_OPTION', `${option} must be ${expected}.`)
 
 function decoded(text: string): string {
   try {
@@ -75,34 +85,43 @@ function decoded(text: string): string {
   }
 }
 
-function endpointOf(text: unknown): Endpoint {
+function endpointOf(where: string, text: unknown): Endpoint {
   const url = typeof text === 'string' && URL.canParse(text.trim()) ? new URL(text.trim()) : undefined
-  if (!url || !/^https?:$/.test(url.protocol)) throw refused('', 'a URL such as http://localhost:8081, or have a url')
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw refused(where, 'a URL such as http://localhost:8081, or have a url')
   const login = url.username || url.password ? `${decoded(url.username)}:${decoded(url.password)}` : undefined
   return { url: url.origin + url.pathname.replace(/\/+$/, ''), login }
 }
 
-export function registrySettings(given: string | RegistryOptions): RegistrySettings {
+export function registrySettings(call: string, given: string | RegistryOptions): RegistrySettings {
+  const where = `${call}: registry`
   const options = typeof given === 'string' ? { url: given } : given
-  checkKeys('avro: registry', options, KEYS)
+  checkKeys(where, options, KEYS)
   const { url, username, password, token, subject = 'topic', references = [], autoRegister = true } = options
   const urls = typeof url === 'string' ? url.split(/,(?=\s*https?:)/) : url
-  const endpoints = (Array.isArray(urls) && urls.length > 0 ? urls : [undefined]).map(endpointOf)
+  const endpoints = (Array.isArray(urls) && urls.length > 0 ? urls : [undefined]).map((it) => endpointOf(where, it))
   if ((username ?? password) !== undefined && (typeof username !== 'string' || typeof password !== 'string')) {
-    throw refused('.username and password', 'both text')
+    throw refused(`${where}.username and password`, 'both text')
   }
-  if (!['undefined', 'string', 'function'].includes(typeof token)) throw refused('.token', 'text or a function')
-  if (token !== undefined && username !== undefined) throw refused('.token', 'left out when there is a username')
-  if (typeof autoRegister !== 'boolean') throw badOption('avro: registry.autoRegister', 'a boolean', autoRegister)
-  if (typeof subject !== 'function') checkChoice('avro: registry.subject', subject, ['topic', 'record', 'topic-record'])
-  if (!Array.isArray(references)) throw badOption('avro: registry.references', 'a list', references)
+  if (!['undefined', 'string', 'function'].includes(typeof token)) throw refused(`${where}.token`, 'text or a function')
+  if (token !== undefined && username !== undefined)
+    throw refused(`${where}.token`, 'left out when there is a username')
+  if (typeof autoRegister !== 'boolean') throw badOption(`${where}.autoRegister`, 'a boolean', autoRegister)
+  if (typeof subject !== 'function') checkChoice(`${where}.subject`, subject, ['topic', 'record', 'topic-record'])
+  if (!Array.isArray(references)) throw badOption(`${where}.references`, 'a list', references)
   for (const reference of references) {
-    checkKeys('avro: registry.references', reference, ['name', 'subject', 'version'])
+    checkKeys(`${where}.references`, reference, ['name', 'subject', 'version'])
     if (typeof reference.name !== 'string' || typeof reference.subject !== 'string') {
-      throw badOption('avro: registry.references', 'a list of { name, subject, version }', reference)
+      throw badOption(`${where}.references`, 'a list of { name, subject, version }', reference)
     }
-    if (reference.version !== undefined) checkCount('avro: registry.references: version', reference.version)
+    if (reference.version !== undefined) checkCount(`${where}.references: version`, reference.version)
   }
-  const timeout = parseDuration('avro: registry.timeout', options.timeout ?? '10s', 1)
-  return { ...options, subject, references, autoRegister, endpoints, timeout }
+  const timeout = parseDuration(`${where}.timeout`, options.timeout ?? '10s', 1)
+  const { context, schemaId = 'prefix', skipRules = [] } = options
+  if (context !== undefined && (typeof context !== 'string' || !/^\.[^:]*$/.test(context))) {
+    throw badOption(`${where}.context`, "a name that begins with a dot, such as '.staging'", context)
+  }
+  checkChoice(`${where}.schemaId`, schemaId, ['prefix', 'header'])
+  if (!Array.isArray(skipRules)) throw badOption(`${where}.skipRules`, 'a list of names', skipRules)
+  return { ...options, call, subject, references, autoRegister, endpoints, timeout }
 }

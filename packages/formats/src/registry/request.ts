@@ -1,4 +1,5 @@
 import { MillraceError, reasonOf } from '@millrace/core'
+import type { Agent } from 'undici'
 import type { Endpoint, RegistrySettings } from './options.ts'
 
 /** What a registry said, short of failing as a whole. */
@@ -11,57 +12,62 @@ const MAX_ANSWER_BYTES = 32 << 20
 const MEDIA_TYPE = 'application/vnd.schemaregistry.v1+json'
 const TLS_FAULT = /CERT|SSL|TLS|EPROTO|UNABLE_TO/
 
-/** Asks each address in turn until one answers. If none does, the error is retryable. */
-export async function ask<T>(settings: RegistrySettings, path: string, payload?: object): Promise<Answer<T>> {
-  let failure: unknown
-  for (const endpoint of settings.endpoints) {
-    try {
-      return interpret<T>(endpoint.url, path, await exchange(settings, endpoint, path, payload))
-    } catch (cause) {
-      if (cause instanceof MillraceError && !cause.retryable) throw cause
-      const tls = TLS_FAULT.test((cause as NodeJS.ErrnoException)?.code ?? '')
-      const advice = tls ? 'Check the scheme of its URL, and registry.ssl.' : 'Check that it is up, and its URL.'
-      const reason = `The schema registry at ${endpoint.url} cannot be reached (${reasonOf(cause)}). ${advice}`
-      failure = new MillraceError('MR_REGISTRY', reason, { cause, retryable: !tls })
+/** The HTTP requests to one registry. */
+export class Requests {
+  private agent: Agent | undefined
+
+  constructor(private readonly settings: RegistrySettings) {}
+
+  /**
+   * Asks each address in turn until one answers. If none does, the error is retryable. With `'any 404'`, a registry
+   * that does not know the path at all gives an answer too.
+   */
+  async ask<T>(path: string, payload?: object, missing?: 'any 404'): Promise<Answer<T>> {
+    let failure: unknown
+    for (const endpoint of this.settings.endpoints) {
+      try {
+        const response = await this.exchange(endpoint, path, payload)
+        if (missing && response.status === 404) return { status: 404, body: {} as Answer<T>['body'] }
+        return interpret<T>(endpoint.url, path, response)
+      } catch (cause) {
+        if (cause instanceof MillraceError && !cause.retryable) throw cause
+        const code = String((cause as NodeJS.ErrnoException)?.code)
+        if (code === 'UND_ERR_RES_EXCEEDED_MAX_SIZE') throw notARegistry(endpoint.url, path, 'more than 32 MB')
+        const tls = TLS_FAULT.test(code)
+        const advice = tls ? 'Check the scheme of its URL, and registry.ssl.' : 'Check that it is up, and its URL.'
+        const reason = `The schema registry at ${endpoint.url} cannot be reached (${reasonOf(cause)}). ${advice}`
+        failure = new MillraceError('MR_REGISTRY', reason, { cause, retryable: !tls })
+      }
     }
+    throw failure
   }
-  throw failure
+
+  private async exchange(endpoint: Endpoint, path: string, payload: object | undefined) {
+    const { settings } = this
+    const { Agent, request } = await import('undici')
+    this.agent ??= new Agent({ connect: { ...(settings.ssl as object) }, maxResponseSize: MAX_ANSWER_BYTES })
+    const credentials = await authorization(settings, endpoint)
+    const own = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value])
+    const { statusCode, body } = await request(endpoint.url + path, {
+      dispatcher: this.agent,
+      signal: AbortSignal.timeout(settings.timeout),
+      method: payload ? 'POST' : 'GET',
+      body: payload ? JSON.stringify(payload) : null,
+      headers: {
+        accept: `${MEDIA_TYPE}, application/json`,
+        ...(payload && { 'content-type': MEDIA_TYPE }),
+        ...(credentials && { authorization: credentials }),
+        ...Object.fromEntries(own),
+      },
+    })
+    return { status: statusCode, text: await body.text() }
+  }
 }
 
 async function authorization({ username, password, token }: RegistrySettings, endpoint: Endpoint) {
   if (token !== undefined) return `Bearer ${typeof token === 'function' ? await token() : token}`.trim()
   const login = username === undefined ? endpoint.login : `${username}:${password}`
   return login && `Basic ${Buffer.from(login).toString('base64')}`
-}
-
-async function exchange(settings: RegistrySettings, endpoint: Endpoint, path: string, payload: object | undefined) {
-  const { request } = endpoint.url.startsWith('https:') ? await import('node:https') : await import('node:http')
-  const credentials = await authorization(settings, endpoint)
-  const headers = {
-    accept: `${MEDIA_TYPE}, application/json`,
-    ...(payload && { 'content-type': MEDIA_TYPE }),
-    ...(credentials && { authorization: credentials }),
-    ...settings.headers,
-  }
-  const signal = AbortSignal.timeout(settings.timeout)
-  const options = { ...(settings.ssl as object), method: payload ? 'POST' : 'GET', headers, signal, agent: false }
-  try {
-    const response = await new Promise<import('node:http').IncomingMessage>((resolve, reject) => {
-      request(endpoint.url + path, options, resolve)
-        .on('error', reject)
-        .end(payload && JSON.stringify(payload))
-    })
-    const chunks: Buffer[] = []
-    let size = 0
-    for await (const chunk of response) {
-      chunks.push(chunk)
-      size += chunk.length
-      if (size > MAX_ANSWER_BYTES) throw notARegistry(endpoint.url, path, 'more than 32 MB')
-    }
-    return { status: response.statusCode!, text: Buffer.concat(chunks).toString() }
-  } catch (error) {
-    throw signal.aborted ? new Error(`no answer in ${settings.timeout} ms`) : error
-  }
 }
 
 const notARegistry = (url: string, path: string, answer: string) =>
