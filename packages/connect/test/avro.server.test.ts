@@ -1,11 +1,12 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CalendarDate, Decimal, Instant } from '@millrace/core'
-import { avro } from '@millrace/formats'
+import { branchOf, CalendarDate, Decimal, Instant, withBranch } from '@millrace/core'
+import { avro, readAvroFile } from '@millrace/formats'
 import { afterAll, beforeAll, expect, it } from 'vitest'
 import { avroInfo, decodeAvro, readAvro, readParquet } from '../../../test/readers/index.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { startRegistry } from '../../../test/servers/registry.ts'
-import { S3, TRANSFORMS, workbench } from './workbench.ts'
+import { enveloped, S3, TRANSFORMS, workbench } from './workbench.ts'
 
 const ORDER = {
   type: 'record',
@@ -80,9 +81,9 @@ describeWith(['registry', 'readers'], 'AvroConverter', () => {
   })
 
   it.each([
-    ['ParquetFormat', readParquet],
-    ['AvroFormat', readAvro],
-  ])('keeps the types through a transform, in %s', async (format, read) => {
+    ['ParquetFormat', readParquet, { int: null, string: 'x' }],
+    ['AvroFormat', readAvro, 'x'],
+  ])('keeps the types through a transform, in %s', async (format, read, code) => {
     const transform = {
       transforms: 't',
       'transforms.t.type': `${TRANSFORMS}.ReplaceField$Value`,
@@ -90,7 +91,50 @@ describeWith(['registry', 'readers'], 'AvroConverter', () => {
     }
     const { files } = await archived({ 'format.class': format, ...transform })
     const { at: _, ...rest } = order
-    expect(await read(files[0])).toEqual([{ ...rest, code: { int: null, string: 'x' } }])
+    expect(await read(files[0])).toEqual([{ ...rest, code }])
+  })
+
+  it("keeps a union's branch, and with enhanced support an enum, through a transform", async () => {
+    const moved = (name) => ({ type: 'record', name, fields: [{ name: 'cents', type: 'long' }] })
+    const fields = [
+      { name: 'event', type: [moved('Deposit'), moved('Withdrawal')] },
+      { name: 'tries', type: ['int', 'long'] },
+      ORDER.fields[4],
+    ]
+    const value = { event: withBranch('Withdrawal', { cents: 5 }), tries: withBranch('long', 1), state: 'PAID' }
+    const records = [await encoded({ type: 'record', name: 'bank.Change', fields }, value, 'changes')]
+    expect(Object.values((await archived({}, records)).texts())).toEqual([
+      '{"event":{"Deposit":null,"Withdrawal":{"cents":5}},"tries":{"int":null,"long":1},"state":"PAID"}\n',
+    ])
+    const config = {
+      'format.class': 'AvroFormat',
+      'enhanced.avro.schema.support': 'true',
+      'value.converter.enhanced.avro.schema.support': 'true',
+      transforms: 't',
+      'transforms.t.type': `${TRANSFORMS}.ReplaceField$Value`,
+      'transforms.t.renames': 'tries:attempts',
+    }
+    const {
+      schema,
+      records: [row],
+    } = await readAvroFile(readFileSync((await archived(config, records)).files[0]))
+    expect([branchOf(row.event), branchOf(row, 'attempts'), schema.fields[2].type]).toEqual([
+      'bank.Withdrawal',
+      'long',
+      { type: 'enum', name: 'bank.State', symbols: ['NEW', 'PAID'] },
+    ])
+  })
+
+  it.each([
+    [{}, { Balance_x0020_EUR: 5, _x0031_st: { _x00E9_: 'x' } }],
+    [{ 'scrub.invalid.names': 'true' }, { Balance_EUR: 5, x1st: { x_C3_A9: 'x' } }],
+  ])('writes fields whose names Avro forbids, with %j', async (config, row) => {
+    const inner = { type: 'struct', name: 'my-db.Inner', fields: [{ type: 'string', field: 'é' }] }
+    const value = enveloped({ 'Balance EUR': 'int32', '1st': inner }, { 'Balance EUR': 5, '1st': { é: 'x' } })
+    const bench = workbench()
+    await bench.send('orders', [{ value }])
+    await bench.drain({ ...S3, 'format.class': 'AvroFormat', 'value.converter': 'JsonConverter', ...config })
+    expect(await readAvro(join(bench.bucket, bench.keys()[0]))).toEqual([row])
   })
 
   it.each([

@@ -1,7 +1,9 @@
-import { CalendarDate, Decimal, Instant, MillraceError, TimeOfDay } from '@millrace/core'
-import { type AvroNode, fieldOf, hasFields, parseAvroSchema } from '@millrace/formats'
+import { branchOf, type Instant, MillraceError, NamedValue, type TimeOfDay, withNamedItems } from '@millrace/core'
+import { type AvroNode, fieldOf, hasFields, naturalBranches, parseAvroSchema } from '@millrace/formats'
 import { DATE, decimalSchema, logical, type Schema, struct, TIME, TIMESTAMP } from '../data/schema.ts'
 import { narrowed, shortFloat } from '../java/numbers.ts'
+import type { Translation } from './registry.ts'
+import { type AvroStyle, ENUM, memberName, UNION } from './to-avro.ts'
 
 /** An Avro type in Connect's terms. `convert` never sees null. */
 interface Mapping {
@@ -9,7 +11,7 @@ interface Mapping {
   convert(value: never): unknown
 }
 
-const UNION = 'io.confluent.connect.avro.Union'
+const CONNECT_TYPES = 'org.apache.kafka.connect.data.'
 const TYPES: Record<string, Schema['type']> = { int: 'int32', long: 'int64', fixed: 'bytes', null: 'string' }
 
 const mapping = (schema: Schema, convert: Mapping['convert'] = (value) => value): Mapping => ({ schema, convert })
@@ -36,89 +38,81 @@ function scalarMapping({ base, column }: AvroNode & { type: 'scalar' }): Mapping
   }
 }
 
-/** Whether a decoded value could have come from this branch of a union. */
-function fits(node: AvroNode, value: unknown): boolean {
-  if (node.type === 'record') {
-    const names = hasFields(value) ? Object.keys(value) : undefined
-    return names?.length === node.fields.length && node.fields.every(({ name }, at) => name === names[at])
+/** What Confluent's converter noted on a type as it wrote it. Debezium's types are known only by these names. */
+function withOrigin({ definition = {} }: AvroNode, { schema, convert }: Mapping): Mapping {
+  const { 'connect.type': narrow, 'connect.name': name, 'connect.version': version } = definition
+  const given = definition['connect.parameters']
+  if (schema.type === 'int32' && (narrow === 'int8' || narrow === 'int16')) schema = { ...schema, type: narrow }
+  // Connect's own logical types are told by Avro's, which decide what the values are.
+  if (typeof name !== 'string' || name.startsWith(CONNECT_TYPES) || schema.name?.startsWith(CONNECT_TYPES)) {
+    return { schema, convert }
   }
-  if (node.type === 'enum') return node.symbols.includes(value as string)
-  if (node.type !== 'scalar') return node.type === 'array' ? Array.isArray(value) : hasFields(value)
-  switch (node.column.kind) {
-    case 'int32':
-      return typeof value === 'number' && (value | 0) === value
-    case 'int64':
-      return typeof value === 'bigint' || Number.isSafeInteger(value)
-    case 'float':
-      return typeof value === 'number' && Object.is(Math.fround(value), value)
-    case 'double':
-      return typeof value === 'number'
-    case 'boolean':
-      return typeof value === 'boolean'
-    case 'bytes':
-      return Buffer.isBuffer(value)
-    case 'decimal':
-    case 'numeric':
-      return value instanceof Decimal
-    case 'date':
-      return value instanceof CalendarDate
-    case 'time':
-      return value instanceof TimeOfDay
-    case 'timestamp':
-      return value instanceof (node.column.unit === 'ms' ? Date : Instant)
-    default:
-      return typeof value === 'string'
-  }
+  const texts = hasFields(given) ? Object.entries(given).map(([key, text]) => [key, String(text)]) : []
+  const parameters = texts.length > 0 ? Object.fromEntries(texts) : schema.parameters
+  return mapping({ ...schema, name, version: typeof version === 'number' ? version : undefined, parameters }, convert)
 }
 
 /** Several types are a struct with a field for each, of which one is set. */
-function unionMapping(branches: readonly AvroNode[], parents: readonly AvroNode[]): Mapping {
+function unionMapping(branches: readonly AvroNode[], parents: readonly AvroNode[], style: AvroStyle): Mapping {
   const present = branches.filter((branch) => !isNull(branch))
   const optional = present.length < branches.length
-  const mappings = present.map((branch) => mappingOf(branch, parents))
+  const mappings = present.map((branch) => mappingOf(branch, parents, style))
   if (present.length <= 1) {
-    const { schema, convert } = mappings[0] ?? mappingOf(branches[0]!, parents)
+    const { schema, convert } = mappings[0] ?? mappingOf(branches[0]!, parents, style)
     return mapping({ ...schema, optional }, convert)
   }
-  const names = present.map(({ name }) => name.slice(name.lastIndexOf('.') + 1))
+  const names = present.map(({ name }) => memberName(name, style))
   const fields = mappings.map(({ schema }, at) => ({ ...schema, optional: true, field: names[at]! }))
-  return mapping({ ...struct(fields, { name: UNION }), optional }, (value) => {
-    const chosen = present.findIndex((branch) => fits(branch, value))
+  return mapping({ ...struct(fields, { name: UNION }), optional }, (given: unknown) => {
+    const value = given instanceof NamedValue ? given.value : given
+    const name = branchOf(given) ?? naturalBranches(present, value)[0]?.name
+    const chosen = present.findIndex((branch) => branch.name === name)
     if (chosen < 0) throw new MillraceError('MR_DECODE', `a value fits no branch of the union ${names.join(', ')}.`)
     return Object.fromEntries(names.map((name, at) => [name, at === chosen ? apply(mappings[at]!, value) : null]))
   })
 }
 
-function mappingOf(node: AvroNode, parents: readonly AvroNode[]): Mapping {
+const mappingOf = (node: AvroNode, parents: readonly AvroNode[], style: AvroStyle): Mapping =>
+  withOrigin(node, plainMapping(node, parents, style))
+
+function plainMapping(node: AvroNode, parents: readonly AvroNode[], style: AvroStyle): Mapping {
   if (node.type === 'scalar') return scalarMapping(node)
-  if (node.type === 'enum') return mapping({ type: 'string', optional: false })
-  if (node.type === 'union') return unionMapping(node.branches, parents)
+  if (node.type === 'enum') {
+    const symbols = Object.fromEntries(node.symbols.map((symbol) => [`${ENUM}.${symbol}`, symbol]))
+    const origin = style.enhanced && { name: node.name, parameters: { [ENUM]: node.name, ...symbols } }
+    return mapping({ type: 'string', optional: false, ...origin })
+  }
+  if (node.type === 'union') return unionMapping(node.branches, parents, style)
   if (node.type !== 'record') {
-    const inner = mappingOf(node.of, parents)
+    const inner = mappingOf(node.of, parents, style)
     if (node.type === 'array') {
       const schema: Schema = { type: 'array', items: inner.schema, optional: false }
-      return mapping(schema, (items: unknown[]) => items.map((item) => apply(inner, item)))
+      return mapping(schema, (items: unknown[]) => withNamedItems(items).map((item) => apply(inner, item)))
     }
     return mapping(
       { type: 'map', keys: { type: 'string', optional: false }, values: inner.schema, optional: false },
-      (entries: object) => new Map(Object.entries(entries).map(([key, item]) => [key, apply(inner, item)])),
+      (entries: object) =>
+        new Map(Object.entries(withNamedItems(entries)).map(([key, item]) => [key, apply(inner, item)])),
     )
   }
   if (parents.includes(node)) throw new MillraceError('MR_SCHEMA', `the Avro record ${node.name} contains itself.`)
-  const members = node.fields.map((field) => ({ field, ...mappingOf(field.node, [...parents, node]) }))
+  const members = node.fields.map((field) => ({ field, ...mappingOf(field.node, [...parents, node], style) }))
   const fields = members.map(({ field, schema }) => {
     // Avro and Connect write only the defaults of these types alike.
     const isPlain =
       ['string', 'number', 'boolean'].includes(typeof field.default) && !['bytes', 'struct'].includes(schema.type)
     return { ...schema, field: field.name, default: isPlain ? field.default : undefined }
   })
-  return mapping(struct(fields, { name: node.name }), (value: Record<string, unknown>) =>
-    Object.fromEntries(members.map((member) => [member.field.name, apply(member, fieldOf(value, member.field.name))])),
-  )
+  return mapping(struct(fields, { name: node.name }), (given: Record<string, unknown>) => {
+    const value = withNamedItems(given)
+    return Object.fromEntries(
+      members.map((member) => [member.field.name, apply(member, fieldOf(value, member.field.name))]),
+    )
+  })
 }
 
 /** An Avro schema as a Connect schema, and what turns a value that `avro()` decoded into one of that schema. */
-export function fromAvro(schema: unknown): { schema: Schema; convert(value: unknown): unknown } {
-  const root = mappingOf(parseAvroSchema(schema), [])
+export function fromAvro(schema: unknown, style: AvroStyle): Translation<Schema> {
+  const root = mappingOf(parseAvroSchema(schema), [], style)
   return { schema: root.schema, convert: (value) => apply(root, value) }
 }

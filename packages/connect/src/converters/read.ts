@@ -4,12 +4,18 @@ import { failedIn } from '../stage-error.ts'
 import { avroConverter } from './avro.ts'
 import type { Converter } from './converter.ts'
 import { jsonConverter } from './json.ts'
+import { numberConverter } from './number.ts'
 import { byteArrayConverter, stringConverter } from './plain.ts'
 
 const CLASSES = {
   JsonConverter: 'org.apache.kafka.connect.json',
   StringConverter: 'org.apache.kafka.connect.storage',
   ByteArrayConverter: 'org.apache.kafka.connect.converters',
+  ShortConverter: 'org.apache.kafka.connect.converters',
+  IntegerConverter: 'org.apache.kafka.connect.converters',
+  LongConverter: 'org.apache.kafka.connect.converters',
+  FloatConverter: 'org.apache.kafka.connect.converters',
+  DoubleConverter: 'org.apache.kafka.connect.converters',
   AvroConverter: 'io.confluent.connect.avro',
 }
 
@@ -17,6 +23,11 @@ const MAKERS = {
   JsonConverter: jsonConverter,
   StringConverter: stringConverter,
   ByteArrayConverter: byteArrayConverter,
+  ShortConverter: numberConverter('int16'),
+  IntegerConverter: numberConverter('int32'),
+  LongConverter: numberConverter('int64'),
+  FloatConverter: numberConverter('float'),
+  DoubleConverter: numberConverter('double'),
   AvroConverter: avroConverter,
 }
 

@@ -1,5 +1,29 @@
-import { MillraceError } from '@millrace/core'
-import { DATE, DECIMAL, type Schema, TIME, TIMESTAMP } from '../data/schema.ts'
+import { badValue, MillraceError, withBranch } from '@millrace/core'
+import { avroName, fieldOf } from '@millrace/formats'
+import { DATE, DECIMAL, type Field, type Schema, TIME, TIMESTAMP } from '../data/schema.ts'
+import type { Translation } from './registry.ts'
+
+export interface AvroStyle {
+  /** `enhanced.avro.schema.support`: enums stay enums, and a union's members are known by their full names. */
+  readonly enhanced: boolean
+  /** `scrub.invalid.names`: a name that Avro forbids is mended in Confluent's way, and not coded in ours. */
+  readonly scrub: boolean
+}
+
+/** The name of the struct that stands for a union, with a field for each branch. */
+export const UNION = 'io.confluent.connect.avro.Union'
+/** The parameter with an enum's name. Each symbol is one more, with this and a dot before it. */
+export const ENUM = 'io.confluent.connect.avro.Enum'
+
+/** The field of a union's struct that holds this branch. */
+export const memberName = (branch: string, { enhanced }: AvroStyle): string =>
+  enhanced ? branch : branch.slice(branch.lastIndexOf('.') + 1)
+
+/** A name of letters, digits and `_`, as Confluent's converters make one: `Balance EUR` becomes `Balance_EUR`. */
+export function scrubbed(name: string): string {
+  const encoded = String(new URLSearchParams({ '': name })).slice(1)
+  return (/^[a-z_]/i.test(encoded) ? encoded : `x${encoded}`).replace(/\W/g, '_')
+}
 
 const TYPES: Partial<Record<Schema['type'], string>> = { int8: 'int', int16: 'int', int32: 'int', int64: 'long' }
 const LOGICAL_TYPES = new Map([
@@ -8,50 +32,114 @@ const LOGICAL_TYPES = new Map([
   [TIMESTAMP, 'timestamp-millis'],
 ])
 
-/** The Avro schema for values of a Connect schema, named as Confluent's converter names it. */
-export function toAvro(root: Schema): unknown {
-  const defined = new Set<string>()
-  let unnamed = 0
+/** An Avro type and its name as a branch. Where it has no `convert`, values are written as they are. */
+interface Mapping {
+  readonly type: unknown
+  readonly branch: string
+  readonly convert?: ((value: never) => unknown) | undefined
+}
 
-  function recordOf({ name: given, fields }: Schema): unknown {
-    const name = given ?? `io.confluent.connect.avro.ConnectDefault${++unnamed > 1 ? unnamed : ''}`
-    if (defined.has(name)) return name
-    defined.add(name)
-    const members = fields!.map((field) => {
-      const fallback = typeof field.default === 'object' || field.type === 'bytes' ? undefined : field.default
-      const type = typeOf(field)
-      if (!field.optional) return { name: field.field, type, default: fallback }
-      return {
-        name: field.field,
-        type: fallback === undefined ? ['null', type] : [type, 'null'],
-        default: fallback ?? null,
-      }
-    })
-    return { type: 'record', name, fields: members, 'connect.name': given }
+const apply = ({ convert }: Mapping, value: unknown) =>
+  convert && value !== null && value !== undefined ? convert(value as never) : value
+
+/** The Avro schema for values of a Connect schema, named as Confluent's converter names it. */
+export function toAvro(root: Schema, { enhanced, scrub }: AvroStyle): Translation<unknown> {
+  const defined = new Map<string, Mapping>()
+  let unnamed = 0
+  const legal = (name: string) => (/^[a-z_]\w*$/i.test(name) ? name : scrub ? scrubbed(name) : avroName(name))
+
+  /** A named type is written out once, and referred to after that. */
+  function define(given: string, make: (name: string) => Omit<Mapping, 'branch'>): Mapping {
+    const name = given.split('.').map(legal).join('.')
+    const known = defined.get(name)
+    if (known) return { ...known, type: name }
+    return defined.set(name, { ...make(name), branch: name }).get(name)!
   }
 
-  function typeOf(schema: Schema): unknown {
-    const { name, parameters } = schema
-    if (schema.type === 'struct') return recordOf(schema)
-    if (schema.type === 'array') return { type: 'array', items: slotOf(schema.items!) }
-    if (schema.type === 'map') {
-      if (schema.keys!.type === 'string') return { type: 'map', values: slotOf(schema.values!) }
+  function memberOf(field: Field) {
+    const fallback = typeof field.default === 'object' || field.type === 'bytes' ? undefined : field.default
+    const mapping = mappingOf(field)
+    const name = legal(field.field)
+    const type = field.optional ? orNull(mapping.type, fallback === undefined) : mapping.type
+    const doc = name === field.field ? undefined : field.field
+    return {
+      ...mapping,
+      from: field.field,
+      avro: { name, type, doc, default: field.optional ? (fallback ?? null) : fallback },
+    }
+  }
+
+  function recordOf({ name: given, fields }: Schema): Mapping {
+    return define(given ?? `io.confluent.connect.avro.ConnectDefault${++unnamed > 1 ? unnamed : ''}`, (name) => {
+      const members = fields!.map(memberOf)
+      const type = { type: 'record', name, fields: members.map(({ avro }) => avro), 'connect.name': given }
+      if (members.every(({ convert, from, avro }) => !convert && from === avro.name)) return { type }
+      const convert = (value: Record<string, unknown>) =>
+        Object.fromEntries(members.map((member) => [member.avro.name, apply(member, fieldOf(value, member.from))]))
+      return { type, convert }
+    })
+  }
+
+  function unionOf({ fields }: Schema): Mapping {
+    const members = fields!.map((field) => ({ field: field.field, ...mappingOf(field) }))
+    // Without enhanced support an enum is a string, and Avro allows only one of those in a union.
+    const distinct = members.filter(({ branch }, at) => members.findIndex((it) => it.branch === branch) === at)
+    function convert(value: Record<string, unknown>): unknown {
+      const [member, ...more] = members.filter(({ field }) => (fieldOf(value, field) ?? null) !== null)
+      if (more.length > 0) throw badValue('A union', 'a struct with one field set', value)
+      return member ? withBranch(member.branch, apply(member, value[member.field])) : null
+    }
+    return { type: distinct.map(({ type }) => type), branch: 'union', convert }
+  }
+
+  function enumOf(parameters: Readonly<Record<string, string>>): Mapping {
+    const symbols = Object.keys(parameters).flatMap((key) => (key.startsWith(`${ENUM}.`) ? parameters[key]! : []))
+    return define(parameters[ENUM]!, (name) => ({
+      type: { type: 'enum', name, symbols: symbols.map(legal) },
+      convert: symbols.every((symbol) => legal(symbol) === symbol) ? undefined : legal,
+    }))
+  }
+
+  function containerOf({ type, keys, items, values }: Schema): Mapping {
+    if (type === 'map' && keys!.type !== 'string') {
       throw new MillraceError('MR_SCHEMA', 'a map must have text keys to be written as Avro.')
     }
-    const type = TYPES[schema.type] ?? schema.type
-    const origin = { 'connect.version': schema.version, 'connect.parameters': parameters, 'connect.name': name }
-    if (name === DECIMAL) {
-      const scale = Number(parameters?.scale)
-      const precision = Number(parameters?.['connect.decimal.precision'] ?? (scale < 64 ? 64 : scale + 64))
-      return { type, scale, precision, ...origin, logicalType: 'decimal' }
+    const inner = mappingOf((items ?? values)!)
+    const slot = (items ?? values)!.optional ? orNull(inner.type, true) : inner.type
+    if (type === 'array') {
+      const convert = (list: unknown[]) => list.map((item) => apply(inner, item))
+      return { type: { type, items: slot }, branch: type, convert: inner.convert && convert }
     }
-    const logicalType = LOGICAL_TYPES.get(name!)
-    if (logicalType) return { type, ...origin, logicalType }
-    return schema.type === 'int8' || schema.type === 'int16' ? { type, 'connect.type': schema.type } : type
+    const convert = (map: Map<string, unknown>) => new Map([...map].map(([key, item]) => [key, apply(inner, item)]))
+    return { type: { type, values: slot }, branch: type, convert: inner.convert && convert }
   }
 
-  const slotOf = (schema: Schema): unknown => (schema.optional ? ['null', typeOf(schema)] : typeOf(schema))
+  function mappingOf(schema: Schema): Mapping {
+    if (schema.type === 'struct') return schema.name === UNION ? unionOf(schema) : recordOf(schema)
+    if (schema.type === 'array' || schema.type === 'map') return containerOf(schema)
+    if (enhanced && schema.type === 'string' && schema.parameters?.[ENUM]) return enumOf(schema.parameters)
+    return { type: scalarOf(schema), branch: TYPES[schema.type] ?? schema.type }
+  }
 
+  const mapping = mappingOf(root)
   // The round trip drops what is undefined. At the top, null is a tombstone and needs no union.
-  return JSON.parse(JSON.stringify(typeOf(root)))
+  return { schema: JSON.parse(JSON.stringify(mapping.type)), convert: (value) => apply(mapping, value) }
+}
+
+/** A field's default must be of its union's first type. */
+const orNull = (type: unknown, nullFirst: boolean) => (nullFirst ? ['null', type] : [type, 'null']).flat()
+
+function scalarOf(schema: Schema): unknown {
+  const { name, parameters } = schema
+  const type = TYPES[schema.type] ?? schema.type
+  const origin = { 'connect.version': schema.version, 'connect.parameters': parameters, 'connect.name': name }
+  if (name === DECIMAL) {
+    const scale = Number(parameters?.scale)
+    const precision = Number(parameters?.['connect.decimal.precision'] ?? (scale < 64 ? 64 : scale + 64))
+    return { type, scale, precision, ...origin, logicalType: 'decimal' }
+  }
+  const logicalType = LOGICAL_TYPES.get(name!)
+  if (logicalType) return { type, ...origin, logicalType }
+  if (schema.type === 'int8' || schema.type === 'int16') return { type, 'connect.type': schema.type }
+  return name === undefined ? type : { type, ...origin }
 }

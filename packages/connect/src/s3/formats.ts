@@ -1,9 +1,9 @@
 import { MillraceError, type SinkRecord } from '@millrace/core'
-import { avro, type FileFormat, jsonLines, parquet, raw } from '@millrace/formats'
+import { type FileFormat, jsonLines, parquet, raw } from '@millrace/formats'
 import type { Sibling } from '@millrace/s3'
 import type { Carried } from '../carried.ts'
 import type { Settings } from '../config/settings.ts'
-import { toAvro } from '../converters/to-avro.ts'
+import { avroFiles, readAvroStyle } from '../converters/avro.ts'
 import { type Data, perSchema, type Schema, sourceOf, struct } from '../data/schema.ts'
 import { toJson } from '../data/to-json.ts'
 
@@ -21,7 +21,6 @@ const HEADER = struct(['key', 'value'].map((field) => ({ type: 'string', optiona
 const HEADERS: Schema = { type: 'array', items: HEADER, optional: false }
 const WRAPPED_HEADERS = struct([{ ...HEADERS, field: 'headers' }])
 const wrappedKey = perSchema((schema) => struct([{ ...schema, field: 'key' }]))
-const avroOf = perSchema((schema) => ({ kind: 'avro', schema: toAvro(schema) }))
 
 export interface Format {
   readonly name: keyof typeof CLASSES
@@ -46,7 +45,7 @@ export function formatReader(settings: Settings): (key: string, fallback: Format
   const extension = settings.text('format.bytearray.extension') ?? '.bin'
   const separator = settings.exact('format.bytearray.separator') ?? '\n'
   settings.ignore(['schemas.cache.config', 'schema.cache.size', 'connect.meta.data', 'allow.optional.map.keys'])
-  settings.refuse('enhanced.avro.schema.support', '', 'false')
+  const avroStyle = readAvroStyle(settings)
 
   const row = ({ value }: Data) => value
   const formats: Record<Format['name'], Omit<Format, 'name'>> = {
@@ -59,14 +58,7 @@ export function formatReader(settings: Settings): (key: string, fallback: Format
     AvroFormat: {
       extension: '.avro',
       row,
-      files: (schemaOf) =>
-        avro({
-          codec: avroCodec,
-          schema: (record: SinkRecord) => {
-            const schema = schemaOf(record)
-            return schema && avroOf(schema)
-          },
-        }),
+      files: (schemaOf) => avroFiles(avroCodec, avroStyle, schemaOf),
     },
     ParquetFormat: {
       extension: `${PARQUET_EXTENSIONS[parquetCodec]}.parquet`,
