@@ -57,9 +57,10 @@ const SSL_MODES = new Map<string, SslMode>([
 
 /** In lower case, without dashes and underscores. */
 const PARAMETERS = `user password host port socket socketpath dbname currentschema options applicationname ssl usessl
-  requiressl verifyservercertificate sslmode sslrootcert sslca serversslcert sslcert sslkey channelbinding`.split(/\s+/)
+  requiressl verifyservercertificate sslmode sslrootcert sslca serversslcert sslcert sslkey channelbinding
+  sslfactory trustservercertificate enabledtlsprotocols tlsversions`.split(/\s+/)
 
-const SERVER = /^\/\/(?:([^/?]*)@)?(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d{1,5}))?(?:\/([^/?@]*))?$/i
+const SERVER = /^\/\/(?:([^/?]*)@)?(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d{1,5}))?(?:\/([^?@]*))?$/i
 const LONGEST = 8192
 
 /** No message quotes the URL: in a malformed one, any part may be the password. */
@@ -95,6 +96,11 @@ function tlsWishOf(
   parameters: Map<string, string>,
   kind: ServerAddress['kind'],
 ): Pick<ServerAddress, 'sslMode' | 'wantsTls'> {
+  const factory = parameters.get('sslfactory')
+  if (factory && !factory.startsWith('org.postgresql.ssl.')) throw badUrl('names a Java class in sslfactory')
+  // Node speaks TLS 1.2 or 1.3, whichever is the newest that the server has.
+  const versions = parameters.get('enabledtlsprotocols') ?? parameters.get('tlsversions')
+  if (versions && !versions.includes('TLSv1.2')) throw badUrl('must allow TLSv1.2 if it lists versions of TLS')
   const named = parameters.get('sslmode')
   if (named !== undefined) {
     const mode = SSL_MODES.get(named.toLowerCase().replace('_', '-'))
@@ -109,7 +115,8 @@ function tlsWishOf(
   if (flag('ssl') === false || flag('usessl') === false) return { sslMode: 'disable' }
   if (flag('verifyservercertificate')) return { sslMode: 'verify-ca' }
   const wantsTls = Boolean(flag('ssl') || flag('usessl') || flag('requiressl'))
-  if (flag('verifyservercertificate') === false) return { sslMode: wantsTls ? 'require' : 'prefer' }
+  const trustsAnyone = flag('trustservercertificate') || parameters.get('sslfactory')?.endsWith('NonValidatingFactory')
+  if (trustsAnyone || flag('verifyservercertificate') === false) return { sslMode: wantsTls ? 'require' : 'prefer' }
   return flag('ssl') || (flag('usessl') && kind === 'mariadb') ? { sslMode: 'verify-full' } : { wantsTls }
 }
 
@@ -146,7 +153,8 @@ export function parseUrl(url: unknown): Address {
   const location = rest.slice(0, mark)
   // PostgreSQL's Java driver also takes jdbc:postgresql:shop.
   const match = SERVER.exec(jdbc && /^[\w-]+$/.test(location) ? `///${location}` : location)
-  if (!match) {
+  // Only the Java drivers take a slash for part of the database's name.
+  if (!match || (!jdbc && match[4]?.includes('/'))) {
     throw badUrl(
       `must look like ${kind}://user:password@host:port/database, with one host. In a password, write / and ? as %2F and %3F`,
     )
