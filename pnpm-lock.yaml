@@ -263,6 +263,9 @@ importers:
       '@millrace/s3':
         specifier: 0.0.0
         version: link:../s3
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
       jsonc-parser:
         specifier: ^3.3.1
         version: 3.3.1

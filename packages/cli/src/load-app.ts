@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { extname, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import type { OpenedConnector } from '@millrace/connect'
 import { INTERNAL, MillraceError, type Plan, planOf, reasonOf, type Topology } from '@millrace/core'
 import { exports as subpaths } from '../../../package.json' with { type: 'json' }
 
@@ -64,8 +65,15 @@ async function loadTopology(file: string): Promise<Topology> {
   )
 }
 
-/** The plan of a topology file or of a Kafka Connect config, and what the user should know about its translation. */
-export async function loadApp(file: string): Promise<{ plan: Plan; warnings: readonly string[] }> {
+export interface LoadedApp {
+  readonly plan: Plan
+  /** What the user should know about a config's translation. */
+  readonly warnings: readonly string[]
+  readonly connector?: OpenedConnector
+}
+
+/** Loads a topology file or a Kafka Connect config. `offline` asks no server anything, for a plan that is only shown. */
+export async function loadApp(file: string, { offline = false } = {}): Promise<LoadedApp> {
   const stats = statSync(file, { throwIfNoEntry: false })
   if (!stats?.isFile()) {
     throw new MillraceError('MR_LOAD', stats ? `${file} is not a file.` : `there is no file ${file}.`)
@@ -78,7 +86,7 @@ export async function loadApp(file: string): Promise<{ plan: Plan; warnings: rea
       `${file} is neither a topology (.ts, .js) nor a Kafka Connect config (.json, .properties).`,
     )
   }
-  const { loadConnector } = await import('@millrace/connect')
-  const { app, warnings } = await loadConnector(file)
-  return { plan: planOf(app), warnings }
+  const { openConnector } = await import('@millrace/connect')
+  const connector = await openConnector(file, {}, offline)
+  return { plan: planOf(connector.app), warnings: connector.warnings, connector }
 }

@@ -1,3 +1,9 @@
 export { readProperties } from './config/properties.ts'
 export { type ConnectorConfig, readConnectorConfig } from './config/read.ts'
-export { type ConnectorOptions, type LoadedConnector, loadConnector } from './load.ts'
+export {
+  type ConnectorOptions,
+  type LoadedConnector,
+  loadConnector,
+  type OpenedConnector,
+  openConnector,
+} from './load.ts'

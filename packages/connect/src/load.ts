@@ -5,6 +5,7 @@ import {
   checkFunction,
   checkKeys,
   checkName,
+  type Log,
   layOut,
   planOf,
   Stream,
@@ -17,12 +18,12 @@ import { readErrorHandling } from './config/errors.ts'
 import { type Environment, resolveProviders } from './config/providers.ts'
 import { badConfig, type ConnectorConfig, flatten, readConfig } from './config/read.ts'
 import { Report } from './config/report.ts'
+import { SECRET_KEY, withoutSecrets } from './config/secrets.ts'
 import { Settings, words } from './config/settings.ts'
-import type { Connector, Through } from './connector.ts'
+import { rewording } from './config/wording.ts'
+import type { ConnectOffset, SourcePositions, Through } from './connector.ts'
+import { ANY_SINK, readConnectorClass } from './connector-classes.ts'
 import { readConverter } from './converters/read.ts'
-import { jdbcSink } from './jdbc/sink.ts'
-import { jdbcSourceConnector } from './jdbc/source.ts'
-import { s3Sink } from './s3/sink.ts'
 import { readTransforms, type Step } from './transforms/chain.ts'
 
 export interface ConnectorOptions<V = unknown, K = unknown> {
@@ -40,16 +41,6 @@ export interface LoadedConnector {
   readonly warnings: readonly string[]
 }
 
-const CLASSES = {
-  S3SinkConnector: 'io.confluent.connect.s3',
-  JdbcSinkConnector: 'io.confluent.connect.jdbc',
-  JdbcSourceConnector: 'io.confluent.connect.jdbc',
-}
-const CONNECTORS: Record<keyof typeof CLASSES, Connector> = {
-  S3SinkConnector: s3Sink,
-  JdbcSinkConnector: jdbcSink,
-  JdbcSourceConnector: jdbcSourceConnector,
-}
 const HEADER_CONVERTERS = {
   SimpleHeaderConverter: 'org.apache.kafka.connect.storage',
   StringConverter: 'org.apache.kafka.connect.storage',
@@ -74,24 +65,24 @@ function readName(settings: Settings, path: string | undefined): string {
 /** Reads every key, and leaves the problems in the settings' report. */
 export function readConnector(settings: Settings, path?: string) {
   const name = readName(settings, path)
-  settings.required('connector.class')
-  const kind = settings.className('connector.class', CLASSES, ` Use ${Object.keys(CLASSES).join(', ')}.`)
+  const kind = readConnectorClass(settings)
+  const reword = rewording(kind?.optionNames ?? {})
   const { from, group = `connect-${name}`, ...clients } = readClients(settings)
   const framework = {
+    name,
     from,
     key: readConverter(settings, 'key'),
     value: readConverter(settings, 'value'),
-    steps: readTransforms(settings),
-    onError: readErrorHandling(settings, name, `${kind && CLASSES[kind]}.${kind}`),
+    steps: readTransforms(settings, kind?.traits(settings) ?? ANY_SINK),
+    onError: readErrorHandling(settings, name, kind?.name ?? '', reword),
   }
   settings.integer('tasks.max', 1)
   settings.className('header.converter', HEADER_CONVERTERS, ' Headers are read as text.')
   settings.ignore(words('tasks.max.enforce config.action.reload offset.flush.interval.ms connector.plugin.version'))
-  settings.ignore(settings.keys().filter((key) => /^config\.providers(?:$|\.(?:env|file)\.class$)/.test(key)))
-  const build = kind && CONNECTORS[kind](settings, framework)
+  settings.ignore(settings.keys().filter((key) => /^config\.providers(?:$|\.[^.]+\.class$)/.test(key)))
+  const build = kind?.read(settings, framework)
   if (kind) settings.report.checkUnknown()
-  const takeOverGroup = kind === 'JdbcSourceConnector' ? undefined : group
-  return { name, build, steps: framework.steps, plan: { ...clients, takeOverGroup } }
+  return { name, type: kind?.type, group, build, steps: framework.steps, plan: { ...clients, reword } }
 }
 
 /** Refuses operators that part a sink from its topic where something depends on the two being one stage. */
@@ -111,6 +102,76 @@ function checkOperators(app: Topology, steps: readonly Step[], takesOver: boolea
   }
 }
 
+/** Describing an app logs in nowhere, so it goes on without a login that a provider cannot find here. */
+const isLogin = (key: string) => SECRET_KEY.test(key) || /\.user(?:name)?$/.test(key)
+
+async function readSettings(config: string | ConnectorConfig, env: Environment, offline: boolean) {
+  const problems: string[] = []
+  const written = flatten(typeof config === 'string' ? await readConfig(config) : config, problems)
+  const { resolved, provided, failures } = resolveProviders(written, env)
+  const settings = new Settings(new Report(resolved, provided, problems))
+  for (const [key, reason] of failures) settings[offline && isLogin(key) ? 'warn' : 'problem'](key, reason)
+  return { written, settings }
+}
+
+/** A connector as the command runs and shows it. */
+export interface OpenedConnector extends LoadedConnector {
+  /** The connector's name in Connect, which may not be fit for an app. */
+  readonly name: string
+  readonly type: 'sink' | 'source'
+  /** Its keys as they were written, with secrets hidden. */
+  readonly config: Readonly<Record<string, string>>
+  /** Its committed offsets in Connect's form. `positions` gives those of the app's sources. */
+  offsets(log: Log, positions: () => Promise<ReadonlyMap<string, unknown>>): Promise<ConnectOffset[]>
+}
+
+async function groupOffsets(log: Log, group: string): Promise<ConnectOffset[]> {
+  return (await log.groupOffsets(group))
+    .toSorted((a, b) => a.topic.localeCompare(b.topic, 'en') || a.partition - b.partition)
+    .map(({ topic, partition, offset }) => ({
+      partition: { kafka_partition: partition, kafka_topic: topic },
+      offset: { kafka_offset: offset },
+    }))
+}
+
+/** As `loadConnector`. An app that is loaded `offline` has asked no server anything, and is fit only to be described. */
+export async function openConnector<V, K>(
+  config: string | ConnectorConfig,
+  { through, takeOver = true, env = process.env }: ConnectorOptions<V, K>,
+  offline: boolean,
+): Promise<OpenedConnector> {
+  const path = typeof config === 'string' ? config : undefined
+  const { written, settings } = await readSettings(config, env, offline)
+  const { name, type, group, build, steps, plan } = readConnector(settings, path)
+  const { report } = settings
+  report.check(path ?? 'the connector config')
+
+  let source: SourcePositions | undefined
+  const app = topology(appName(name), {
+    ...plan,
+    ...(type === 'source'
+      ? { beforeStart: (start) => source!.beforeStart(start) }
+      : { takeOverGroup: takeOver ? group : undefined }),
+  })
+  const operators: Through | undefined =
+    through &&
+    ((stream) => {
+      const result = through(stream as Stream<V, K>, app)
+      if (result instanceof Stream) return result
+      throw badOption('loadConnector: what through returns', 'a stream', result)
+    })
+  source = (await build!(app, operators, { takeOver, offline })) ?? undefined
+  if (type === 'sink') checkOperators(app, steps, takeOver)
+  return {
+    app,
+    warnings: report.warnings,
+    name,
+    type: type!,
+    config: { ...withoutSecrets(written, report.asked), name },
+    offsets: async (log, positions) => (source ? source.offsets(await positions()) : groupOffsets(log, group)),
+  }
+}
+
 /**
  * Turns a Kafka Connect config, a file's path or its keys, into an app. It throws `MR_CONFIG` with every problem.
  *
@@ -122,28 +183,9 @@ export async function loadConnector<V = unknown, K = unknown>(
   options: ConnectorOptions<V, K> = {},
 ): Promise<LoadedConnector> {
   checkKeys('loadConnector', options, ['through', 'takeOver', 'env'])
-  const { takeOver = true } = options
+  const { takeOver = true, through } = options
   if (typeof takeOver !== 'boolean') throw badOption('loadConnector: takeOver', 'true or false', takeOver)
-  const through = options.through && checkFunction('loadConnector: through', options.through)
-  const path = typeof config === 'string' ? config : undefined
-  const problems: string[] = []
-  const entries = flatten(path === undefined ? config : await readConfig(path), problems)
-  const { resolved, provided, failures } = resolveProviders(entries, options.env ?? process.env)
-  const report = new Report(resolved, provided, problems)
-  for (const [key, reason] of failures) report.problem(key, reason)
-  const settings = new Settings(report)
-  const { name, build, steps, plan } = readConnector(settings, path)
-  report.check(path ?? 'the connector config')
-
-  const app = topology(appName(name), takeOver ? plan : { ...plan, takeOverGroup: undefined })
-  const operators: Through | undefined =
-    through &&
-    ((stream) => {
-      const result = through(stream as Stream<V, K>, app)
-      if (result instanceof Stream) return result
-      throw badOption('loadConnector: what through returns', 'a stream', result)
-    })
-  await build!(app, operators)
-  if (plan.takeOverGroup) checkOperators(app, steps, takeOver)
-  return { app, warnings: report.warnings }
+  if (through) checkFunction('loadConnector: through', through)
+  const { app, warnings } = await openConnector(config, options, false)
+  return { app, warnings }
 }

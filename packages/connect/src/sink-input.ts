@@ -12,8 +12,8 @@ interface Needs {
   readonly keys: boolean
   /** The converter's serde for bare values will do. */
   readonly bare: boolean
-  /** A last change to each record. */
-  readonly finish?: (record: ConnectRecord) => ConnectRecord
+  /** A last change to each record. Null drops it. */
+  readonly finish?: (record: ConnectRecord) => ConnectRecord | null
 }
 
 /** Connect puts no bound on how far ahead a timestamp may be. */
@@ -38,6 +38,12 @@ export class SinkInput extends Carried {
     if (typeof onError === 'object' && (names.includes(onError.topic) || pattern?.test(onError.topic))) {
       settings.problem('errors.deadletterqueue.topic.name', 'the connector would read its own dead letters.')
     }
+  }
+
+  /** The topic name that every record has after the transforms, if there is just one. */
+  get onlyTopic(): string | undefined {
+    const routed = this.framework.steps.some(({ changes }) => changes === 'topic')
+    return routed || this.topics instanceof RegExp || this.topics.length !== 1 ? undefined : this.topics[0]
   }
 
   read(app: Topology, { keys, bare, finish = (record) => record }: Needs): Stream<unknown, unknown> {

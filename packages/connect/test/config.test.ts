@@ -1,15 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { outline, planOf } from '@millrace/core'
 import { describe, expect, it } from 'vitest'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { Report } from '../src/config/report.ts'
 import { Settings } from '../src/config/settings.ts'
-import { loadConnector } from '../src/index.ts'
+import { loadConnector, openConnector } from '../src/index.ts'
 import { jodaFormat } from '../src/java/date-pattern.ts'
-import { readPolling } from '../src/jdbc/polling.ts'
+import { wholeMatch } from '../src/java/regex.ts'
 import { readConnector } from '../src/load.ts'
-import { JDBC, S3, TRANSFORMS } from './workbench.ts'
+import { DEBEZIUM_SINK, JDBC, S3, TRANSFORMS, UNWRAP } from './workbench.ts'
 
 const SQL = { ...JDBC, 'connection.url': 'jdbc:postgresql://127.0.0.1:5432/shop' }
 const SOURCE = {
@@ -119,6 +119,7 @@ describe('problems', () => {
     ['delete.enabled', { ...SQL, 'delete.enabled': 'true' }],
     ['connection.url', { ...SQL, 'connection.url': 'jdbc:oracle:thin:@db:1521/shop' }],
     ['connection.pasword', { ...SQL, 'connection.pasword': 'x' }],
+    ['millrace.anything', { ...SQL, 'millrace.anything': 'x' }],
     ['timestamp.fields.list', { ...SQL, 'timestamp.fields.list': 'at' }],
     ['transforms.t.replacement', { ...SQL, ...transform('RegexRouter', { regex: '(.*)', replacement: '$2' }) }],
     ['transforms.t.predicate', { ...SQL, ...transform('Filter', { predicate: 'none' }) }],
@@ -159,7 +160,10 @@ it.each([
   [{ ...SQL, 'errors.tolerance': 'all', 'pk.fields': 'id' }, ['errors.tolerance', 'pk.fields']],
   [{ ...SQL, 'errors.deadletterqueue.topic.name': 'dead' }, ['errors.deadletterqueue.topic.name']],
   [{ ...SQL, ...transform('Flatten$Value', { delimiter: '_' }), transforms: '' }, ['transforms']],
-  [{ ...SOURCE, mode: 'incrementing' }, ['mode']],
+  [
+    { ...SQL, 'schema.generator.class': 'any', topic: 'orders', 'max.retry': '1' },
+    ['schema.generator.class', 'topic', 'max.retry'],
+  ],
 ])('warns of traps (%#)', async (config, keys) => {
   expect((await loadConnector(config)).warnings.map((warning) => warning.split(':')[0])).toEqual(keys)
 })
@@ -176,7 +180,7 @@ it('fills in the env and file providers, and passes on the client settings', asy
     'consumer.override.fetch.max.bytes': '1024',
   }
   const plan = planOf((await loadConnector(config, { env: { STAGE: 'test', ZONE: 'a' } })).app)
-  expect(plan.settings).toEqual({
+  expect(plan.settings).toMatchObject({
     transactionalId: 'test-a',
     takeOverGroup: 'old-group',
     client: { 'fetch.max.bytes': '1024' },
@@ -209,26 +213,69 @@ it.each([
   expect(jodaFormat(pattern, zone, locale)(Date.parse('2024-12-31T00:05:30.123Z'))).toBe(expected)
 })
 
+it.each([
+  ['[^.]++.(.*)', 'shop.orders', true],
+  ['a++a', 'aaa', false],
+  ['\\d*+\\++', '12++', true],
+])("reads Java's possessive quantifier in %s", (pattern, text, matches) => {
+  expect(wholeMatch(pattern).test(text)).toBe(matches)
+})
+
 it('has each key that a connector takes in the manual', () => {
   const manual = readFileSync(new URL('../../../docs/from-connect.md', import.meta.url), 'utf8')
-  const keys = [S3, SQL, SOURCE, { ...SQL, ...AVRO, 'key.converter': 'StringConverter' }].flatMap((config) => {
+  const keys = [
+    S3,
+    SQL,
+    SOURCE,
+    { ...SQL, 'connector.class': DEBEZIUM_SINK, ...UNWRAP },
+    { ...SQL, ...AVRO, 'key.converter': 'StringConverter' },
+  ].flatMap((config) => {
     const report = new Report(new Map(Object.entries(config)))
     readConnector(new Settings(report))
-    return [...report.asked].map((key) => key.replace(/^(?:key|value)\.converter\./, ''))
+    return [...report.asked].map((key) => key.replace(/^(?:(?:key|value)\.converter|transforms\.\w+)\./, ''))
   })
   expect(keys.length).toBeGreaterThan(150)
   expect([...new Set(keys)].filter((key) => !manual.includes(`\`${key}\``))).toEqual([])
 })
 
-describe("a source that takes a connector's place", () => {
-  const timed = { mode: 'timestamp', 'timestamp.column.name': 'at' }
+it('fills in the directory provider, under its usual names and one that the config declares', async () => {
+  const folder = dirname(file('group', 'old-group\n'))
+  const groupBy = async (provider, key = 'group') => {
+    const config = {
+      ...SQL,
+      'config.providers.vault.class': 'org.apache.kafka.common.config.provider.DirectoryConfigProvider',
+      'consumer.override.group.id': `\${${provider}:${folder}:${key}}-2`,
+    }
+    return planOf((await loadConnector(config)).app).settings.takeOverGroup
+  }
+  for (const provider of ['directory', 'dir', 'vault']) expect(await groupBy(provider)).toBe('old-group-2')
+  await expect(groupBy('directory', 'none')).rejects.toThrow(/group\.id: cannot read .*none: there is no such file/)
+  await expect(groupBy('directory', '../group')).rejects.toThrow("takes a file's bare name")
+})
 
-  it.each([
-    [{ mode: 'incrementing' }, 'writes again the rows that Connect wrote'],
-    [{ ...timed, 'timestamp.initial': '-1' }, 'misses the rows since Connect stopped'],
-  ])('is warned of, with %j', (keys, harm) => {
-    const report = new Report(new Map(Object.entries(keys)))
-    readPolling(new Settings(report))
-    expect(report.warnings).toEqual([expect.stringContaining(harm)])
+it('shows a config without its secrets', async () => {
+  const config = {
+    ...SQL,
+    'connection.url': 'jdbc:postgresql://app:hunter2@127.0.0.1/shop?password=hunter2&currentSchema=s',
+    'connection.password': 'hunter2',
+    'consumer.override.sasl.jaas.config': 'PlainLoginModule required username="u" password="hunter2";',
+    'consumer.override.ssl.key.password': `\${env:KEY}`,
+    'vendor.auth': 'hunter2',
+  }
+  expect((await openConnector(config, { env: { KEY: 'hunter2' } }, true)).config).toEqual({
+    ...config,
+    'connection.url': 'jdbc:postgresql://app:***@127.0.0.1/shop?password=***&currentSchema=s',
+    'connection.password': '***',
+    'consumer.override.sasl.jaas.config': '***',
+    'vendor.auth': '***',
   })
+})
+
+it("words the library's advice in a config's keys, and leaves quoted text alone", async () => {
+  const { reword } = planOf((await loadConnector(SQL)).app).settings
+  expect(
+    reword('jdbc: no "autoCreate" in table "t". Set autoCreate: true, or raise timeout. Else set onError on the sink.'),
+  ).toBe(
+    'no "autoCreate" in table "t". Set auto.create=true, or raise millrace.timeout.ms. Else set errors.tolerance=all.',
+  )
 })

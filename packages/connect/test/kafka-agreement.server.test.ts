@@ -7,17 +7,20 @@ import { kafkaClasspath, QUICK_JVM } from '../../../test/servers/kafka-jars.ts'
 import { runProcess } from '../../../test/servers/process.ts'
 import { Report } from '../src/config/report.ts'
 import { Settings } from '../src/config/settings.ts'
+import { ANY_SINK } from '../src/connector-classes.ts'
 import { readConverter } from '../src/converters/read.ts'
 import { NO_DATA } from '../src/data/schema.ts'
 import { applyTransforms, readTransforms } from '../src/transforms/chain.ts'
-import { CASES } from './kafka-cases.ts'
+import { DEBEZIUM_CASES, debeziumClasspath } from './debezium-cases.ts'
+import { CASES as KAFKA_CASES } from './kafka-cases.ts'
 
+const CASES = { ...KAFKA_CASES, ...DEBEZIUM_CASES }
 const ORACLE = fileURLToPath(new URL('ConnectOracle.java', import.meta.url))
 
 function ours({ config, output, key, value, headers, ...place }) {
   const settings = new Settings(new Report(new Map(Object.entries(config))))
   const [keys, values] = [readConverter(settings, 'key'), readConverter(settings, 'value')]
-  const steps = readTransforms(settings)
+  const steps = readTransforms(settings, ANY_SINK)
   settings.report.checkUnknown()
   settings.report.check('the case')
   const writer = readConverter(new Settings(new Report(new Map(Object.entries(output)))), 'value').serde
@@ -65,14 +68,18 @@ const DIFFERENCES = {
     !kafka.error && /must be a timestamp.* got -?\d{16,}n/.test(millrace.error),
 }
 
-describeWith(['kafka'], "Apache Kafka's own converters and transforms", () => {
+describeWith(['kafka'], "Apache Kafka's and Debezium's own converters and transforms", () => {
   const all = Object.values(CASES).flat()
   let outcomes
 
   beforeAll(async () => {
     const input = all.map((each) => `${JSON.stringify(each)}\n`).join('')
     const flags = [...QUICK_JVM, '-Duser.language=en', '-Duser.country=US']
-    const lines = await runProcess('java', [...flags, '-cp', kafkaClasspath, ORACLE], { input })
+    const lines = await runProcess(
+      'java',
+      [...flags, '-cp', `${kafkaClasspath}:${await debeziumClasspath()}`, ORACLE],
+      { input },
+    )
     const answers = lines.trim().split('\n')
     expect(answers).toHaveLength(all.length)
     outcomes = new Map(all.map((each, at) => [each, { each, kafka: JSON.parse(answers[at]), millrace: ours(each) }]))

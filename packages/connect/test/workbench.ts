@@ -19,6 +19,10 @@ export const S3 = {
 
 export const JDBC = { name: 'rows', 'connector.class': 'JdbcSinkConnector', topics: 'orders', 'auto.create': 'true' }
 
+export const DEBEZIUM_SINK = 'io.debezium.connector.jdbc.JdbcSinkConnector'
+
+export const UNWRAP = { transforms: 'unwrap', 'transforms.unwrap.type': 'io.debezium.transforms.ExtractNewRecordState' }
+
 /** A JsonConverter envelope for a struct whose fields are types, or whole schemas. */
 export function enveloped(types: object, payload: object, name = 'row') {
   const fields = Object.entries(types).map(([field, type]) => ({
@@ -56,6 +60,7 @@ export function workbench(where = {}) {
 
   return {
     bucket,
+    url,
     keys,
     start,
     withLog,

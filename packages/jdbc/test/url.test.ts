@@ -20,6 +20,11 @@ describe('database URLs', () => {
     ['postgresql:///shop?host=/run/postgresql', { host: '/run/postgresql', database: 'shop' }],
     ['jdbc:postgresql:shop', { host: 'localhost', database: 'shop' }],
     ['jdbc:mysql://db/shop?useSSL=false&serverTimezone=UTC', { kind: 'mysql', port: 3306, sslMode: 'disable' }],
+    ['jdbc:mariadb://db/shop?useSsl=true&trustServerCertificate=true', { sslMode: 'require' }],
+    [
+      'jdbc:postgresql://db/a/b?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory',
+      { database: 'a/b', sslMode: 'require' },
+    ],
     ['jdbc:mysql://db/shop?sslMode=VERIFY_IDENTITY', { sslMode: 'verify-full' }],
     [' jdbc:mariadb://db:3307/shop?useSsl=true\n', { kind: 'mariadb', port: 3307, sslMode: 'verify-full' }],
     ['jdbc:sqlite:data/my shop.db', { kind: 'sqlite', path: 'data/my shop.db' }],

@@ -17,7 +17,7 @@ export function addDescribeCommand(program: Command): void {
     .argument('<file>', 'topology.ts, or connector.json')
     .addOption(new Option('--format <format>', 'how to show it').choices(Object.keys(FORMATS)).default('text'))
     .action(async (file: string, { format }: { format: keyof typeof FORMATS }) => {
-      const { plan, warnings } = await loadApp(file)
+      const { plan, warnings } = await loadApp(file, { offline: true })
       const described = outline(plan)
       console.log(printable(FORMATS[format](described)))
       for (const warning of [...warnings, ...described.warnings]) console.error(printable(`Warning: ${warning}`))

@@ -9,7 +9,7 @@ function stageOf(error: unknown): StageError | undefined {
   return error instanceof Error ? stageOf(error.cause) : undefined
 }
 
-function contextHeaders({ code, message, origin, cause }: Failure, name: string, className: string) {
+function contextHeaders({ code, origin, cause }: Failure, message: string, name: string, className: string) {
   const failed = stageOf(cause)
   return Object.entries({
     topic: origin.topic,
@@ -26,7 +26,12 @@ function contextHeaders({ code, message, origin, cause }: Failure, name: string,
 }
 
 /** The `errors.*` keys as an `onError`. `className` is the connector's. */
-export function readErrorHandling(settings: Settings, name: string, className: string): OnError {
+export function readErrorHandling(
+  settings: Settings,
+  name: string,
+  className: string,
+  reword: (message: string) => string,
+): OnError {
   const tolerant = settings.choice('errors.tolerance', ['none', 'all'], 'none') === 'all'
   const topic = settings.parsed(TOPIC, (text) => checkTopic('it', text))
   const withContext = settings.flag('errors.deadletterqueue.context.headers.enable', false)
@@ -42,5 +47,7 @@ export function readErrorHandling(settings: Settings, name: string, className: s
     settings.warn(TOPIC, 'it has no effect unless errors.tolerance is all: a bad record stops the run.')
   if (tolerant && !topic) settings.warn('errors.tolerance', `with no ${TOPIC}, bad records are counted and dropped.`)
   if (!tolerant || !topic) return tolerant ? 'skip' : 'fail'
-  return deadLetter(topic, { headers: (failure) => (withContext ? contextHeaders(failure, name, className) : []) })
+  return deadLetter(topic, {
+    headers: (failure) => (withContext ? contextHeaders(failure, reword(failure.message), name, className) : []),
+  })
 }

@@ -8,7 +8,11 @@ export type ConnectorConfig = Readonly<Record<string, unknown>>
 
 export type Entries = ReadonlyMap<string, string>
 
-const BESIDE_CONFIG = ['name', 'config', 'tasks', 'type', 'initial_state']
+const BESIDE_CONFIG = ['name', 'config', 'tasks', 'type', 'initial_state', 'offsets']
+
+/** The key for a source's first offsets, which may also stand beside `config` as `offsets`. */
+export const OFFSETS_KEY = 'millrace.source.offsets'
+
 const JSON_ADVICE: Record<string, string> = {
   InvalidCommentToken: 'Remove the comment, since JSON has none.',
   CommaExpected: 'A comma is missing before this.',
@@ -56,7 +60,7 @@ export function flatten(config: unknown, problems: string[]): Entries {
   if (!hasFields(config)) throw badConfig('a connector config must be one object of keys, or { name, config }.')
   let keys = config
   if (hasFields(config.config)) {
-    keys = { name: config.name, ...config.config }
+    keys = { name: config.name, [OFFSETS_KEY]: config.offsets, ...config.config }
     if (config.name != null && keys.name !== config.name) problems.push('name: it differs from the name in "config".')
     for (const key of Object.keys(config)) {
       if (!BESIDE_CONFIG.includes(key)) problems.push(`${key}: it belongs inside "config".`)
@@ -68,7 +72,7 @@ export function flatten(config: unknown, problems: string[]): Entries {
   const entries = new Map<string, string>()
   for (const [key, value] of Object.entries(keys)) {
     if (value === null || value === undefined) continue
-    const text = textOf(value)
+    const text = key === OFFSETS_KEY && typeof value === 'object' ? stringifyJson(value) : textOf(value)
     if (text === undefined) problems.push(`${key}: it must be text, a number or a boolean. Keys are flat, with dots.`)
     else entries.set(key, text)
   }

@@ -1,12 +1,18 @@
 import { suggest } from '@millrace/core'
+import { distance } from 'fastest-levenshtein'
 import { badConfig, type Entries } from './read.ts'
+import { SECRET_KEY } from './secrets.ts'
 
-const SECRET_KEY = /pass|secret|token|jaas|credential|user\.info|customer\.key|keystore\.key/i
+/** A key this close to one that matters is taken for a slip of the hand. */
+const TYPO_DISTANCE = 2
+const LOOKS_LIKE_KEY = /^[a-z][a-z\d_-]*(?:\.[\w-]+)+$/
 const MAY_HOLD_SECRET = /url|query/i
 
 /** What reading a config has found: the keys that were asked for, its problems, and its likely mistakes. */
 export class Report {
   readonly asked = new Set<string>()
+  /** The keys that were asked for only to be passed over. */
+  readonly idle = new Set<string>()
   readonly warnings: string[] = []
   private readonly byKey = new Map<string, string>()
 
@@ -31,14 +37,19 @@ export class Report {
     return SECRET_KEY.test(key) || MAY_HOLD_SECRET.test(key) ? '' : `, got ${JSON.stringify(this.hidden(value))}`
   }
 
-  /** Refuses each key that nothing asked for. */
+  /** Connect passes over a key that it does not know, so that is a warning, unless it misspells a key that matters. */
   checkUnknown(): void {
+    const missing = [...this.asked].filter((key) => !this.entries.has(key) && !this.idle.has(key))
     for (const [key, value] of this.entries) {
       if (this.asked.has(key)) continue
-      const suggestion = suggest(key, [...this.asked])
+      const meant = missing.find((known) => distance(known, key.toLowerCase()) <= TYPO_DISTANCE)
+      if (meant) this.problem(key, `it is not a key of this connector. Did you mean "${meant}"?`)
+      else if (key.startsWith('millrace.'))
+        this.problem(key, `it is not a key of this connector.${suggest(key, missing)}`)
       // A value that was broken onto its own line reads as a key, and may be a password.
-      if (value === '' && !suggestion) this.problem('(a line)', 'it has no value, and is no known key.')
-      else this.problem(key, `it is not a key of this connector.${suggestion}`)
+      else if (value === '' && !LOOKS_LIKE_KEY.test(key))
+        this.problem('(a line)', 'it has no value, and is no known key.')
+      else this.warnings.push(`${key}: it is not a key of this connector, and has no effect.${suggest(key, missing)}`)
     }
   }
 

@@ -40,12 +40,19 @@ export class Settings {
   /** The value with its white space. */
   exact(key: string): string | undefined {
     this.report.asked.add(this.prefix + key)
+    this.report.idle.delete(this.prefix + key)
     return this.report.entries.get(this.prefix + key)
   }
 
   /** Trimmed, as Connect reads it. A blank value counts as none. */
   text(key: string): string | undefined {
     return this.exact(key)?.trim() || undefined
+  }
+
+  /** The key to read of a setting that also has an older name. */
+  either(key: string, older: string): string {
+    this.ignore([older])
+    return !this.text(key) && this.report.entries.has(this.prefix + older) ? older : key
   }
 
   required(key: string, when = ''): string {
@@ -104,7 +111,10 @@ export class Settings {
 
   /** Accepts keys that have no effect here. */
   ignore(keys: readonly string[]): void {
-    for (const key of keys) this.exact(key)
+    for (const key of keys) {
+      if (!this.report.asked.has(this.prefix + key)) this.report.idle.add(this.prefix + key)
+      this.report.asked.add(this.prefix + key)
+    }
   }
 
   /** Refuses a key that would change the output, unless it has one of the `harmless` values. */

@@ -1,5 +1,6 @@
 import { badValue, CalendarDate, Decimal, formatPath, TimeOfDay } from '@millrace/core'
 import { decimalFromBytes, fieldOf, hasFields, setField } from '@millrace/formats'
+import { isDebezium } from '../debezium/envelope.ts'
 import { narrowed, shortFloat } from '../java/numbers.ts'
 import { BITS, DATE, DECIMAL, type Schema, TIME, TIMESTAMP } from './schema.ts'
 
@@ -50,7 +51,10 @@ function scalarOf({ type, name, parameters }: Schema, json: unknown): unknown {
 
 /** The value that JsonConverter's `json` stands for. With `fill`, a null takes its schema's default. */
 export function fromJson(schema: Schema, json: unknown, fill: boolean, root = 'value'): unknown {
+  const isChange = fill && isDebezium(schema)
   const path: PropertyKey[] = []
+  // A change event's `source` is Debezium's own, and holds no column.
+  const inColumn = () => isChange && !(path.length > 1 && path[0] === 'source')
 
   function inside(step: PropertyKey, schema: Schema, json: unknown): unknown {
     path.push(step)
@@ -74,7 +78,7 @@ export function fromJson(schema: Schema, json: unknown, fill: boolean, root = 'v
   function read(schema: Schema, json: unknown): unknown {
     let value: unknown
     if (json === null || json === undefined) {
-      if (fill && schema.default !== undefined) return read(schema, schema.default)
+      if (fill && schema.default !== undefined && !(schema.optional && inColumn())) return read(schema, schema.default)
       if (schema.optional) return null
     } else if (schema.type === 'struct') value = hasFields(json) ? structOf(schema, json) : undefined
     else if (schema.type === 'map') value = mapOf(schema, json)

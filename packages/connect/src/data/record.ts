@@ -10,4 +10,6 @@ export interface ConnectRecord {
   readonly key: Data
   readonly value: Data
   readonly headers: Headers
+  /** Debezium's change event, once the value has been replaced by the row in it. */
+  readonly envelope?: Data | undefined
 }

@@ -1,6 +1,15 @@
 /** What Java reads one way and JavaScript, without complaint, another. */
 const JAVA_ONLY = /^(?:\\[AZzGhHRXpPae]|&&)$/
 
+/** One character, as an escape, a class or itself, and the possessive quantifier that may follow it. */
+const ATOM = /(\\.|\[(?:\\.|[^\]\\])+\]|[^()|*+?{}])(?:([*+])\+)?/gs
+
+/** JavaScript has no possessive quantifiers. To give nothing back is to stop only where no more of the atom follows. */
+const withoutPossessives = (source: string) =>
+  source.replace(ATOM, (text, atom: string, quantifier?: string) =>
+    quantifier ? `${atom}${quantifier}(?!${atom})` : text,
+  )
+
 /** A Java regular expression that must match a whole text. Throws for what JavaScript would read differently. */
 export function wholeMatch(pattern: string): RegExp {
   const [prefix = '', flags = ''] = /^\(\?([is]+)\)/.exec(pattern) ?? []
@@ -9,7 +18,7 @@ export function wholeMatch(pattern: string): RegExp {
     return quoted?.replace(/\W/g, '\\$&') ?? token
   })
   try {
-    return new RegExp(`^(?:${new RegExp(source).source})$`, flags)
+    return new RegExp(`^(?:${new RegExp(withoutPossessives(source)).source})$`, flags)
   } catch (error) {
     throw new Error(
       `it is not a regular expression that JavaScript reads (${(error as Error).message.split(': ').at(-1)}).`,

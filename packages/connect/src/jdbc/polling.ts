@@ -27,21 +27,15 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
     settings.required('timestamp.column.name', `in the mode ${mode}`)
   if (byId && query) settings.required('incrementing.column.name', `for a query in the mode ${mode}`)
   const initial = settings.integer('timestamp.initial', -1, 8.64e15)
-  const delay = settings.integer('timestamp.delay.interval.ms', 0)
+  // Configs often spell out Connect's default of 0, which promises nothing.
+  const delay = settings.integer('timestamp.delay.interval.ms', 0) || undefined
   const pollInterval = settings.integer('poll.interval.ms', 0) ?? 5000
   const batchSize = settings.integer('batch.max.rows', 1)
   settings.ignore(words('validate.non.null query.retry.attempts exactly.once.support transaction.boundary'))
   settings.refuse('query.suffix', 'Rows are read a page at a time, and a query may have its own clauses.')
   settings.refuse('timestamp.granularity', 'Use the TimestampConverter transform.', 'connect_logical')
   settings.refuse('transaction.isolation.mode', '', 'DEFAULT', 'READ_COMMITTED')
-  if (mode !== 'bulk') {
-    const start =
-      byTime && initial === -1
-        ? 'at the present, as timestamp.initial is -1, and misses the rows since Connect stopped'
-        : 'with the oldest row, or at timestamp.initial, and writes again the rows that Connect wrote'
-    const help = 'To take over, stop the connector and see "Taking over" in docs/from-connect.md.'
-    settings.warn('mode', `Connect's stored position is not read: the first run starts ${start}. ${help}`)
-  }
+  settings.refuse('query.masked', 'Give the query as query, through a config provider.')
   return (table) => ({
     table,
     query,
@@ -49,6 +43,7 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
     batchSize,
     pollInterval: Math.max(1, pollInterval),
     ...(byId && { incrementing: idsOf(table)[0] }),
-    ...(byTime && { timestamp: timesOf(table), since: initial === -1 ? 'now' : initial, delay }),
+    ...(byTime && { timestamp: timesOf(table), since: initial === -1 ? 'now' : initial }),
+    ...(mode !== 'bulk' && { delay }),
   })
 }

@@ -9,17 +9,33 @@ import {
   stringifyJson,
   topic,
 } from '@millrace/core'
-import { type JdbcSourceOptions, jdbcSource, type SqlColumn, sourceColumns } from '@millrace/jdbc'
+import {
+  type JdbcSourceOptions,
+  jdbcSource,
+  type Progress,
+  positionAfter,
+  progressOf,
+  type SqlColumn,
+  sourceColumns,
+} from '@millrace/jdbc'
 import { Carried, type Passing } from '../carried.ts'
 import type { Settings } from '../config/settings.ts'
-import type { Connector } from '../connector.ts'
+import type { Connector, SourcePositions } from '../connector.ts'
 import type { ConnectRecord } from '../data/record.ts'
 import { type Data, NO_DATA } from '../data/schema.ts'
 import { applyTransforms } from '../transforms/chain.ts'
-import { readConnection } from './connection.ts'
+import { CONNECTION_NAMES, readConnection } from './connection.ts'
 import { readPolling } from './polling.ts'
 import { NUMERIC_MAPPINGS, rowMapper } from './rows.ts'
+import { type Feed, readMigration } from './source-migration.ts'
+import { connectOffset } from './source-offsets.ts'
 import { readTables } from './tables.ts'
+
+export const JDBC_SOURCE_NAMES = {
+  ...CONNECTION_NAMES,
+  delay: 'timestamp.delay.interval.ms',
+  incrementing: 'incrementing.column.name',
+}
 
 type Row = Record<string, unknown>
 /** A row as a record, or why it cannot be one. */
@@ -27,10 +43,14 @@ type Outcome = { readonly record: ConnectRecord | null } | { readonly error: unk
 
 const NOWHERE = { partition: null, offset: null, timestamp: null, key: NO_DATA, value: NO_DATA, headers: NO_HEADERS }
 
-/** `jdbcSource`, with each row made into a record by the columns that the table has when it is read. */
+/**
+ * `jdbcSource`, with each row made into a record by the columns that the table has when it is read.
+ * With no position of its own, it begins after what `inherited` gives.
+ */
 function typedSource(
   url: string,
   options: JdbcSourceOptions,
+  inherited: () => Progress | undefined,
   maker: (columns: readonly SqlColumn[]) => (row: Row) => ConnectRecord | null,
 ): Source<Outcome> {
   const { name, read, onError, description, check } = jdbcSource(url, options)
@@ -38,7 +58,10 @@ function typedSource(
     name,
     async function* (context) {
       let known: { text: string; make: ReturnType<typeof maker> } | undefined
-      for await (const batch of read(context)) {
+      const progress = context.position === undefined ? inherited() : undefined
+      const position = progress ? await positionAfter(url, options, progress) : context.position
+      if (progress) context.logger.info({ source: name }, "Going on from Connect's offset")
+      for await (const batch of read({ ...context, position })) {
         const row = batch.records[0]?.value
         if (row) {
           const columns = await sourceColumns(url, options)
@@ -80,7 +103,7 @@ function readTopicCreation(settings: Settings) {
 }
 
 /** Confluent's JDBC source. */
-export const jdbcSourceConnector: Connector = (settings, { key, value, steps, onError }) => {
+export const jdbcSourceConnector: Connector = (settings, { name, key, value, steps, onError }) => {
   const connection = readConnection(settings)
   const findTables = readTables(settings, connection)
   const pollingOf = readPolling(settings)
@@ -91,6 +114,7 @@ export const jdbcSourceConnector: Connector = (settings, { key, value, steps, on
   if (prefix) settings.attempt('topic.prefix', () => checkTopic('it', prefix))
   const byPrecision = settings.flag('numeric.precision.mapping', false)
   const numeric = settings.choice('numeric.mapping', NUMERIC_MAPPINGS, byPrecision ? 'precision_only' : 'none')
+  const findStarts = readMigration(settings, name)
   const creation = readTopicCreation(settings)
   const routers = steps.filter(({ changes }) => changes === 'topic')
   for (const { alias, type, byTopic } of routers) {
@@ -98,19 +122,28 @@ export const jdbcSourceConnector: Connector = (settings, { key, value, steps, on
     settings.problem(`transforms.${alias}.type`, "a source's topic must follow from its table's name alone.")
   }
 
-  return async (app, through) => {
+  return async (app, through, { takeOver, offline }) => {
+    const feeds: (Feed & { readonly source: string; readonly options: JdbcSourceOptions })[] = []
+    let starts = new Map<Feed, Progress>()
     const carried = new Carried()
     const dataOf = (record: Passing, part: 'key' | 'value'): Data | null =>
       record[part] === null ? null : { schema: carried.schemaOf(record, part), value: record[part] }
 
-    for (const table of isQuery ? [undefined] : await findTables()) {
+    for (const table of isQuery ? [undefined] : await findTables(offline)) {
       const start = { ...NOWHERE, topic: prefix + (table?.name ?? '') }
       const target = applyTransforms(routers, start)!.topic
       const options = { ...connection.options, ...pollingOf(table), onError }
-      const source = typedSource(connection.url, options, (columns) => {
-        const structOf = rowMapper(columns, table?.name, numeric)
-        return (row) => applyTransforms(steps, { ...start, value: structOf(row) })
-      })
+      const source = typedSource(
+        connection.url,
+        options,
+        () => starts.get(feed),
+        (columns) => {
+          const structOf = rowMapper(columns, table?.name, numeric)
+          return (row) => applyTransforms(steps, { ...start, value: structOf(row) })
+        },
+      )
+      const feed: (typeof feeds)[number] = { table, mode: options.mode, topic: target, source: source.name, options }
+      feeds.push(feed)
       const rows = carried.stream(app.stream(source), (outcome) => {
         if ('error' in outcome) throw outcome.error
         return outcome.record
@@ -133,5 +166,20 @@ export const jdbcSourceConnector: Connector = (settings, { key, value, steps, on
         .map((parts) => parts.value)
         .to(topic(target, { ...creation, key: key.serde, value: value.serde, onError }))
     }
+
+    return {
+      async beforeStart({ log, positions }) {
+        const fresh = feeds.filter(({ source }) => !positions.has(source))
+        if (takeOver) starts = await findStarts(log, fresh)
+      },
+      async offsets(positions) {
+        const offsets = []
+        for (const { table, source, options } of feeds.filter(({ source }) => positions.has(source))) {
+          const progress = await progressOf(connection.url, options, positions.get(source))
+          if (progress) offsets.push(connectOffset(table, progress))
+        }
+        return offsets
+      },
+    } satisfies SourcePositions
   }
 }

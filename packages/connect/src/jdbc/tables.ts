@@ -14,8 +14,14 @@ export const matches = (pattern: RegExp, { schema, name }: TableName): boolean =
 const like = (pattern: string) =>
   new RegExp(`^${pattern.replace(/\W|_/g, (it) => (it === '%' ? '.*' : it === '_' ? '.' : `\\${it}`))}$`)
 
-/** Reads the keys that choose tables. What it gives asks the database, unless a whitelist names them all. */
-export function readTables(settings: Settings, { url, options, foldsNames }: Connection): () => Promise<TableName[]> {
+/**
+ * Reads the keys that choose tables. What it gives asks the database, unless a whitelist names them all.
+ * Offline, one made-up name stands for the tables that would be found.
+ */
+export function readTables(
+  settings: Settings,
+  { url, options, foldsNames }: Connection,
+): (offline: boolean) => Promise<TableName[]> {
   const names = (key: string) =>
     settings
       .list(key)
@@ -46,9 +52,10 @@ export function readTables(settings: Settings, { url, options, foldsNames }: Con
 
   const lists = (list: TableName[], { schema, name }: TableName) =>
     list.some((it) => it.name === name && (it.schema === undefined || it.schema === schema))
-  return async () => {
+  return async (offline) => {
     if (wanted.length > 0 && !schemas?.includes('%'))
       return wanted.map(({ schema = schemas, name }) => ({ schema, name }))
+    if (offline) return wanted.length > 0 ? wanted : [{ name: 'EACH_TABLE' }]
     const tables = (await listTables(url, options)).filter(
       (table) =>
         (table.view ? types.includes('VIEW') : types.length === 0 || types.some((type) => type.endsWith('TABLE'))) &&

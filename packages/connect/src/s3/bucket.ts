@@ -3,18 +3,21 @@ import type { S3Options } from '@millrace/s3'
 import { type Settings, words } from '../config/settings.ts'
 
 const MB = 1024 * 1024
-const DEFAULT_CHAINS = [
-  'com.amazonaws.auth.DefaultAWSCredentialsProviderChain',
-  'software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider',
-  'com.amazonaws.auth.EnvironmentVariableCredentialsProvider',
-  'software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider',
-]
+const AWS_PROVIDER = /^(?:com\.amazonaws\.auth(?:\.profile)?|software\.amazon\.awssdk\.auth\.credentials)\.(\w+)$/
+const START_OF_CHAIN = /^(?:Default|EnvironmentVariable)/
+const LATER_IN_CHAIN = /^(?:Profile|WebIdentityToken|InstanceProfile|Container|EC2Container)/
 const ACLS = words(`private public-read public-read-write authenticated-read aws-exec-read bucket-owner-read
   bucket-owner-full-control`)
 
 function readEncryption(settings: Settings): S3Options['encryption'] {
   const name = settings.text('s3.ssea.name') && settings.choice('s3.ssea.name', ['AES256', 'aws:kms'])
-  const kmsKeyId = settings.text('s3.sse.kms.key.id')
+  const kmsKeyId = name ? settings.text('s3.sse.kms.key.id') : undefined
+  if (!name && settings.text('s3.sse.kms.key.id')) {
+    settings.warn(
+      's3.sse.kms.key.id',
+      "it has no effect unless s3.ssea.name is aws:kms, so the bucket's own encryption applies.",
+    )
+  }
   const customerKey = settings.text('s3.sse.customer.key')
   if (kmsKeyId && name !== 'aws:kms') settings.mustBe('s3.ssea.name', 'aws:kms with s3.sse.kms.key.id')
   if (customerKey && name !== 'AES256') settings.mustBe('s3.ssea.name', 'AES256 with s3.sse.customer.key')
@@ -44,11 +47,12 @@ function readCredentials(settings: Settings): S3Options['credentials'] {
     provider.ignore(provider.keys())
     return { accessKeyId, secretAccessKey }
   }
-  provider.refuse(
-    'class',
-    "The AWS SDK's own chain applies: name a role in a profile, with AWS_PROFILE.",
-    ...DEFAULT_CHAINS,
-  )
+  const name = AWS_PROVIDER.exec(provider.text('class') ?? '')?.[1] ?? ''
+  if (LATER_IN_CHAIN.test(name)) {
+    provider.warn('class', "the AWS SDK's own chain applies, which has this provider, and tries the environment first.")
+  } else if (!START_OF_CHAIN.test(name)) {
+    provider.refuse('class', "The AWS SDK's own chain applies: name a role in a profile, with AWS_PROFILE.")
+  }
   return undefined
 }
 

@@ -1,6 +1,8 @@
 import { suggest } from '@millrace/core'
 import type { Settings } from '../config/settings.ts'
 import type { ConnectRecord } from '../data/record.ts'
+import { byLogicalTableRouter } from '../debezium/by-logical-table-router.ts'
+import { extractNewRecordState } from '../debezium/extract-new-record-state.ts'
 import { failedIn } from '../stage-error.ts'
 import { cast } from './cast.ts'
 import { flatten } from './flatten.ts'
@@ -11,7 +13,7 @@ import { extractField, hoistField, valueToKey } from './move-field.ts'
 import { type Predicate, readPredicate } from './predicates.ts'
 import { replaceField } from './replace-field.ts'
 import { timestampConverter } from './timestamp-converter.ts'
-import type { Transform } from './transform.ts'
+import type { SinkTraits, Transform } from './transform.ts'
 
 /** One of a config's transforms, behind its predicate. */
 export interface Step {
@@ -24,7 +26,7 @@ export interface Step {
   readonly apply: Transform
 }
 
-type Kind = readonly [changes: Step['changes'], make: (settings: Settings) => Transform]
+type Kind = readonly [changes: Step['changes'], make: (settings: Settings, sink: SinkTraits) => Transform]
 
 const PACKAGE = 'org.apache.kafka.connect.transforms'
 
@@ -62,7 +64,20 @@ for (const [name, make] of Object.entries({
   }
 }
 
-const CLASSES = Object.fromEntries(Object.keys(KINDS).map((name) => [name, PACKAGE]))
+const OF_DEBEZIUM: Record<string, Kind> = {
+  ExtractNewRecordState: ['value', extractNewRecordState],
+  UnwrapFromEnvelope: ['value', extractNewRecordState],
+  ByLogicalTableRouter: ['topic', byLogicalTableRouter],
+}
+
+const CLASSES: Record<string, string> = Object.fromEntries([
+  ...Object.keys(KINDS).map((name) => [name, PACKAGE]),
+  ...Object.keys(OF_DEBEZIUM).map((name) => [name, 'io.debezium.transforms']),
+])
+
+/** With these keys, ExtractNewRecordState changes more than the value. */
+const changesBy = (settings: Settings) =>
+  settings.text('route.by.field') ? 'topic' : settings.text('add.headers') ? 'headers' : 'value'
 
 function aliasesOf(settings: Settings, key: string): string[] {
   const aliases = settings.list(key)
@@ -80,7 +95,12 @@ function aliasesOf(settings: Settings, key: string): string[] {
   return aliases
 }
 
-function readStep(settings: Settings, alias: string, predicates: ReadonlyMap<string, Predicate>): Step[] {
+function readStep(
+  settings: Settings,
+  alias: string,
+  predicates: ReadonlyMap<string, Predicate>,
+  sink: SinkTraits,
+): Step[] {
   settings.required('type')
   const type = settings.className('type', CLASSES, ' Do its work in an operator of your own, with loadConnector.')
   if (!type) {
@@ -94,26 +114,27 @@ function readStep(settings: Settings, alias: string, predicates: ReadonlyMap<str
     settings.mustBe('predicate', 'a name listed in predicates', suggest(name, [...predicates.keys()]))
   if (negate) settings.required('predicate', 'with negate')
   if (type === 'Filter' && !name) settings.warn('predicate', 'a Filter with no predicate drops every record.')
-  const [changes, make] = KINDS[type]!
-  const transform = make(settings)
+  const [usually, make] = KINDS[type] ?? OF_DEBEZIUM[type]!
+  const changes = make === extractNewRecordState ? changesBy(settings) : usually
+  const transform = make(settings, sink)
   const apply: Transform = (record) => {
     if (predicate && predicate.test(record) === negate) return record
     try {
       return transform(record)
     } catch (error) {
-      throw failedIn('TRANSFORMATION', `${PACKAGE}.${type}`, error, `the transform "${alias}" (${type}): `)
+      throw failedIn('TRANSFORMATION', `${CLASSES[type]}.${type}`, error, `the transform "${alias}" (${type}): `)
     }
   }
   return [{ alias, type, changes, byTopic: predicate?.byTopic ?? true, apply }]
 }
 
 /** The config's `transforms`, in order. */
-export function readTransforms(settings: Settings): Step[] {
+export function readTransforms(settings: Settings, sink: SinkTraits): Step[] {
   const predicates = new Map(
     aliasesOf(settings, 'predicates').map((name) => [name, readPredicate(settings.under(`predicates.${name}`))]),
   )
   return aliasesOf(settings, 'transforms').flatMap((alias) =>
-    readStep(settings.under(`transforms.${alias}`), alias, predicates),
+    readStep(settings.under(`transforms.${alias}`), alias, predicates, sink),
   )
 }
 

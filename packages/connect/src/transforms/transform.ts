@@ -4,12 +4,21 @@ import type { Settings } from '../config/settings.ts'
 import { defaultOf } from '../data/from-json.ts'
 import type { ConnectRecord } from '../data/record.ts'
 import type { Data, Field, Schema } from '../data/schema.ts'
+import { isDebezium } from '../debezium/envelope.ts'
 
 /** Null drops the record. */
 export type Transform = (record: ConnectRecord) => ConnectRecord | null
 
 /** A transform of the key or of the value, whichever its class names. */
 export type PartTransform = (data: Data, record: ConnectRecord) => Data
+
+/** What a transform needs to know of the sink behind it. */
+export interface SinkTraits {
+  readonly isTable: boolean
+  readonly deletesRows: boolean
+  /** A null value is no error there. */
+  readonly takesNulls: boolean
+}
 
 export type Fields = Record<string, unknown>
 
@@ -20,7 +29,7 @@ export const fillsNulls = (settings: Settings): boolean => settings.flag('replac
 export function fieldsOf({ schema, value }: Data, fill: boolean): Fields {
   if (!hasFields(value) || (schema && schema.type !== 'struct')) throw badValue('its input', 'an object', value)
   const fields = { ...value }
-  for (const field of (fill && schema?.fields) || []) {
+  for (const field of (fill && !isDebezium(schema) && schema?.fields) || []) {
     if (field.default !== undefined && fields[field.field] === null) fields[field.field] = defaultOf(field)
   }
   return fields
