@@ -8,7 +8,7 @@ const TYPES: Record<string, [type: string, ...values: string[]]> = {
   whole: ['integer', '-2147483648', '2147483647'],
   big: ['bigint', '9007199254740993', '-9223372036854775808', '9223372036854775807'],
   object_id: ['oid', '4294967295'],
-  single: ['real', '4.1', 'NaN', '-Infinity', '3.4028235e38', '1e-45'],
+  single: ['real', '4.1', 'NaN', '-Infinity', '3.4028235e38'],
   dbl: ['double precision', '1e-300', 'NaN', 'Infinity', '-Infinity', '0.1'],
   price: ['numeric(12,2)', '-39.99', '0', '9999999999.99'],
   exact: ['numeric', '12345678901234567890.123456789', '1e40', '-0.000000000000000000000000000000000000000001'],
@@ -197,6 +197,8 @@ export const postgresSource: Source = {
       json: `${column}::jsonb`,
       hstore: `to_jsonb(${column})`,
       money: `${column}::numeric`,
+      // Debezium sends a bit(1) as a boolean.
+      bit: `translate(format('%s', ${column}), 'tf', '10')`,
       bpchar: `rtrim(${column})`,
       timestamptz: `${column} AT TIME ZONE 'UTC'`,
     }

@@ -153,9 +153,37 @@ export function commitSuite(kind: Kind, db: Shared) {
 
     if (words.isMysql)
       it('refuses a table without transactions', async () => {
+        for (const engine of kind === 'mysql' ? ['MyISAM', 'BLACKHOLE'] : ['MyISAM', 'Aria']) {
+          const table = freshName()
+          await db().rows(`CREATE TABLE ${table} (n INT) ENGINE=${engine}`)
+          await expect(check({ table })).rejects.toThrow(`has no transactions in its engine, ${engine}`)
+        }
+      })
+
+    if (words.isMysql)
+      it('refuses a table that an earlier release made without an exact collation', async () => {
         const table = freshName()
-        await db().rows(`CREATE TABLE ${table} (n INT) ENGINE=MyISAM`)
-        await expect(check({ table })).rejects.toThrow('has no transactions')
+        const options = `COLLATE utf8mb4_general_ci COMMENT 'millrace:inferred:1'`
+        await db().rows(`CREATE TABLE ${table} (id VARCHAR(9) PRIMARY KEY) ${options}`)
+        const { message } = await check({ table }).catch((error) => error)
+        expect(message).toContain('would take the keys "a" and "A" for one')
+        await db().rows(message.split('Run: ')[1])
+        await check({ table })
+      })
+
+    if (kind === 'postgresql')
+      it('refuses an unlogged or a foreign table, also behind a view or as a partition', async () => {
+        const [unlogged, view, parted, foreign] = [freshName(), freshName(), freshName(), freshName()]
+        await db().rows(`CREATE UNLOGGED TABLE ${unlogged} (n INT); CREATE VIEW ${view} AS TABLE ${unlogged};
+          CREATE TABLE ${parted} (n INT) PARTITION BY LIST (n);
+          CREATE UNLOGGED TABLE ${parted}_1 PARTITION OF ${parted} DEFAULT;
+          CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
+          CREATE FOREIGN TABLE ${foreign} (n INT) SERVER nowhere`)
+        await expect(check({ table: unlogged })).rejects.toThrow(`Run: ALTER TABLE ${unlogged} SET LOGGED`)
+        await expect(check({ table: view })).rejects.toThrow(`the unlogged table ${unlogged},`)
+        await expect(check({ table: parted })).rejects.toThrow(`the unlogged table ${parted}_1,`)
+        const task = await takeTask(db().url, { table: () => foreign, name: foreign })
+        expect(await task.write({ n: 1 })).toEqual([[0, expect.stringContaining(`the foreign table ${foreign},`)]])
       })
 
     if (kind !== 'sqlite')

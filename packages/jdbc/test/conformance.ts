@@ -1,9 +1,11 @@
 import { afterAll, beforeAll } from 'vitest'
 import type { SqlServer } from '../../../test/servers/sql-server.ts'
+import { castsSuite } from './casts-suite.ts'
 import { commitSuite } from './commit-suite.ts'
 import { type Database, type Kind, openDatabase } from './database.ts'
 import { debeziumSuite } from './debezium-suite.ts'
 import { pipelineSuite } from './pipeline-suite.ts'
+import { recordedSuite } from './recorded-suite.ts'
 import { roundTripSuite } from './round-trip-suite.ts'
 import { rowsSuite } from './rows-suite.ts'
 import { sourceSuite } from './source-suite.ts'
@@ -19,6 +21,16 @@ export function conformance(kind: Kind, start?: () => Promise<SqlServer>): void 
     await database?.close()
     await database?.server?.stop()
   })
-  for (const suite of [rowsSuite, valuesSuite, debeziumSuite, sourceSuite, roundTripSuite, pipelineSuite, commitSuite])
+  for (const suite of [
+    rowsSuite,
+    valuesSuite,
+    castsSuite,
+    debeziumSuite,
+    recordedSuite,
+    sourceSuite,
+    roundTripSuite,
+    pipelineSuite,
+    commitSuite,
+  ])
     suite(kind, () => database)
 }

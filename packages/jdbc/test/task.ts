@@ -13,19 +13,31 @@ import { type JdbcOptions, jdbc } from '../src/index.ts'
 type Given = Partial<SinkRecord> & { readonly bucket?: string }
 
 /** Takes over one partition of a sink as the runtime does, with the test saying where each window ends. */
-export async function takeTask(url: string, options: JdbcOptions<never, never>, partition = 0) {
-  const sink = jdbc(url, { onError: 'skip', ...options }) as ExternalSink
+export async function takeTask(
+  url: string,
+  options: JdbcOptions<never, never>,
+  partition = 0,
+  { topic = 'input', sink = jdbc(url, { onError: 'skip', ...options }) as ExternalSink } = {},
+) {
   const warnings: string[] = []
+  const summaries: (string | undefined)[] = []
+  /** How many rejects had been begun when each was settled. */
+  const rejectsBegun: number[] = []
+  let hasMore = false
+  const stopping = new AbortController()
+  const log = (_: unknown, message: string) => warnings.push(message)
   const task = {
     app: 'test',
     sink: sink.name,
-    topic: 'input',
+    topic,
     partition,
+    stopping: stopping.signal,
+    hasMore: () => hasMore,
     signal: new AbortController().signal,
     clock: systemClock,
-    logger: { ...silentLogger, warn: (_: unknown, message: string) => warnings.push(message) },
+    logger: { ...silentLogger, warn: log, error: log },
     schemaOf: () => undefined,
-    placeOf: (record: SinkRecord) => ({ topic: 'input', partition, offset: record.timestamp }),
+    placeOf: (record: SinkRecord) => ({ topic, partition, offset: record.timestamp }),
     wrote() {},
   } as unknown as SinkTask
   const writer = (await sink.writer(task)) as OffsetOwningWriter
@@ -33,11 +45,13 @@ export async function takeTask(url: string, options: JdbcOptions<never, never>, 
   const position = await writer.claim()
   let offset = Number(position ?? 0)
 
-  /** Writes one window, and gives the index and the message of each record that went to `onError`. */
-  async function send(records: readonly Given[]): Promise<[number, string][]> {
+  /** Writes one window, and gives the index and the message of each record that went to `onError`. With `more`, another follows. */
+  async function send(records: readonly Given[], { more = false } = {}): Promise<[number, string][]> {
+    hasMore = more
     const rejected: [number, string][] = []
     const reject = (at: number, error: unknown) => {
       if (options.onError === 'fail') throw Object.assign(error as Error, { index: at })
+      summaries.push((error as { summary?: string }).summary)
       rejected.push([at, (error as Error).message])
     }
     const buckets = new Map<string | undefined, { at: number; bytes: Buffer }[]>()
@@ -45,9 +59,9 @@ export async function takeTask(url: string, options: JdbcOptions<never, never>, 
       const record = {
         key: null,
         value: null,
-        timestamp: offset++,
         headers: [],
-        origin: { topic: 'input', partition, offset: -1 },
+        origin: { topic, partition, offset },
+        timestamp: offset++,
         ...given,
       }
       try {
@@ -62,7 +76,11 @@ export async function takeTask(url: string, options: JdbcOptions<never, never>, 
     const batches = [...buckets.values()].map((rows) => ({
       count: rows.length,
       encoded: () => rows.map(({ bytes }) => bytes),
-      reject: async (index: number, error: unknown) => reject(rows[index]!.at, error),
+      async reject(index: number, error: unknown) {
+        reject(rows[index]!.at, error)
+        await null
+        rejectsBegun.push(rejected.length)
+      },
     }))
     await writer.write(batches as unknown as SinkBatch[], String(offset))
     return rejected.sort(([a], [b]) => a - b)
@@ -72,6 +90,9 @@ export async function takeTask(url: string, options: JdbcOptions<never, never>, 
     sink,
     position,
     warnings,
+    summaries,
+    rejectsBegun,
+    stop: () => stopping.abort(new Error('stopping')),
     send,
     close: async () => writer.close?.(),
     write: (...values: unknown[]) => send(values.map((value) => ({ value }))),

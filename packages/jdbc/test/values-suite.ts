@@ -105,8 +105,20 @@ export function valuesSuite(kind: Kind, db: Shared) {
       ])
     })
 
-    it('of different kinds meet in JSON, and text never becomes a number', async () => {
+    it('of another kind than the first go to onError, and leave their column as it is', async () => {
       const { write, read } = await created()
+      const refusal = expect.stringMatching(/value\.delay must be .*got "n\/a".*set mixedTypes to 'json'/)
+      expect(await write({ id: 'a', delay: 99 }, { id: 'b', delay: 'n/a' })).toEqual([[1, refusal]])
+      const later = await write({ id: 'c', delay: 'n/a' }, { id: 'd', delay: 1191, note: 'new' }, { id: 'e', note: 5 })
+      expect(later).toEqual([
+        [0, refusal],
+        [2, expect.stringContaining('value.note must be text')],
+      ])
+      expect((await read('id, delay + 1, note')).map(String)).toEqual(['a,100,', 'd,1192,new'])
+    })
+
+    it("of different kinds meet in JSON under mixedTypes: 'json', and text never becomes a number", async () => {
+      const { write, read } = await created({ mixedTypes: 'json' })
       await write({ id: 'a', code: 7, mixed: 1 }, { id: 'b', mixed: '1' })
       const rejected = await write({ id: 'c', code: '7' })
       const found = (await read('id, code, mixed')).map((row) =>
@@ -118,7 +130,7 @@ export function valuesSuite(kind: Kind, db: Shared) {
 
     if (!words.isMysql)
       it('that need a column to widen under a view are refused alone', async () => {
-        const { write, read, table } = await created()
+        const { write, read, table } = await created({ mixedTypes: 'json' })
         await write({ id: 'a', n: 1 })
         await db().rows(`CREATE VIEW ${table}_view AS SELECT n FROM ${table}`)
         expect(await write({ id: 'b', n: 'two' }, { id: 'c', n: 3 })).toEqual([

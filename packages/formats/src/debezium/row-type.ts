@@ -68,9 +68,11 @@ export interface Reading {
 /** The columns of a row or a key. */
 export class RowType {
   readonly fields: readonly SourceField[]
+  readonly named: ReadonlyMap<string, SourceField>
 
   constructor(schema: FieldSchema, timeIsDuration: boolean) {
     this.fields = (schema.fields ?? []).map((field) => new SourceField(field ?? {}, timeIsDuration))
+    this.named = new Map(this.fields.map((field) => [field.name, field]))
   }
 
   /** The schema of decoded rows. Those of a change may lack any column, so `partial` makes all of them optional. */

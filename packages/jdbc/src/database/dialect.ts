@@ -1,6 +1,6 @@
-import type { Decimal, Instant } from '@millrace/core'
+import type { Decimal } from '@millrace/core'
 import type { ConnectionSettings } from './connection-options.ts'
-import type { Fault } from './failure.ts'
+import type { FailureDetails, Fault } from './failure.ts'
 import type { Session } from './session.ts'
 import type { SqlColumn, SqlType, Table } from './table.ts'
 import type { TableName } from './table-name.ts'
@@ -37,14 +37,8 @@ export interface Change {
   readonly columns: readonly SqlColumn[]
   readonly keyCount: number
   readonly rows: readonly (readonly Parameter[])[]
-}
-
-export interface ServerClock {
-  readonly now: Instant
-  /** The start of the oldest open transaction, where the server tells. */
-  readonly oldest?: Instant | undefined
-  /** Other users' transactions are hidden from ours. */
-  readonly blind?: boolean
+  /** A row whose key is equal only by its collation, as `a` may be to `A`, is another row. */
+  readonly exactKeys?: boolean
 }
 
 /** All that differs between databases. */
@@ -52,11 +46,13 @@ export interface Dialect {
   readonly name: 'postgresql' | 'mysql' | 'sqlite'
   connect(settings: ConnectionSettings): Promise<Link>
   /** What a driver's error calls for, and what it says. */
-  diagnose(error: unknown): { readonly fault: Fault; readonly message: string }
+  diagnose(error: unknown): { readonly fault: Fault; readonly message: string } & FailureDetails
 
   quote(name: string): string
   /** The SQL that stands for `value`, which is added to `parameters` if the driver is to bind it. */
   bind(parameters: Parameter[], value: Parameter): string
+  /** A value as SQL, for a statement that takes no parameters. */
+  literal(value: Parameter): string
   /** The expression by which `select` and `scan` get a value exactly. */
   selected(sql: string, column: SqlColumn): string
   /** Why a table or column cannot have this name. */
@@ -71,9 +67,12 @@ export interface Dialect {
   typeName(type: SqlType, keys: number): string
   /** The type for numbers that came with no schema. */
   readonly inferredNumber: SqlType
-  createTable(name: TableName, definitions: readonly string[], inferred: boolean): string[]
+  /** The statements that would create a table. */
+  createTable(session: Session, name: TableName, definitions: readonly string[], inferred: boolean): Promise<string[]>
   /** Changes a column's type, unless one of its values would change. */
   widen(session: Session, table: Table, column: SqlColumn, to: SqlType): Promise<boolean>
+  /** Lets a column hold null. */
+  relax(session: Session, table: Table, column: SqlColumn): Promise<unknown>
   /** Runs DDL while no other process runs ours. */
   exclusively<T>(session: Session, body: () => Promise<T>): Promise<T>
 
@@ -84,12 +83,6 @@ export interface Dialect {
   readonly checkAtOnce?: string
   /** Readies rows for any action. The result gives the rows matched, and should keep as few objects alive as it can. */
   stage(change: Omit<Change, 'action'>): (session: Session, action: Change['action']) => Promise<number>
-
-  clock(session: Session): Promise<ServerClock>
-  /** Names each open transaction that has written, where the server tells. */
-  writers?(session: Session): Promise<string[]>
-  /** The rows of a query with what open transactions have written, where the server shows that. */
-  peek?(session: Session, sql: string): Promise<Result>
 }
 
 /** `"shop"."orders"` */

@@ -5,7 +5,14 @@ import type { TableName } from './table-name.ts'
 export type SqlType =
   | { readonly kind: 'boolean' | 'date' | 'uuid' }
   /** Where there is no boolean type, a whole number may stand for one (`accepted`), or be declared as one (`meant`). */
-  | { readonly kind: 'integer'; readonly min: bigint; readonly max: bigint; readonly booleans?: 'accepted' | 'meant' }
+  | {
+      readonly kind: 'integer'
+      readonly min: bigint
+      readonly max: bigint
+      readonly booleans?: 'accepted' | 'meant'
+      /** It is MySQL's BIT of this length. */
+      readonly bits?: number
+    }
   /** Without a precision it holds any digits. `special` adds NaN and the infinities. */
   | { readonly kind: 'decimal'; readonly precision?: number; readonly scale?: number; readonly special?: boolean }
   | { readonly kind: 'float'; readonly bits: 32 | 64; readonly scale?: number; readonly special?: boolean }
@@ -21,7 +28,8 @@ export type SqlType =
     }
   | { readonly kind: 'enum'; readonly choices: readonly string[] }
   | { readonly kind: 'bytes'; readonly bytes?: number; readonly padded?: boolean }
-  | { readonly kind: 'time'; readonly digits: number }
+  /** MySQL's TIME also holds a `duration`, of up to 838 hours either way. */
+  | { readonly kind: 'time'; readonly digits: number; readonly duration?: boolean }
   /** `digits` follow the second. A `zoned` column holds a point in time, any other a reading of a wall clock. */
   | { readonly kind: 'timestamp'; readonly digits: number; readonly zoned: boolean }
   /** `binary` says which numbers become 64-bit integers or doubles: all of them, or one that is the whole value. */
@@ -29,8 +37,8 @@ export type SqlType =
   | { readonly kind: 'array'; readonly element: SqlType }
   /** A SQLite column of no known type. A `numeric` one turns text that looks like a number into one. */
   | { readonly kind: 'any'; readonly numeric: boolean }
-  /** The server parses it from text: an interval, an address, a range. */
-  | { readonly kind: 'other' }
+  /** The server parses it from text: an interval, an address, a range. `name` is the server's own for it. */
+  | { readonly kind: 'other'; readonly name?: string }
 
 export interface SqlColumn {
   readonly name: string
@@ -44,6 +52,8 @@ export interface SqlColumn {
   readonly defaulted: boolean
   readonly autoIncrement: boolean
   readonly generated: boolean
+  /** An insert can set it and an update cannot, as with GENERATED ALWAYS AS IDENTITY. */
+  readonly insertOnly?: boolean
   /** Different texts may compare as equal. */
   readonly collates: boolean
 }
@@ -56,7 +66,8 @@ export interface Table {
   readonly uniqueKeys: readonly (readonly (string | null)[])[]
   /** We created it from values alone, so it may grow and widen. */
   readonly inferred: boolean
-  readonly transactional: boolean
+  /** Why a row that is committed to it may yet be lost, doubled or merged with another, and what to do about that. */
+  readonly unsafe?: string | undefined
   /** It has foreign keys or triggers, or is a view, so the order of changes to different keys may matter. */
   readonly linked: boolean
 }

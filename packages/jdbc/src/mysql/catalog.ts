@@ -1,10 +1,26 @@
 import { type Dialect, qualified } from '../database/dialect.ts'
 import { faultOf } from '../database/failure.ts'
+import type { Session } from '../database/session.ts'
 import { isInferred, type SqlColumn } from '../database/table.ts'
 import { literal, quote } from './syntax.ts'
 import { readType } from './types.ts'
 
 const textsOf = (row: readonly unknown[]) => row.map((value) => (value === null ? null : String(value)))
+
+/** MySQL before 8.0.17 has no collation that tells `a` from `a `. */
+export async function exactCollation(session: Session): Promise<string> {
+  const { rows } = await session.query(`SHOW COLLATION WHERE Collation IN ('utf8mb4_0900_bin', 'utf8mb4_nopad_bin')`)
+  return String(rows[0]?.[0] ?? 'utf8mb4_bin')
+}
+
+async function engineFault(session: Session, engine: string | undefined): Promise<string | undefined> {
+  if (engine === undefined || engine === 'InnoDB') return undefined
+  const { rows } = await session.query(
+    `SELECT 1 FROM information_schema.engines WHERE engine = ${literal(engine)} AND transactions = 'YES' AND savepoints = 'YES'`,
+  )
+  if (rows.length > 0) return undefined
+  return `has no transactions in its engine, ${engine}, so a crash would lose or double its rows. Convert it to InnoDB.`
+}
 
 export const describe: Dialect['describe'] = async (session, name) => {
   const table = qualified({ quote }, name)
@@ -45,13 +61,25 @@ export const describe: Dialect['describe'] = async (session, name) => {
   const triggers = await session.query(
     `SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ${schema} AND event_object_table = ${literal(name.name)}`,
   )
+  const inferred = isInferred(tableOptions)
+  const collations = new Map(described.rows.map(textsOf).map(([column, , collation]) => [column, collation]))
+  const keyCollations = primaryKey.map((column) => collations.get(column) ?? '')
+  const pads = keyCollations.includes('utf8mb4_bin') && (await exactCollation(session)) === 'utf8mb4_bin'
+  const merges =
+    inferred && keyCollations.some((collation) => collation.endsWith('_ci'))
+      ? `would take the keys "a" and "A" for one. Run: ALTER TABLE ${table} CONVERT TO CHARACTER SET utf8mb4 COLLATE ${await exactCollation(session)}`
+      : undefined
   return {
     name,
-    columns,
+    columns: columns.map((column) =>
+      pads && column.type.kind === 'text' && primaryKey.includes(column.name)
+        ? { ...column, type: { ...column.type, padded: true } }
+        : column,
+    ),
     primaryKey,
     uniqueKeys: [...indexes.values()],
-    inferred: isInferred(tableOptions),
-    transactional: !/ENGINE=(MyISAM|MRG_MyISAM|Aria|MEMORY|CSV|ARCHIVE)\b/i.test(tableOptions),
+    inferred,
+    unsafe: (await engineFault(session, /^\n\) ENGINE=(\w+)/.exec(tableOptions)?.[1])) ?? merges,
     linked: triggers.rows.length > 0 || !definition.startsWith('CREATE TABLE') || definition.includes(' FOREIGN KEY ('),
   }
 }

@@ -1,13 +1,13 @@
-import { Instant, reasonOf } from '@millrace/core'
+import { reasonOf } from '@millrace/core'
 import type { ConnectionSettings } from '../database/connection-options.ts'
 import { type Dialect, qualified } from '../database/dialect.ts'
 import { type Fault, SqlFailure } from '../database/failure.ts'
-import { REWRITE_TIMEOUT } from '../database/session.ts'
 import { INFERRED } from '../database/table.ts'
 import { isTlsError } from '../database/tls.ts'
 import type { ServerAddress } from '../database/url.ts'
+import { relax, widen } from './alter.ts'
 import { stage } from './apply.ts'
-import { describe, listTables } from './catalog.ts'
+import { describe, exactCollation, listTables } from './catalog.ts'
 import { connectMysql } from './link.ts'
 import { literal, quote } from './syntax.ts'
 import { typeName } from './types.ts'
@@ -23,37 +23,19 @@ const FAULTS: [Fault, number[]][] = [
   ['row', [1118, 1265, 1267, 1270, 1300, 1364, 1366, 1369, 1526, 1644, 3157, 3819, 3854, 3988, 4025]],
 ]
 
+/** A unique index or a foreign key. */
+const DEPENDENCIES = [1062, 1216, 1217, 1451, 1452, 1586, 1761, 1762]
+
 function diagnose(error: unknown): ReturnType<Dialect['diagnose']> {
   const { errno = 0, sqlState, code = '' } = error as { errno?: number; sqlState?: string; code?: string }
   const message = reasonOf(error)
   const listed = FAULTS.find(([, numbers]) => numbers.includes(errno))?.[0]
-  if (listed) return { fault: listed, message }
+  const details = { summary: `error ${errno}, ${code}`, dependency: DEPENDENCIES.includes(errno) }
+  if (listed) return { fault: listed, message, ...details }
   if (!sqlState) return { fault: isTlsError(code, message) || code.includes('AUTH') ? 'login' : 'connection', message }
-  return { fault: /^(2[23]|45)/.test(sqlState) ? 'row' : sqlState.startsWith('08') ? 'connection' : 'other', message }
+  const fault = /^(2[23]|45)/.test(sqlState) ? 'row' : sqlState.startsWith('08') ? 'connection' : 'other'
+  return { fault, message, ...details }
 }
-
-/** DDL is not transactional here, so each change is one statement: a crash leaves the old column or the new. */
-const widen: Dialect['widen'] = async (session, table, column, to) => {
-  const target = qualified({ quote }, table.name)
-  const name = quote(column.name)
-  const type = typeName(to, 0)
-  // Text would have to be quoted and retyped in two steps, and a crash between them would change the values.
-  if (to.kind === 'json') return false
-  await session.query(`LOCK TABLES ${target} WRITE`)
-  try {
-    const changed = `SELECT 1 FROM ${target} WHERE CAST(${name} AS ${type}) <> ${name} LIMIT 1`
-    if ((await session.query(changed, undefined, REWRITE_TIMEOUT)).rows.length > 0) return false
-    const nullable = column.nullable ? '' : ' NOT NULL'
-    await session.query(`ALTER TABLE ${target} MODIFY ${name} ${type}${nullable}`, undefined, REWRITE_TIMEOUT)
-    return true
-  } finally {
-    if (session.alive) await session.query('UNLOCK TABLES')
-  }
-}
-
-/** The URL may say mysql for a MariaDB server, so the server itself picks the comment that it understands. */
-const EXACT_COLLATION =
-  'CHARACTER SET utf8mb4 /*!80017 COLLATE utf8mb4_0900_bin */ /*M!100202 COLLATE utf8mb4_nopad_bin */'
 
 export const mysql: Dialect = {
   name: 'mysql',
@@ -62,6 +44,8 @@ export const mysql: Dialect = {
 
   quote,
   bind: (_, value) => literal(value),
+  // A column of TEXT or JSON takes a default only as an expression.
+  literal: (value) => (typeof value === 'string' || Buffer.isBuffer(value) ? `(${literal(value)})` : literal(value)),
   selected: (sql) => sql,
   refusesName(name) {
     if (name.length > 64) return 'MySQL names have at most 64 characters'
@@ -76,10 +60,13 @@ export const mysql: Dialect = {
 
   typeName,
   inferredNumber: { kind: 'float', bits: 64 },
-  createTable: (name, definitions, inferred) => [
-    `CREATE TABLE ${qualified({ quote }, name)} (${definitions.join(', ')}) ENGINE=InnoDB ${EXACT_COLLATION}${inferred ? ` COMMENT '${INFERRED}'` : ''}`,
-  ],
+  async createTable(session, name, definitions, inferred) {
+    const options = `ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE ${await exactCollation(session)}`
+    const comment = inferred ? ` COMMENT '${INFERRED}'` : ''
+    return [`CREATE TABLE ${qualified({ quote }, name)} (${definitions.join(', ')}) ${options}${comment}`]
+  },
   widen,
+  relax,
   async exclusively(session, body) {
     const { rows } = await session.query(
       `SELECT GET_LOCK('millrace_ddl', ${Math.floor(session.settings.timeout / 1000)})`,
@@ -95,13 +82,4 @@ export const mysql: Dialect = {
   begin: () => 'START TRANSACTION',
   pin: (name) => `SELECT 1 FROM ${qualified({ quote }, name)} LIMIT 0`,
   stage,
-
-  async clock(session) {
-    const { rows } = await session.query('SELECT UTC_TIMESTAMP(6)')
-    return { now: new Instant(String(rows[0]![0])) }
-  },
-  async peek(session, sql) {
-    await session.query('SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED')
-    return session.transaction(() => session.select(sql, []))
-  },
 }

@@ -1,5 +1,6 @@
 import type { FieldPacket } from 'mysql2'
 import { integer, type SqlType } from '../database/table.ts'
+import { literal } from './syntax.ts'
 
 const BITS: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64 }
 const LENGTHS: Record<string, number> = { tiny: 2 ** 8 - 1, '': 2 ** 16 - 1, medium: 2 ** 24 - 1, long: 2 ** 32 - 1 }
@@ -16,7 +17,7 @@ export function readType(declared: string): SqlType {
   if (large) return { kind: large === 'text' ? 'text' : 'bytes', bytes: LENGTHS[length!] }
   switch (name) {
     case 'bit':
-      return { ...integer(size ?? 1, true), booleans: size === 1 ? 'meant' : undefined }
+      return { ...integer(size ?? 1, true), booleans: size === 1 ? 'meant' : undefined, bits: size ?? 1 }
     case 'year':
       return { kind: 'integer', min: 1901n, max: 2155n }
     case 'decimal':
@@ -41,14 +42,14 @@ export function readType(declared: string): SqlType {
     case 'uuid':
       return { kind: name }
     case 'time':
-      return { kind: 'time', digits: size ?? 0 }
+      return { kind: 'time', digits: size ?? 0, duration: true }
     case 'datetime':
     case 'timestamp':
       return { kind: 'timestamp', digits: size ?? 0, zoned: name === 'timestamp' }
     case 'json':
       return { kind: 'json', binary: 'all' }
     default:
-      return { kind: 'other' }
+      return { kind: 'other', name: /^(geom|point|multi|linestring|polygon)/.test(name) ? 'geometry' : name }
   }
 }
 
@@ -97,6 +98,7 @@ export function typeName(type: SqlType, keys: number): string {
     case 'uuid':
       return 'CHAR(36)'
     case 'integer':
+      if (type.bits) return `BIT(${type.bits})`
       return type.max < 2n ** 31n ? 'INT' : 'BIGINT'
     case 'decimal': {
       const scale = Math.min(type.scale ?? 30, 30)
@@ -115,7 +117,12 @@ export function typeName(type: SqlType, keys: number): string {
     case 'json':
     case 'array':
       return 'JSON'
+    case 'enum':
+      return `ENUM(${type.choices.map(literal).join(', ')})`
+    case 'other':
+      return type.name!.toUpperCase()
     default:
+      if (type.kind === 'text' && type.characters) return `VARCHAR(${type.characters})`
       return keys > 0 ? `VARCHAR(${keyLength(keys)})` : 'LONGTEXT'
   }
 }

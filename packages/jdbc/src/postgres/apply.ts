@@ -17,15 +17,16 @@ function statement({ action, table, columns, keyCount }: Omit<Change, 'rows'>): 
   const given = `unnest(${arrays.join(', ')}) AS given (${columns.map((_, at) => `c${at}`).join(', ')})`
   const keys = names.slice(0, keyCount)
   const matches = keys.map((name, at) => `target.${name} = ${values[at]}`).join(' AND ')
+  const isUpdated = (_: string, at: number) => at >= keyCount && !columns[at]!.insertOnly
   if (action === 'delete') return `DELETE FROM ${target} AS target USING ${given} WHERE ${matches}`
   if (action === 'update') {
-    const changes = names.map((name, at) => `${name} = ${values[at]}`).slice(keyCount)
+    const changes = names.map((name, at) => `${name} = ${values[at]}`).filter(isUpdated)
     if (changes.length === 0) return `SELECT FROM ${target} AS target, ${given} WHERE ${matches}`
     return `UPDATE ${target} AS target SET ${changes.join(', ')} FROM ${given} WHERE ${matches}`
   }
   const insert = `INSERT INTO ${target} (${names.join(', ')}) OVERRIDING SYSTEM VALUE SELECT ${values.join(', ')} FROM ${given}`
   if (action === 'insert') return insert
-  const changes = names.slice(keyCount).map((name) => `${name} = EXCLUDED.${name}`)
+  const changes = names.filter(isUpdated).map((name) => `${name} = EXCLUDED.${name}`)
   const resolution = changes.length > 0 ? `UPDATE SET ${changes.join(', ')}` : 'NOTHING'
   // Tasks that lock rows in one order do not deadlock.
   return `${insert} ORDER BY ${values.slice(0, keyCount).join(', ')} ON CONFLICT (${keys.join(', ')}) DO ${resolution}`

@@ -56,10 +56,11 @@ async function resolve(session: Queries, oid: number, modifier: number): Promise
 }
 
 const TABLE = `
-  SELECT obj_description(c.oid, 'pg_class'), c.relkind, c.relhastriggers OR c.relhasrules,
+  SELECT obj_description(c.oid, 'pg_class'), c.relkind, c.relpersistence, c.relhastriggers OR c.relhasrules,
     (SELECT json_agg(json_build_array(a.attnum, a.attname, a.atttypid::int8, a.atttypmod, a.attnotnull, a.atthasdef,
         a.attidentity <> '' OR pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%', a.attgenerated <> '',
-        NOT l.collisdeterministic) ORDER BY a.attnum)
+        NOT l.collisdeterministic, a.attidentity = 'a',
+        (SELECT json_agg(e.enumlabel ORDER BY e.enumsortorder) FROM pg_enum e WHERE e.enumtypid = a.atttypid)) ORDER BY a.attnum)
       FROM pg_attribute a
       LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
       LEFT JOIN pg_collation l ON l.oid = a.attcollation
@@ -68,25 +69,71 @@ const TABLE = `
       FROM pg_index i WHERE i.indrelid = c.oid AND i.indisunique AND i.indisvalid AND i.indpred IS NULL)
   FROM pg_class c WHERE c.oid = to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')`
 
-type Attribute = [number, string, number, number, boolean, boolean, boolean | null, boolean, boolean | null]
+type Attribute = [
+  number,
+  string,
+  number,
+  number,
+  boolean,
+  boolean,
+  boolean | null,
+  boolean,
+  boolean | null,
+  boolean,
+  string[] | null,
+]
+
+/** The partitions and views behind a table that are not logged, or are on another server. */
+const UNSAFE_BEHIND = `
+  WITH RECURSIVE behind (id) AS (
+    SELECT to_regclass($1)::oid
+    UNION SELECT next.id FROM behind, LATERAL (
+      SELECT inhrelid FROM pg_inherits WHERE inhparent = behind.id
+      UNION ALL SELECT d.refobjid FROM pg_rewrite r JOIN pg_depend d ON d.objid = r.oid AND d.classid = 'pg_rewrite'::regclass
+        WHERE r.ev_class = behind.id AND d.refclassid = 'pg_class'::regclass) AS next (id))
+  SELECT c.oid::regclass, c.relkind FROM behind JOIN pg_class c ON c.oid = behind.id
+  WHERE c.relkind = 'f' OR c.relkind = 'r' AND c.relpersistence <> 'p' ORDER BY 1 LIMIT 1`
+
+async function whyUnsafe(session: Queries, table: string): Promise<string | undefined> {
+  const [name, kind] = (await session.query(UNSAFE_BEHIND, [table])).rows[0] ?? []
+  if (kind === 'f')
+    return `keeps its rows in the foreign table ${name}, which commits apart from the sink's position. Write to that server itself.`
+  if (kind === undefined) return undefined
+  return `keeps its rows in the unlogged table ${name}, which a crash of the server empties. Run: ALTER TABLE ${name} SET LOGGED`
+}
 
 export const describe: Dialect['describe'] = async (session, name) => {
-  const { rows } = await session.query(TABLE, [qualified({ quote: doubleQuoted }, name)])
+  const table = qualified({ quote: doubleQuoted }, name)
+  const { rows } = await session.query(TABLE, [table])
   if (!rows[0]) return undefined
-  const [comment, kind, linked, attributesJson, indexesJson] = rows[0] as (string | null)[]
+  const [comment, kind, persistence, linked, attributesJson, indexesJson] = rows[0] as (string | null)[]
   const attributes: Attribute[] = JSON.parse(attributesJson ?? '[]')
   const indexes: [primary: boolean, numbers: number[]][] = JSON.parse(indexesJson ?? '[]')
   const columns: SqlColumn[] = []
-  for (const [, column, oid, modifier, notNull, hasDefault, counts, generated, collates] of attributes) {
+  for (const [
+    ,
+    column,
+    oid,
+    modifier,
+    notNull,
+    hasDefault,
+    counts,
+    generated,
+    collates,
+    insertOnly,
+    choices,
+  ] of attributes) {
     const resolved = await resolve(session, oid, modifier)
     columns.push({
       ...resolved,
+      type: choices ? { kind: 'enum', choices } : resolved.type,
       name: column,
       nullable: !notNull,
       // A view does not show the defaults of the table behind it.
       defaulted: hasDefault || counts === true || resolved.defaulted || kind === 'v',
       autoIncrement: counts === true,
       generated,
+      insertOnly,
       collates: collates === true || resolved.collates,
     })
   }
@@ -97,7 +144,7 @@ export const describe: Dialect['describe'] = async (session, name) => {
     primaryKey: namesOf(indexes.find(([primary]) => primary)?.[1] ?? []) as string[],
     uniqueKeys: indexes.map(([, numbers]) => namesOf(numbers)),
     inferred: isInferred(comment ?? ''),
-    transactional: true,
+    unsafe: kind === 'r' && persistence === 'p' ? undefined : await whyUnsafe(session, table),
     linked: linked === 't',
   }
 }

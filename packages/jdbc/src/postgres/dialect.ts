@@ -1,6 +1,6 @@
-import { Instant, reasonOf } from '@millrace/core'
+import { reasonOf } from '@millrace/core'
 import type { ConnectionSettings } from '../database/connection-options.ts'
-import { type Dialect, qualified, doubleQuoted as quote } from '../database/dialect.ts'
+import { type Dialect, type Parameter, qualified, doubleQuoted as quote } from '../database/dialect.ts'
 import type { Fault } from '../database/failure.ts'
 import { REWRITE_TIMEOUT } from '../database/session.ts'
 import { INFERRED } from '../database/table.ts'
@@ -20,6 +20,9 @@ const FAULTS: [RegExp, Fault][] = [
   [/^(42P01|42703|42804|3F)/, 'schema'],
 ]
 
+/** RESTRICT, a foreign key, a unique index and an exclusion constraint. */
+const DEPENDENCIES = ['23001', '23503', '23505', '23P01']
+
 /** PgBouncer gives its own errors the code of a protocol violation. Unlike the server's, they name no routine. */
 const poolerFault = (message: string): Fault =>
   /authentication|password|no such (user|database)|SSL required|unsupported startup/i.test(message)
@@ -31,23 +34,48 @@ const SYSTEM_COLUMNS = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid']
 /** "millrace" in ASCII. */
 const DDL_LOCK = 0x6d696c6c72616365n
 
-const microseconds = (time: string) => `(extract(epoch FROM ${time}) * 1000000)::int8`
+function literal(value: Parameter): string {
+  const text = Buffer.isBuffer(value) ? `\\x${value.toString('hex')}` : String(value)
+  return value === null ? 'NULL' : `E'${text.replace(/['\\]/g, '$&$&')}'`
+}
+
+const widen: Dialect['widen'] = async (session, table, column, to) => {
+  if (to.kind === 'enum') {
+    for (const choice of to.choices)
+      await session.query(`ALTER TYPE ${column.cast} ADD VALUE IF NOT EXISTS ${literal(choice)}`)
+    return true
+  }
+  // JSON has bytes as base64, and the server would print them in hex.
+  if (to.kind === 'json' && column.type.kind === 'bytes') return false
+  const name = quote(column.name)
+  const change = `ALTER ${name} TYPE ${typeName(to)}${to.kind === 'json' ? ` USING to_jsonb(${name})` : ''}`
+  await session.query(`SET LOCAL statement_timeout = ${REWRITE_TIMEOUT}`)
+  await session.query(`ALTER TABLE ${qualified({ quote }, table.name)} ${change}`, undefined, REWRITE_TIMEOUT)
+  return true
+}
 
 export const postgresql: Dialect = {
   name: 'postgresql',
   connect: (settings) => connectPostgres(settings as ConnectionSettings<ServerAddress>),
   diagnose(error) {
-    const { code = '', severity, detail, routine } = error as Record<string, string | undefined>
+    const { code = '', severity, detail, routine, constraint, column } = error as Record<string, string | undefined>
     const message = reasonOf(error)
     if (!severity)
       return { fault: isTlsError(code, message) || /SASL|password/.test(message) ? 'login' : 'connection', message }
     if (code === '08P01' && !routine) return { fault: poolerFault(message), message }
     const fault = FAULTS.find(([pattern]) => pattern.test(code))?.[1] ?? 'other'
-    return { fault, message: detail && !detail.startsWith('Failing row') ? `${message}. ${detail}` : message }
+    const names = [constraint && `constraint ${quote(constraint)}`, column && `column ${quote(column)}`]
+    return {
+      fault,
+      message: detail && !detail.startsWith('Failing row') ? `${message}. ${detail}` : message,
+      summary: [`SQLSTATE ${code}`, ...names.filter(Boolean)].join(', '),
+      dependency: DEPENDENCIES.includes(code),
+    }
   },
 
   quote,
   bind: (parameters, value) => `$${parameters.push(value)}`,
+  literal,
   // Money is printed in the server's locale.
   selected: (sql, { cast }) => (cast === 'money' ? `${sql}::numeric` : sql),
   refusesName(name) {
@@ -62,22 +90,16 @@ export const postgresql: Dialect = {
 
   typeName,
   inferredNumber: { kind: 'decimal', special: true },
-  createTable(name, definitions, inferred) {
+  async createTable(_, name, definitions, inferred) {
     const table = qualified({ quote }, name)
     return [
       `CREATE TABLE ${table} (${definitions.join(', ')})`,
       ...(inferred ? [`COMMENT ON TABLE ${table} IS '${INFERRED}'`] : []),
     ]
   },
-  async widen(session, table, column, to) {
-    // JSON has bytes as base64, and the server would print them in hex.
-    if (to.kind !== 'json' || column.type.kind === 'bytes') return false
-    const name = quote(column.name)
-    await session.query(`SET LOCAL statement_timeout = ${REWRITE_TIMEOUT}`)
-    const sql = `ALTER TABLE ${qualified({ quote }, table.name)} ALTER ${name} TYPE JSONB USING to_jsonb(${name})`
-    await session.query(sql, undefined, REWRITE_TIMEOUT)
-    return true
-  },
+  widen,
+  relax: (session, table, column) =>
+    session.query(`ALTER TABLE ${qualified({ quote }, table.name)} ALTER ${quote(column.name)} DROP NOT NULL`),
   exclusively: (session, body) =>
     session.transaction(async () => {
       await session.query(
@@ -91,25 +113,4 @@ export const postgresql: Dialect = {
   pin: (name) => `LOCK TABLE ONLY ${qualified({ quote }, name)} IN ROW EXCLUSIVE MODE`,
   checkAtOnce: 'SET CONSTRAINTS ALL IMMEDIATE',
   stage,
-
-  async clock(session) {
-    const { rows } = await session.query(`
-      SELECT ${microseconds('now()')}, ${microseconds(`min(xact_start) FILTER (WHERE backend_type = 'client backend')`)},
-        bool_or(backend_type IS NULL)
-      FROM pg_stat_activity WHERE datname = current_database() AND usesysid IS NOT NULL AND pid <> pg_backend_pid()`)
-    const [now, oldest, blind] = rows[0] as [string, string | null, string | null]
-    return {
-      now: new Instant(BigInt(now)),
-      oldest: oldest === null ? undefined : new Instant(BigInt(oldest)),
-      blind: blind === 't',
-    }
-  },
-  // A write or a nextval holds this lock to the end of its transaction, and any user may see it. Vacuum has no user.
-  async writers(session) {
-    const { rows } = await session.query(`
-      SELECT DISTINCT l.virtualtransaction FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid
-      WHERE l.mode = 'RowExclusiveLock' AND (l.pid IS NULL OR a.usesysid IS NOT NULL)
-        AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
-    return rows.map(([name]) => String(name))
-  },
 }

@@ -47,7 +47,7 @@ export function readType(name: string, modifier: number): SqlType {
     case 'jsonb':
       return { kind: 'json' }
     default:
-      return { kind: 'other' }
+      return { kind: 'other', name }
   }
 }
 
@@ -74,6 +74,8 @@ export function typeName(type: SqlType): string {
       return 'JSONB'
     case 'array':
       return `${typeName(type.element)}[]`
+    case 'other':
+      return type.name?.toUpperCase() ?? 'TEXT'
     default:
       return 'TEXT'
   }

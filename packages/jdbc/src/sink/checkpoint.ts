@@ -50,6 +50,23 @@ export class Claim {
     this.checkpoint = next
     return result
   }
+
+  /** The same, where only the result of `write` tells how far the position may move, if at all. */
+  async commitAsFar<T>(
+    write: (transaction: Transaction) => Promise<T>,
+    positionOf: (result: T) => string | undefined,
+  ): Promise<T> {
+    const { task, checkpoint } = this
+    let next = checkpoint
+    const result = await this.commit(checkpoint.position, async (transaction) => {
+      const part = await write(transaction)
+      next = { ...checkpoint, position: positionOf(part) ?? checkpoint.position }
+      await transaction.checkpoints.replace(task, checkpoint, next)
+      return part
+    })
+    this.checkpoint = next
+    return result
+  }
 }
 
 /** Empties a sink's positions. The rows stay, since an epoch that started again could let an old writer back in. */

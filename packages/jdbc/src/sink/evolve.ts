@@ -1,74 +1,48 @@
-import { Decimal } from '@millrace/core'
-import { ColumnResolver, type ColumnType, hasFields } from '@millrace/formats'
-import { INT64, integer, type SqlColumn, type SqlType, type Table } from '../database/table.ts'
+import { type Column, ColumnResolver } from '@millrace/formats'
+import type { SqlColumn, SqlType, Table } from '../database/table.ts'
+import { requiredColumns } from '../database/table.ts'
 import { attempt } from '../values/setting.ts'
-import { storerFor } from '../values/store.ts'
+import { ANY_DIGITS, declaredType, inferredType, JSON_TYPE } from './column-types.ts'
+import { columnWriter } from './column-writer.ts'
+import { kindOfColumn, kindOfValue } from './kinds.ts'
+import { mirroredColumn, widerType } from './mirror/source-types.ts'
 import type { SinkSettings } from './options.ts'
 import type { Catalog, NewColumn, SinkDatabase } from './port.ts'
-import type { Row, RowShape } from './row.ts'
+import type { Field, Row, RowShape } from './row.ts'
 import { columnsFor, nameFault } from './table-checks.ts'
 
 type Dialect = SinkDatabase['dialect']
 
-const JSON_TYPE: SqlType = { kind: 'json' }
-const ANY_DIGITS: SqlType = { kind: 'decimal' }
+/** Looks at one value of a field. */
+type Step = (value: unknown) => void
 
-function declaredType(type: ColumnType): SqlType {
-  switch (type.kind) {
-    case 'int32':
-    case 'int64':
-      return type.kind === 'int32' ? integer(32) : INT64
-    case 'float':
-    case 'double':
-      return { kind: 'float', bits: type.kind === 'float' ? 32 : 64 }
-    case 'numeric':
-      return ANY_DIGITS
-    case 'time':
-      return { kind: 'time', digits: 6 }
-    case 'timestamp':
-      return { kind: 'timestamp', digits: 6, zoned: !type.local }
-    case 'list': {
-      const element = declaredType(type.element.type)
-      return element.kind === 'json' || element.kind === 'array' ? JSON_TYPE : { kind: 'array', element }
-    }
-    case 'map':
-    case 'record':
-    case 'null':
-      return JSON_TYPE
-    default:
-      return type
+/** The type of a new column that no schema declares. Its first value gives it a kind. */
+class Inference {
+  readonly #resolver = new ColumnResolver({ mixedTypes: 'error' })
+  #kind: string | undefined
+
+  /** With `mixes`, values of different kinds meet in JSON. Otherwise the later ones are left to be refused. */
+  add(value: unknown, mixes: boolean): void {
+    const kind = kindOfValue(value)
+    this.#kind ??= kind
+    if (kind !== this.#kind && mixes) this.#kind = 'json'
+    if (kind !== this.#kind || kind === 'json') return
+    this.#resolver.propose({ value })
+    this.#resolver.accept()
+  }
+
+  typeIn(dialect: Dialect): SqlType | undefined {
+    if (this.#kind === undefined) return undefined
+    return this.#kind === 'json' ? JSON_TYPE : inferredType(this.#resolver.layout().columns[0]!.type, dialect)
   }
 }
 
-function inferredType(type: ColumnType, dialect: Dialect): SqlType {
-  if (type.kind === 'list') return JSON_TYPE
-  if (!['double', 'int64', 'decimal', 'numeric'].includes(type.kind)) return declaredType(type)
-  const holds = type.kind === 'double' || dialect.inferredNumber.kind === 'decimal'
-  if (holds || (type.kind === 'int64' && dialect.inferredNumber.kind === 'number')) return dialect.inferredNumber
-  return type.kind === 'int64' ? INT64 : ANY_DIGITS
-}
-
-/** What a value would be inferred as, or a column was. Values of different kinds meet in JSON. */
-function kindOfValue(value: unknown): string {
-  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Decimal) return 'number'
-  const { type } = new ColumnResolver().propose({ value: shallow(value) }).columns[0]!
-  return type.kind
-}
-
-function kindOfColumn({ type }: SqlColumn): string {
-  if (type.kind === 'integer') return type.booleans === 'meant' ? 'boolean' : 'number'
-  return type.kind === 'decimal' || type.kind === 'float' ? 'number' : type.kind
-}
-
-/** Whatever nests becomes one JSON column, so what is inside it does not matter. */
-const shallow = (value: unknown) =>
-  Array.isArray(value) || hasFields(value) || value instanceof Map || value instanceof Set ? [] : value
-
 /** The columns that one table needs for the rows of a window. */
 class TableNeeds {
-  readonly #added = new Map<string, { column: NewColumn | undefined; readonly resolver: ColumnResolver }>()
+  readonly #added = new Map<string, NewColumn | Inference>()
   readonly #widened = new Map<SqlColumn, SqlType>()
-  readonly #plans = new Map<RowShape, ((values: readonly unknown[]) => void) | undefined>()
+  readonly #relaxed = new Set<SqlColumn>()
+  readonly #plans = new Map<RowShape, readonly (Step | undefined)[]>()
   #first: RowShape | undefined
 
   constructor(
@@ -78,40 +52,40 @@ class TableNeeds {
   ) {}
 
   add({ shape, values }: Row): void {
-    if (shape.deletes) return
     if (!this.#plans.has(shape)) this.#plans.set(shape, this.#plan(shape))
-    this.#plans.get(shape)?.(values)
+    this.#plans.get(shape)!.forEach((step, at) => void step?.(values[at]))
   }
 
   async applyTo(catalog: Catalog): Promise<void> {
     const { table, dialect } = this
-    const columns = [...this.#added].flatMap(([name, { column, resolver }]) => {
-      const inferred = resolver.layout().columns[0]
-      return column ?? (inferred ? { name, type: inferredType(inferred.type, dialect), nullable: true } : [])
+    const columns = [...this.#added].flatMap(([name, added]): NewColumn | [] => {
+      if (!(added instanceof Inference)) return added
+      const type = added.typeIn(dialect)
+      return type ? { name, type, nullable: true } : []
     })
     if (table) {
+      for (const column of this.#relaxed) await catalog.relax(table, column)
       for (const [column, to] of this.#widened) await catalog.widen(table, column, to)
       for (const column of columns) await catalog.add(table, { ...column, nullable: true })
     } else if (this.#first && columns.length > 0 && !(await catalog.describe(this.#first.table))) {
       const { table: name, fields, keyCount, declared } = this.#first
       const keys = fields.slice(0, keyCount).map((field) => field.name)
-      const keyed = columns.map((column) => (keys.includes(column.name) ? { ...column, nullable: false } : column))
+      const keyed = columns.map((column) =>
+        keys.includes(column.name) ? { ...column, nullable: false, initial: undefined } : column,
+      )
       await catalog.create(name, keyed, keys, declared.length === 0)
     }
   }
 
-  /** What to do for each row of a shape. Nothing, if its rows will be refused for their names. */
-  #plan(shape: RowShape): ((values: readonly unknown[]) => void) | undefined {
+  /** What to do with each value of a shape's rows. Nothing, if they will be refused for their names. */
+  #plan(shape: RowShape): (Step | undefined)[] {
     const { table, dialect } = this
+    if ((shape.deletes && !shape.change?.keyless) || !mayChange(table, shape, this.settings)) return []
     const given = shape.fields.map(({ name }) => name)
     const unused = shape.declared.filter(({ name }) => !given.includes(name))
     const fields = [...shape.fields, ...unused.map((declared) => ({ name: declared.name, declared }))]
-    const found = table
-      ? columnsFor(
-          table,
-          fields.map(({ name }) => name),
-        )
-      : []
+    const names = fields.map(({ name }) => name)
+    const found = table ? columnsFor(table, names) : []
     const fold = (name: string) => (dialect.namesIgnoreCase ? name.toLowerCase() : name)
     const taken = new Set([...(table?.columns.map(({ name }) => name) ?? []), ...this.#added.keys()].map(fold))
     const fresh = fields.filter(({ name }, at) => {
@@ -120,61 +94,75 @@ class TableNeeds {
     })
     const hasKey = (name: string, at: number) =>
       found[at] || (!table && (this.#added.has(name) || fresh.includes(fields[at]!)))
-    if (taken.size > dialect.mostColumns || !given.slice(0, shape.keyCount).every(hasKey)) return undefined
-    for (const { name, declared } of fresh) {
-      // A column that another shape lacks must be nullable.
-      const nullable = declared?.nullable !== false || declared.default !== undefined || this.#first !== undefined
-      this.#added.set(name, {
-        column: declared && { name, type: declaredType(declared.type), nullable },
-        resolver: new ColumnResolver(),
-      })
-    }
+    if (taken.size > dialect.mostColumns || !given.slice(0, shape.keyCount).every(hasKey)) return []
+    for (const { name, declared } of fresh)
+      this.#added.set(name, declared ? this.#newColumn(name, declared, shape) : new Inference())
+    // A column that some rows lack must be nullable.
     for (const [name, added] of this.#added) {
-      if (added.column && !given.includes(name)) added.column = { ...added.column, nullable: true }
+      if (!(added instanceof Inference || given.includes(name))) this.#added.set(name, { ...added, nullable: true })
+    }
+    if (table && shape.change?.type) {
+      for (const dropped of requiredColumns(table)) if (!found.includes(dropped)) this.#relaxed.add(dropped)
     }
     this.#first ??= shape
-    const steps = given.map((name, at) =>
-      found[at] ? this.#widener(found[at], at < shape.keyCount) : this.#inferrer(name, at < shape.keyCount),
-    )
-    return (values) => {
-      steps.forEach((step, at) => {
-        if (values[at] !== null) step?.(values[at])
-      })
-    }
+    return shape.fields.map((field, at) => {
+      const [column, isKey] = [found[at], at < shape.keyCount]
+      if (!column) return this.#inferrer(field.name, isKey)
+      return field.source ? this.#follower(field, shape, column) : this.#widener(field, shape, column, isKey)
+    })
   }
 
-  #inferrer(name: string, isKey: boolean): ((value: unknown) => void) | undefined {
+  #newColumn(name: string, declared: Column, shape: RowShape): NewColumn {
+    const nullable = declared.nullable || declared.default !== undefined || this.#first !== undefined
+    const column = { name, type: declaredType(declared.type), nullable }
+    return shape.change ? mirroredColumn(column, shape, this.settings, this.dialect) : column
+  }
+
+  #inferrer(name: string, isKey: boolean): Step | undefined {
     const added = this.#added.get(name)
-    if (!added || added.column) return undefined
+    if (!(added instanceof Inference)) return undefined
     return (value) => {
-      const { columns } = added.resolver.propose({ value: shallow(value) })
-      // A key keeps the kind of its first value.
-      if (!isKey || columns[0]!.type.kind !== 'json') added.resolver.accept()
+      if (value !== null) added.add(value, !isKey && this.settings.mixedTypes === 'json')
     }
   }
 
-  #widener(column: SqlColumn, isKey: boolean): ((value: unknown) => void) | undefined {
+  #holds(field: Field, shape: RowShape, column: SqlColumn): (value: unknown) => boolean {
+    const write = columnWriter({ field, shape, column, table: this.table! }, this.settings, this.dialect)
+    return (value) => attempt(() => write(value)) !== undefined
+  }
+
+  /** An inferred column widens to hold any number, and under `mixedTypes: 'json'` any value. */
+  #widener(field: Field, shape: RowShape, column: SqlColumn, isKey: boolean): Step | undefined {
     const own = kindOfColumn(column)
     if (!this.table?.inferred || own === 'json') return undefined
-    const store = storerFor(
-      column,
-      { dialect: this.dialect.name, timezone: this.settings.connection.timezone, inferred: true },
-      '',
-    )
+    const holds = this.#holds(field, shape, column)
     return (value) => {
-      if (this.#widened.get(column) === JSON_TYPE || attempt(() => store(value)) !== undefined) return
+      if (value === null || this.#widened.get(column) === JSON_TYPE || holds(value)) return
       if (kindOfValue(value) !== own) {
-        if (!isKey) this.#widened.set(column, JSON_TYPE)
+        if (!isKey && this.settings.mixedTypes === 'json') this.#widened.set(column, JSON_TYPE)
       } else if (own === 'number' && column.type.kind !== 'decimal' && Number.isFinite(Number(value))) {
         this.#widened.set(column, ANY_DIGITS)
       }
     }
   }
+
+  /** A mirrored column changes once a value of its source does not fit it. */
+  #follower(field: Field, shape: RowShape, column: SqlColumn): Step {
+    const holds = this.#holds(field, shape, column)
+    return (value) => {
+      if (value === null) {
+        if (!column.nullable && field.declared?.nullable) this.#relaxed.add(column)
+        return
+      }
+      const wider = holds(value) ? undefined : widerType(this.#widened.get(column) ?? column.type, field, value)
+      if (wider) this.#widened.set(column, wider)
+    }
+  }
 }
 
-/** Whether the sink may create or change this table. */
-export const mayChange = (table: Table | undefined, { autoCreate, autoEvolve }: SinkSettings): boolean =>
-  table ? table.inferred || autoEvolve : autoCreate
+/** Whether the sink may create or change this table for rows of this shape. */
+export const mayChange = (table: Table | undefined, shape: RowShape, settings: SinkSettings): boolean =>
+  !shape.change?.needsSchema && (table ? table.inferred || settings.autoEvolve : settings.autoCreate)
 
 /** Creates, extends and widens the tables so that they hold these rows, as far as the options allow. */
 export const evolve = (database: SinkDatabase, settings: SinkSettings, rows: Iterable<Row>): Promise<void> =>
@@ -185,11 +173,7 @@ export const evolve = (database: SinkDatabase, settings: SinkSettings, rows: Ite
       const { tableId, table: name } = row.shape
       if (!tables.has(tableId)) {
         const isValid = [name.name, name.schema ?? 'schema'].every((part) => !nameFault(dialect, part))
-        const table = isValid ? await catalog.describe(name) : undefined
-        tables.set(
-          tableId,
-          isValid && mayChange(table, settings) ? new TableNeeds(table, settings, dialect) : undefined,
-        )
+        tables.set(tableId, isValid ? new TableNeeds(await catalog.describe(name), settings, dialect) : undefined)
       }
       tables.get(tableId)?.add(row)
     }

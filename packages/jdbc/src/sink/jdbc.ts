@@ -2,6 +2,8 @@ import { defineSink, rolling, type Sink, sinkName } from '@millrace/core'
 import { formatTableName } from '../database/table-name.ts'
 import { describeAddress } from '../database/url.ts'
 import { forgetPositions } from './checkpoint.ts'
+import { forgetStates, statesTableOf } from './mirror/row-states.ts'
+import { Siblings } from './mirror/siblings.ts'
 import { checkSinkOptions, type JdbcOptions, type SinkSettings } from './options.ts'
 import type { SinkDatabase } from './port.ts'
 import { sqlDatabase } from './sql-database.ts'
@@ -17,6 +19,7 @@ async function check(database: SinkDatabase, settings: SinkSettings): Promise<vo
     else if (!settings.autoCreate) throw missingTable(name, settings)
   }
   await database.prepare()
+  if (settings.debezium?.always) await database.prepare(statesTableOf(settings))
 }
 
 /** `jdbc` on any implementation of its port. */
@@ -27,18 +30,21 @@ export function jdbcOn<V, K>(
 ): Sink<V, K> {
   const settings = checkSinkOptions(url, options as JdbcOptions)
   const database = open(settings)
+  const siblings = new Siblings()
   const table = typeof settings.table === 'function' ? undefined : formatTableName(settings.table)
   return defineSink.owningOffsets(
     options.name ?? (table ? sinkName('jdbc', table) : 'jdbc'),
-    (task) => openWriter(database, settings, task),
+    (task) => openWriter(database, settings, task, siblings),
     {
       onError: options.onError,
       window: rolling({ flushSize: 50_000, flushBytes: 16 * 1024 * 1024, rotateSchedule: '1s' }),
-      tombstones: settings.debezium ? 'keep' : settings.deleteEnabled ? 'require' : 'skip',
+      tombstones: settings.debezium?.always ? 'keep' : settings.deleteEnabled ? 'require' : 'skip',
       description: `${settings.insertMode} into ${table ?? 'tables'} of ${describeAddress(settings.connection.address)}`,
       check: () => check(database, settings),
       async forget(sink) {
         if (await database.describe(settings.offsetsTable)) await forgetPositions(database, sink)
+        if (settings.debezium && (await database.describe(statesTableOf(settings).name)))
+          await database.transaction(({ session }) => forgetStates(session, settings, sink))
       },
     },
   ) as Sink<V, K>

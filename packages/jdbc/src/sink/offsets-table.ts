@@ -1,49 +1,26 @@
-import { isRetryable, MillraceError, reasonOf } from '@millrace/core'
 import { type Parameter, qualified } from '../database/dialect.ts'
 import type { Session } from '../database/session.ts'
-import type { Table } from '../database/table.ts'
-import { formatTableName, type TableName } from '../database/table-name.ts'
-import type { Checkpoints, TaskId } from './port.ts'
+import type { TableName } from '../database/table-name.ts'
+import type { Checkpoints, OwnTable, TaskId } from './port.ts'
 
-const KEY = 'app, sink, topic, topic_partition'
-const COLUMNS = `${KEY}, version, epoch, checkpoint`
-
-const definitions = (text: string) => [
-  'app VARCHAR(200) NOT NULL',
-  'sink VARCHAR(200) NOT NULL',
-  'topic VARCHAR(255) NOT NULL',
-  'topic_partition INTEGER NOT NULL',
-  'version INTEGER NOT NULL',
-  'epoch BIGINT NOT NULL',
-  `checkpoint ${text} NOT NULL`,
-  `PRIMARY KEY (${KEY})`,
-]
-
-/** Creates the offsets table if it is missing, and refuses one that could not keep the promise. */
-export async function prepareOffsets(session: Session, name: TableName): Promise<void> {
-  const { dialect } = session
-  const [create] = dialect.createTable(name, definitions(dialect.typeName({ kind: 'text' }, 0)), false)
-  let table: Table | undefined
-  try {
-    table = await dialect.describe(session, name)
-    table ??= await dialect.exclusively(session, async () => {
-      if (!(await dialect.describe(session, name))) await session.query(create!)
-      return undefined
-    })
-  } catch (error) {
-    if (isRetryable(error)) throw error
-    const reason = `The table for the sink's offsets cannot be used or created. ${reasonOf(error)}`
-    throw new MillraceError(
-      'MR_SQL_TABLE',
-      `${reason} Grant SELECT, INSERT and UPDATE on it. If it is missing, have its owner run: ${create}`,
-    )
-  }
-  if (!table) return
-  const complete = COLUMNS.split(', ').every((wanted) => table.columns.some((column) => column.name === wanted))
-  if (complete && table.transactional && table.primaryKey.join(', ') === KEY) return
-  const reason = `${formatTableName(name)} is not a table of offsets that this release can use.`
-  throw new MillraceError('MR_SQL_TABLE', `${reason} Set offsetsTable to another name, or create it with: ${create}`)
+const TYPES = {
+  app: 'VARCHAR(200)',
+  sink: 'VARCHAR(200)',
+  topic: 'VARCHAR(255)',
+  topic_partition: 'INTEGER',
+  version: 'INTEGER',
+  epoch: 'BIGINT',
+  checkpoint: 'TEXT',
 }
+const COLUMNS = Object.keys(TYPES).join(', ')
+
+export const offsetsTableAt = (name: TableName): OwnTable => ({
+  name,
+  holds: 'offsets',
+  grants: 'SELECT, INSERT and UPDATE',
+  columns: TYPES,
+  key: ['app', 'sink', 'topic', 'topic_partition'],
+})
 
 /** The offsets table, for a session that is in a transaction. */
 export function checkpointsIn(session: Session, name: TableName): Checkpoints {

@@ -9,7 +9,7 @@ import {
   type SinkRecord,
   type SourceSchema,
 } from '@millrace/core'
-import { type SchemaOption, schemaOption } from '@millrace/formats'
+import { checkMixedTypes, type MixedTypes, type SchemaOption, schemaOption } from '@millrace/formats'
 import {
   CONNECTION_OPTIONS,
   type ConnectionSettings,
@@ -17,6 +17,7 @@ import {
   type JdbcConnectionOptions,
 } from '../database/connection-options.ts'
 import { parseTableName, type TableName } from '../database/table-name.ts'
+import { checkMirrorOptions, type MirrorOptions, type MirrorSettings } from './mirror/options.ts'
 
 /** The options of `jdbc`. */
 export interface JdbcOptions<V = unknown, K = unknown> extends JdbcConnectionOptions {
@@ -30,7 +31,7 @@ export interface JdbcOptions<V = unknown, K = unknown> extends JdbcConnectionOpt
   readonly pkFields?: readonly string[] | undefined
   /** Creates a missing table. */
   readonly autoCreate?: boolean | undefined
-  /** Adds missing columns. A table that was created from the values alone grows without it. */
+  /** Adds missing columns, and follows the schema changes of a mirrored table. A table that was created from the values alone grows without it. */
   readonly autoEvolve?: boolean | undefined
   /** A null value deletes the row of its key. It needs `pkMode: 'record_key'`. */
   readonly deleteEnabled?: boolean | undefined
@@ -44,9 +45,17 @@ export interface JdbcOptions<V = unknown, K = unknown> extends JdbcConnectionOpt
   readonly valueColumn?: string | undefined
   /**
    * The values are Debezium's change events, and the table mirrors their source. The defaults become `'upsert'`
-   * and `'record_key'`. `placeholder` is the connector's `unavailable.value.placeholder`.
+   * and `'record_key'`.
    */
-  readonly debezium?: boolean | { readonly placeholder?: string | undefined } | undefined
+  readonly debezium?: boolean | MirrorOptions<V, K> | undefined
+  /** When an inferred column meets a value of another kind, its record goes to `onError`, or with `'json'` the column becomes JSON. */
+  readonly mixedTypes?: MixedTypes | undefined
+  /** Converts a value to its column's type where nothing is lost, such as 42 to text. Text for a JSON column is parsed. */
+  readonly casts?: boolean | undefined
+  /** Rounds a time that is finer than its column. By default its record goes to `onError`. */
+  readonly roundTimes?: boolean | undefined
+  /** @internal What messages call the options, for a user who sets them in other words. */
+  readonly optionNames?: Readonly<Record<string, string>> | undefined
   /** The most rows in one statement. 1,000 by default. A window is one transaction whatever its size. */
   readonly batchSize?: number | undefined
   /** The most connections that this sink opens in one process. 4 by default. */
@@ -73,7 +82,12 @@ export interface SinkSettings {
   readonly schema: (record: SinkRecord) => SourceSchema | undefined
   readonly keySchema: (record: SinkRecord) => SourceSchema | undefined
   readonly valueColumn: string
-  readonly debezium: { readonly placeholder: string } | undefined
+  readonly debezium: MirrorSettings | undefined
+  readonly mixedTypes: MixedTypes
+  readonly casts: boolean
+  readonly roundTimes: boolean
+  /** What a message calls an option. */
+  readonly word: (option: string) => string
   readonly batchSize: number
   readonly offsetsTable: TableName
   /** The table is the same for every record of a task, so a fault in it is no record's fault. */
@@ -83,7 +97,9 @@ export interface SinkSettings {
 
 const OPTIONS =
   `table insertMode pkMode pkFields autoCreate autoEvolve deleteEnabled fields schema keySchema valueColumn
-  debezium batchSize connections transactionTimeout offsetsTable name onError`.split(/\s+/)
+  debezium mixedTypes casts roundTimes optionNames batchSize connections transactionTimeout offsetsTable name onError`.split(
+    /\s+/,
+  )
 
 const ORIGIN_COLUMNS = ['__connect_topic', '__connect_partition', '__connect_offset']
 
@@ -98,19 +114,11 @@ function checkColumns(name: string, value: unknown = []): string[] {
   throw badOption(`jdbc: ${name}`, `a list of different names, such as ['id']`, value)
 }
 
-function checkDebezium(option: JdbcOptions['debezium'] = false): SinkSettings['debezium'] {
-  if (option === false) return undefined
-  if (option !== true) checkKeys('jdbc: debezium', option, ['placeholder'])
-  const { placeholder = '__debezium_unavailable_value' } = option === true ? {} : option
-  if (typeof placeholder === 'string' && placeholder !== '') return { placeholder }
-  throw badOption('jdbc: debezium.placeholder', 'text', placeholder)
-}
-
 const conflict = (reason: string) => new MillraceError('MR_OPTION', `jdbc: ${reason}`)
 
 export function checkSinkOptions(url: string, options: JdbcOptions): SinkSettings {
   checkKeys('jdbc', options, [...OPTIONS, ...CONNECTION_OPTIONS])
-  const debezium = checkDebezium(options.debezium)
+  const debezium = checkMirrorOptions(options.debezium)
   const named = checkColumns('pkFields', options.pkFields)
   const insertMode = checkChoice('jdbc: insertMode', options.insertMode ?? (debezium ? 'upsert' : 'insert'), [
     'insert',
@@ -153,6 +161,10 @@ export function checkSinkOptions(url: string, options: JdbcOptions): SinkSetting
     keySchema: schemaOption('jdbc: keySchema', options.keySchema),
     valueColumn,
     debezium,
+    mixedTypes: checkMixedTypes('jdbc', options.mixedTypes),
+    casts: checkSwitch('casts', options.casts),
+    roundTimes: checkSwitch('roundTimes', options.roundTimes),
+    word: (option) => options.optionNames?.[option] ?? option,
     batchSize: checkCount('jdbc: batchSize', options.batchSize ?? 1000),
     offsetsTable: parseTableName('jdbc: offsetsTable', options.offsetsTable ?? 'millrace_offsets'),
     oneTable: typeof options.table !== 'function',

@@ -1,4 +1,4 @@
-import { formatPath, type Instant, MillraceError, show } from '@millrace/core'
+import { formatPath, Instant } from '@millrace/core'
 import {
   type Column,
   type Converter,
@@ -8,6 +8,7 @@ import {
   hasFields,
   setField,
 } from '@millrace/formats'
+import { refusal } from './refusal.ts'
 
 export type Fields = Record<string, unknown>
 
@@ -24,7 +25,10 @@ function converterFor(column: Column, where: string): Converter {
   const convert = converterOf(column, where)
   if (column.type.kind !== 'timestamp' || !column.type.local) return convert
   // Without its offset, no time zone will move it.
-  return (value) => (convert(value) as Instant | null)?.toString().slice(0, -1) ?? null
+  return (value) => {
+    const time = convert(value)
+    return time instanceof Instant ? time.toString().slice(0, -1) : time
+  }
 }
 
 /** Gives a part's fields, checked against its schema, with that schema's defaults and in its order. */
@@ -38,8 +42,7 @@ export class PartReader {
     private readonly wanted: (name: string) => boolean,
   ) {}
 
-  /** `omitted` names the fields that are left out on purpose, whatever the schema says. */
-  read(part: Part, omitted?: ReadonlySet<string>): Fields {
+  read(part: Part): Fields {
     const { value, declared } = part
     const given = isRecord(part) ? (value as Fields) : { [this.alone]: value }
     if (!declared) return given
@@ -48,14 +51,14 @@ export class PartReader {
     for (const [name, [column, convert]] of converters) {
       const item = fieldOf(given, name)
       const present = item === undefined ? column.default : item
-      if ((present !== undefined || !column.nullable) && !omitted?.has(name)) setField(fields, name, convert(present))
+      if (present !== undefined || !column.nullable) setField(fields, name, convert(present))
     }
     for (const name in given) {
       if (converters.has(name) || !this.wanted(name)) continue
       if (declared.open) setField(fields, name, given[name])
       else if (given[name] != null) {
-        const reason = `is not in the schema, got ${show(given[name])}. Add it there, or drop it in map().`
-        throw new MillraceError('MR_VALUE', `${formatPath(this.root, [name])} ${reason}`)
+        const fault = `${formatPath(this.root, [name])} is not in the schema`
+        throw refusal(fault, given[name], 'Add it there, or drop it in map().')
       }
     }
     return fields

@@ -1,4 +1,5 @@
-import type { Change, Dialect } from '../database/dialect.ts'
+import type { Change, Dialect, Parameter } from '../database/dialect.ts'
+import type { Session } from '../database/session.ts'
 import type { SqlColumn, SqlType, Table } from '../database/table.ts'
 import type { TableName } from '../database/table-name.ts'
 
@@ -29,6 +30,8 @@ export interface Checkpoints {
 
 export interface Transaction {
   readonly checkpoints: Checkpoints
+  /** For the further statements that a mirror of change events needs. */
+  readonly session: Session
   /** Describes a table, and keeps its columns as they are until the transaction ends. */
   pin(name: TableName): Promise<Table | undefined>
   /**
@@ -44,6 +47,19 @@ export interface NewColumn {
   readonly name: string
   readonly type: SqlType
   readonly nullable: boolean
+  /** Its default, which the rows that exist already get too. */
+  readonly initial?: Parameter | undefined
+}
+
+/** A table in which the sink keeps records of its own. */
+export interface OwnTable {
+  readonly name: TableName
+  /** What it holds, for messages. */
+  readonly holds: string
+  readonly grants: string
+  /** Each column's SQL type, where `TEXT` is the dialect's longest. */
+  readonly columns: Readonly<Record<string, string>>
+  readonly key: readonly string[]
 }
 
 /** Changes to tables, while no other process makes any. */
@@ -58,6 +74,8 @@ export interface Catalog {
   add(table: Table, column: NewColumn): Promise<void>
   /** Does nothing if a value would change, or the database refuses. */
   widen(table: Table, column: SqlColumn, to: SqlType): Promise<void>
+  /** Lets a column hold null, unless the database refuses. */
+  relax(table: Table, column: SqlColumn): Promise<void>
 }
 
 /** All that the sink needs of a database, so that it can also run on a simulated one. Failures are `SqlFailure`s. */
@@ -66,8 +84,8 @@ export interface SinkDatabase {
   /** Keeps connections open until the result is called. */
   hold(): () => Promise<void>
   describe(name: TableName): Promise<Table | undefined>
-  /** Creates the offsets table if it is missing. */
-  prepare(): Promise<void>
+  /** Creates one of the sink's own tables if it is missing, by default that of the offsets. */
+  prepare(table?: OwnTable): Promise<void>
   /** Commits if `body` resolves. After a `connection` fault the outcome is unknown. */
   transaction<T>(body: (transaction: Transaction) => Promise<T>): Promise<T>
   alter(body: (catalog: Catalog) => Promise<void>): Promise<void>

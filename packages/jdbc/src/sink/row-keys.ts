@@ -1,7 +1,8 @@
-import { badValue, formatPath, MillraceError, type SinkRecord, type SinkTask } from '@millrace/core'
+import { badValue, formatPath, type SinkRecord, type SinkTask } from '@millrace/core'
 import { type Column, type ColumnType, fieldOf } from '@millrace/formats'
 import type { SinkSettings } from './options.ts'
 import type { Fields } from './parts.ts'
+import { valueFree } from './refusal.ts'
 import type { Field } from './row.ts'
 
 const WINDOW_COLUMNS = ['window_start', 'window_end']
@@ -10,6 +11,9 @@ const PLACE_TYPES: ColumnType[] = [{ kind: 'text' }, { kind: 'int32' }, { kind: 
 /** The column for a key that has no fields of its own. */
 export const loneKeyColumn = ({ pkFields }: SinkSettings): string =>
   pkFields.find((name) => !WINDOW_COLUMNS.includes(name)) ?? 'key'
+
+export const missingKey = ({ word }: SinkSettings): Error =>
+  valueFree(`key must be present, since ${word('pkMode')} is 'record_key', got null.`)
 
 /** Finds the key columns of a row, by the `pkMode`. */
 export class RowKeys {
@@ -40,9 +44,9 @@ export class RowKeys {
       const value = fieldOf(fields, name) ?? boundOf(record, name)
       if (value === null || value === undefined) {
         const reason = `is ${fieldOf(fields, name) === null ? 'null' : 'missing'}, and it is a key column.`
-        throw new MillraceError(
-          'MR_VALUE',
-          `${formatPath(this.#root, [name])} ${reason} Check pkFields, or set onError.`,
+        const { word } = this.settings
+        throw valueFree(
+          `${formatPath(this.#root, [name])} ${reason} Check ${word('pkFields')}, or set ${word('onError')}.`,
         )
       }
       values.push(value)
@@ -65,8 +69,9 @@ export class RowKeys {
   #place(record: SinkRecord): unknown[] {
     const { topic, partition, offset } = this.task.placeOf(record)
     if (offset === this.#lastOffset && record !== this.#last) {
-      const reason = `One input record gave several rows, and pkMode 'kafka' has only one key for them.`
-      throw new MillraceError('MR_VALUE', `${reason} Use pkFields of the value, or no key.`)
+      const { word } = this.settings
+      const reason = `One input record gave several rows, and ${word('pkMode')} 'kafka' has only one key for them.`
+      throw valueFree(`${reason} Use ${word('pkFields')} of the value, or no key.`)
     }
     this.#last = record
     this.#lastOffset = offset

@@ -1,5 +1,5 @@
 import { decodeValue, type SinkBatch } from '@millrace/core'
-import type { Column } from '@millrace/formats'
+import type { Column, EventType, SourceField } from '@millrace/formats'
 import type { TableName } from '../database/table-name.ts'
 
 export interface Field {
@@ -8,6 +8,24 @@ export interface Field {
   readonly where: string
   readonly fromKey: boolean
   readonly declared: Column | undefined
+  /** The column of the source that it mirrors, where a change event has a schema. */
+  readonly source?: SourceField | undefined
+  /** It is as Debezium wrote it in an event with no schema, so only its column can say what it means. */
+  readonly untyped?: boolean | undefined
+}
+
+/** What the rows of one shape have in common as change events. */
+export interface ChangeShape {
+  /** What their schema says of the source's table. */
+  readonly type: EventType | undefined
+  /** The columns whose values did not change, and which the events do not carry. */
+  readonly lacks: readonly string[]
+  /** The source's table has no key, so a row is known by all its values. */
+  readonly keyless: boolean
+  /** Nothing says what the values mean, so no column may be made from them. */
+  readonly needsSchema: boolean
+  /** Debezium's name for the source's kind of database. */
+  readonly connector: string | undefined
 }
 
 /** What rows have in common when they go to one table with the same fields. */
@@ -23,11 +41,12 @@ export interface RowShape {
   readonly declared: readonly Column[]
   /** The declared columns that these rows leave empty. */
   readonly absent: readonly string[]
+  readonly change: ChangeShape | undefined
   /** The number of the last row that had this shape. */
   lastUsed: number
 }
 
-/** A row waits in the window as its values, then its shape's id and its own number. */
+/** A row waits in the window as its values, the facts of its change event if it has one, then its shape's id and its own number. */
 export interface Row {
   readonly shape: RowShape
   readonly values: readonly unknown[]

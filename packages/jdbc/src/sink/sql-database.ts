@@ -4,16 +4,30 @@ import { faultOf } from '../database/failure.ts'
 import { dialectOf, Pool } from '../database/pool.ts'
 import type { Session } from '../database/session.ts'
 import { formatTableName, type TableName } from '../database/table-name.ts'
-import { checkpointsIn, prepareOffsets } from './offsets-table.ts'
+import { checkpointsIn, offsetsTableAt } from './offsets-table.ts'
 import type { SinkSettings } from './options.ts'
+import { prepareOwnTable } from './own-table.ts'
 import type { Catalog, NewColumn, SinkDatabase, Transaction } from './port.ts'
 
 const MOST_KNOWN = 10_000
 
 function catalogOn(session: Session): Catalog {
   const { dialect } = session
-  const define = ({ name, type, nullable }: NewColumn, keys = 0) =>
-    `${dialect.quote(name)} ${dialect.typeName(type, keys)}${nullable ? '' : ' NOT NULL'}`
+  const define = ({ name, type, nullable, initial }: NewColumn, keys = 0) => {
+    const fallback = initial === undefined ? '' : ` DEFAULT ${dialect.literal(initial)}`
+    return `${dialect.quote(name)} ${dialect.typeName(type, keys)}${nullable ? '' : ' NOT NULL'}${fallback}`
+  }
+  /** A view on the column, or a lack of rights, must cost only the rows that needed the change. */
+  async function unlessRefused(change: () => Promise<unknown>): Promise<void> {
+    const inTransaction = dialect.name !== 'mysql'
+    if (inTransaction) await session.query('SAVEPOINT millrace')
+    try {
+      await change()
+    } catch (error) {
+      if (faultOf(error) === undefined || isRetryable(error)) throw error
+      if (inTransaction) await session.query('ROLLBACK TO SAVEPOINT millrace')
+    }
+  }
   return {
     describe: (name) => dialect.describe(session, name),
     async create(name, columns, primaryKey, inferred) {
@@ -21,22 +35,13 @@ function catalogOn(session: Session): Catalog {
         define(column, primaryKey.includes(column.name) ? primaryKey.length : 0),
       )
       if (primaryKey.length > 0) definitions.push(`PRIMARY KEY (${primaryKey.map(dialect.quote).join(', ')})`)
-      for (const sql of dialect.createTable(name, definitions, inferred)) await session.query(sql)
+      for (const sql of await dialect.createTable(session, name, definitions, inferred)) await session.query(sql)
     },
     async add(table, column) {
       await session.query(`ALTER TABLE ${qualified(dialect, table.name)} ADD COLUMN ${define(column)}`)
     },
-    async widen(table, column, to) {
-      // A view on the column, or a lack of rights, must cost only the rows that needed the change.
-      const inTransaction = dialect.name !== 'mysql'
-      if (inTransaction) await session.query('SAVEPOINT millrace')
-      try {
-        await dialect.widen(session, table, column, to)
-      } catch (error) {
-        if (faultOf(error) === undefined || isRetryable(error)) throw error
-        if (inTransaction) await session.query('ROLLBACK TO SAVEPOINT millrace')
-      }
-    },
+    widen: (table, column, to) => unlessRefused(() => dialect.widen(session, table, column, to)),
+    relax: (table, column) => unlessRefused(() => dialect.relax(session, table, column)),
   }
 }
 
@@ -45,12 +50,15 @@ function transactionOn(session: Session, offsetsTable: TableName, known: Set<str
   const { dialect } = session
   return {
     checkpoints: checkpointsIn(session, offsetsTable),
+    session,
     async pin(name) {
       const id = formatTableName(name)
       const pin = dialect.pin(name)
       if (pin !== undefined) {
-        if (!known.has(id) && !(await dialect.describe(session, name))) return undefined
-        known.delete(id)
+        if (!known.delete(id)) {
+          const found = await dialect.describe(session, name)
+          if (!found || found.unsafe) return found
+        }
         await session.query(pin)
         if (known.size < MOST_KNOWN) known.add(id)
       }
@@ -86,7 +94,7 @@ function transactionOn(session: Session, offsetsTable: TableName, known: Set<str
 }
 
 /** The sink's port on a real database. */
-export function sqlDatabase({ connection, offsetsTable }: SinkSettings): SinkDatabase {
+export function sqlDatabase({ connection, offsetsTable, word }: SinkSettings): SinkDatabase {
   const pool = new Pool(connection)
   const dialect = dialectOf(connection)
   const known = new Set<string>()
@@ -94,7 +102,7 @@ export function sqlDatabase({ connection, offsetsTable }: SinkSettings): SinkDat
     dialect,
     hold: () => pool.hold(),
     describe: (name) => pool.use((session) => dialect.describe(session, name)),
-    prepare: () => pool.use((session) => prepareOffsets(session, offsetsTable)),
+    prepare: (table = offsetsTableAt(offsetsTable)) => pool.use((session) => prepareOwnTable(session, table, word)),
     transaction: (body) =>
       pool.use((session) => session.transaction(() => body(transactionOn(session, offsetsTable, known)))),
     alter: (body) => pool.use((session) => dialect.exclusively(session, () => body(catalogOn(session)))),

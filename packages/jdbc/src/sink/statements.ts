@@ -3,6 +3,9 @@ import type { SqlColumn, Table } from '../database/table.ts'
 import type { Binding } from './binding.ts'
 import type { Row } from './row.ts'
 
+/** Rows are sent once they take this many bytes, if `batchSize` has not been reached. */
+export const CHUNK_BYTES = 2 * 1024 * 1024
+
 export interface BoundRow {
   readonly row: Row
   readonly binding: Binding

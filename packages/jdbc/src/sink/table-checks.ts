@@ -1,18 +1,19 @@
-import { MillraceError, show, suggest } from '@millrace/core'
+import { type MillraceError, show, suggest } from '@millrace/core'
 import { findColumn, isUniqueKey, type SqlColumn, type Table } from '../database/table.ts'
 import { formatTableName, type TableName } from '../database/table-name.ts'
 import type { SinkSettings } from './options.ts'
 import type { SinkDatabase } from './port.ts'
+import { valueFree } from './refusal.ts'
 
 const unfit = (name: TableName, reason: string) =>
-  new MillraceError('MR_SQL_TABLE', `The table ${show(formatTableName(name))} ${reason}`)
+  valueFree(`The table ${show(formatTableName(name))} ${reason}`, 'MR_SQL_TABLE')
 
-export const missingTable = (name: TableName, { autoCreate }: SinkSettings): MillraceError =>
+export const missingTable = (name: TableName, { autoCreate, word }: SinkSettings): MillraceError =>
   unfit(
     name,
     autoCreate
       ? 'cannot be created from this record, which gives it no column.'
-      : 'does not exist. Create it, or set autoCreate.',
+      : `does not exist. Create it, or set ${word('autoCreate')}.`,
   )
 
 /** Why a table or column cannot have this name. */
@@ -44,15 +45,14 @@ export function columnsFor(table: Table, names: readonly string[]): (SqlColumn |
 
 /** Throws unless the table can take rows with these key columns exactly once. */
 export function checkTable(table: Table, keys: readonly string[], settings: SinkSettings): void {
-  if (!table.transactional)
-    throw unfit(table.name, 'has no transactions, so a crash would double its rows. Convert it to InnoDB.')
+  if (table.unsafe) throw unfit(table.name, table.unsafe)
   const names = columnsFor(table, keys).map((column, at) => {
     if (column) return column.name
     const help =
       suggest(
         keys[at]!,
         table.columns.map(({ name }) => name),
-      ) || ' Name the key columns in pkFields.'
+      ) || ` Name the key columns in ${settings.word('pkFields')}.`
     throw unfit(table.name, `has no key column ${show(keys[at])}.${help}`)
   })
   const { insertMode, deleteEnabled, pkFields } = settings
@@ -61,7 +61,7 @@ export function checkTable(table: Table, keys: readonly string[], settings: Sink
   if (keys.length > 0 && needsIndex && !isUniqueKey(table, names)) {
     throw unfit(
       table.name,
-      `has no primary key or unique index on exactly (${names.join(', ')}). Add one, or change pkFields.`,
+      `has no primary key or unique index on exactly (${names.join(', ')}). Add one, or change ${settings.word('pkFields')}.`,
     )
   }
 }

@@ -52,7 +52,6 @@ export const describe: Dialect['describe'] = async (session, name) => {
     primaryKey,
     uniqueKeys: primaryKey.length > 0 ? [primaryKey, ...uniqueKeys] : uniqueKeys,
     inferred: isInferred(/\/\* (millrace:\S+) \*\//.exec(sql)?.[1] ?? ''),
-    transactional: true,
     linked: linked.rows.length > 0,
   }
 }

@@ -1,6 +1,7 @@
-import { Decimal, Instant, reasonOf, stringifyJson } from '@millrace/core'
-import { type Change, type Dialect, qualified, doubleQuoted as quote } from '../database/dialect.ts'
+import { Decimal, reasonOf, stringifyJson } from '@millrace/core'
+import { type Change, type Dialect, type Parameter, qualified, doubleQuoted as quote } from '../database/dialect.ts'
 import type { Fault } from '../database/failure.ts'
+import type { Session } from '../database/session.ts'
 import { INFERRED } from '../database/table.ts'
 import { parserFor } from '../values/parse.ts'
 import { describe, listTables } from './catalog.ts'
@@ -30,6 +31,11 @@ function statement({ action, table, columns, keyCount }: Change): string {
   return `${insert} ON CONFLICT (${names.slice(0, keyCount).join(', ')}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`
 }
 
+async function replaceColumn(session: Session, table: string, name: string): Promise<void> {
+  await session.query(`ALTER TABLE ${table} DROP COLUMN ${name}`)
+  await session.query(`ALTER TABLE ${table} RENAME COLUMN millrace_widened TO ${name}`)
+}
+
 /** SQLite cannot change a column's type, and prints doubles with too few digits. So we copy the values ourselves. */
 const widen: Dialect['widen'] = async (session, table, column, to) => {
   const target = qualified({ quote }, table.name)
@@ -41,7 +47,11 @@ const widen: Dialect['widen'] = async (session, table, column, to) => {
   if (indexed.rows.length > 0) return false
   const parse = parserFor(column, { dialect: 'sqlite', timezone: 'UTC' })
   const print = (value: unknown) =>
-    to.kind === 'json' ? stringifyJson(value) : Decimal.from(value as number).toString()
+    to.kind === 'json'
+      ? stringifyJson(value)
+      : to.kind === 'text'
+        ? String(value)
+        : Decimal.from(value as number).toString()
   await session.query(`ALTER TABLE ${target} ADD COLUMN millrace_widened ${typeName(to)}`)
   const page = `SELECT _rowid_, ${textAsHex(name)} FROM ${target} WHERE _rowid_ >= ? AND ${name} IS NOT NULL ORDER BY _rowid_ LIMIT 5000`
   for (let from = -(2n ** 63n); ; ) {
@@ -51,18 +61,39 @@ const widen: Dialect['widen'] = async (session, table, column, to) => {
     await session.repeat(`UPDATE ${target} SET millrace_widened = ? WHERE _rowid_ = ?`, copies)
     from = (rows.at(-1)![0] as bigint) + 1n
   }
-  await session.query(`ALTER TABLE ${target} DROP COLUMN ${name}`)
-  await session.query(`ALTER TABLE ${target} RENAME COLUMN millrace_widened TO ${name}`)
+  await replaceColumn(session, target, name)
   return true
+}
+
+const relax: Dialect['relax'] = async (session, table, column) => {
+  const target = qualified({ quote }, table.name)
+  await session.query(`ALTER TABLE ${target} ADD COLUMN millrace_widened ${column.declared}`)
+  await session.query(`UPDATE ${target} SET millrace_widened = ${quote(column.name)}`)
+  await replaceColumn(session, target, quote(column.name))
+}
+
+function literal(value: Parameter): string {
+  if (Buffer.isBuffer(value)) return `X'${value.toString('hex')}'`
+  const isText = typeof value === 'string' || value instanceof Decimal
+  return isText ? `'${String(value).replaceAll("'", "''")}'` : String(value)
 }
 
 export const sqlite: Dialect = {
   name: 'sqlite',
   connect: ({ address, timeout, creates }) => connectSqlite((address as { path: string }).path, timeout, creates),
-  diagnose: (error) => ({ fault: faultOf(error), message: reasonOf(error) }),
+  // Its messages name columns and constraints, and never a value.
+  diagnose: (error) => ({
+    fault: faultOf(error),
+    message: reasonOf(error),
+    summary: reasonOf(error),
+    dependency: /^SQLITE_CONSTRAINT_(FOREIGNKEY|UNIQUE|PRIMARYKEY|ROWID)/.test(
+      String((error as { code?: string }).code),
+    ),
+  }),
 
   quote,
   bind: (parameters, value) => `?${parameters.push(value)}`,
+  literal,
   selected: textAsHex,
   refusesName: (name) => (name.toLowerCase() === '_rowid_' ? 'SQLite has a system column of that name' : undefined),
   namesIgnoreCase: true,
@@ -73,18 +104,14 @@ export const sqlite: Dialect = {
 
   typeName,
   inferredNumber: { kind: 'number' },
-  createTable: (name, definitions, inferred) => [
+  createTable: async (_, name, definitions, inferred) => [
     `CREATE TABLE ${qualified({ quote }, name)} (${inferred ? `/* ${INFERRED} */ ` : ''}${definitions.join(', ')})`,
   ],
   widen,
+  relax,
   exclusively: (session, body) => session.transaction(body),
 
   begin: () => 'BEGIN IMMEDIATE',
   pin: () => undefined,
   stage: (change) => (session, action) => session.repeat(statement({ ...change, action }), change.rows),
-
-  async clock(session) {
-    const { rows } = await session.query(`SELECT strftime('%Y-%m-%dT%H:%M:%fZ')`)
-    return { now: new Instant(String(rows[0]![0])) }
-  },
 }

@@ -108,9 +108,10 @@ export const numberRule = (setting: ValueSetting): Rule<Parameter> => [
   (value) => toBinaryNumber(typeof value === 'string' ? toDecimal(value, setting) : value),
 ]
 
-/** Whether every number in this JSON is a 64-bit integer or a double. */
-export function holdsBinaryNumbers(json: string): boolean {
+/** Whether every number in this JSON is a 64-bit integer, which in MySQL may be `unsigned`, or a double. */
+export function holdsBinaryNumbers(json: string, unsigned: boolean): boolean {
   const holds = (value: unknown): boolean => {
+    if (unsigned && typeof value === 'bigint' && BigInt.asUintN(64, value) === value) return true
     if (typeof value === 'bigint' || value instanceof Decimal) return toBinaryNumber(value) !== undefined
     return typeof value !== 'object' || value === null || Object.values(value).every(holds)
   }

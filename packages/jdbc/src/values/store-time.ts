@@ -1,4 +1,5 @@
 import { CalendarDate, DAY, Instant, TimeOfDay } from '@millrace/core'
+import { isInterval } from '@millrace/formats'
 import type { SqlType } from '../database/table.ts'
 import { attempt, type Rule, type ValueSetting } from './setting.ts'
 import { hasOffset, wallClock } from './wall-clock.ts'
@@ -15,7 +16,7 @@ function withYear(iso: string, { dialect }: ValueSetting): string | undefined {
 }
 
 const isEndless = (value: unknown, { dialect, inferred }: ValueSetting): value is string =>
-  (value === 'infinity' || value === '-infinity') && dialect === 'postgresql' && !inferred
+  (value === 'infinity' || value === '-infinity') && dialect !== 'mysql' && !inferred
 
 const finest = (digits: number) =>
   digits === 0 ? 'in whole seconds' : `with at most ${digits} digits after the second`
@@ -32,9 +33,23 @@ export const dateRule = (setting: ValueSetting): Rule<string> => [
   },
 ]
 
-export const timeRule = (digits: number): Rule<string> => [
+const LONGEST_DURATION = (839 * 3600 - 1) * 1_000_000
+
+/** `-838:59:59.000000` */
+function clockText(microseconds: number): string {
+  const size = Math.abs(microseconds)
+  const hours = String(Math.floor(size / 3_600_000_000)).padStart(2, '0')
+  return `${microseconds < 0 ? '-' : ''}${hours}${String(new TimeOfDay(size % 3_600_000_000)).slice(2)}`
+}
+
+export const timeRule = ({ digits, duration }: Extract<SqlType, { kind: 'time' }>): Rule<string> => [
   `a time of day ${finest(digits)}`,
   (value) => {
+    if (isInterval(value)) {
+      const count = Number(value.microseconds)
+      const fits = duration ? Math.abs(count) <= LONGEST_DURATION : count >= 0 && count <= DAY * 1000
+      return fits && !value.months && !value.days && count % 10 ** (6 - digits) === 0 ? clockText(count) : undefined
+    }
     const time =
       value instanceof TimeOfDay ? value : typeof value === 'string' ? attempt(() => new TimeOfDay(value)) : undefined
     return time && time.microseconds % 10 ** (6 - digits) === 0 ? time.toString() : undefined

@@ -3,8 +3,10 @@ import { hasFields } from '@millrace/formats'
 import type { Parameter } from '../database/dialect.ts'
 import type { SqlColumn, SqlType } from '../database/table.ts'
 import { arrayElement } from '../postgres/array-literal.ts'
-import type { Rule, ValueSetting } from './setting.ts'
+import { castFor } from './casts.ts'
+import { JsonText, type Rule, type ValueSetting } from './setting.ts'
 import { decimalRule, floatRule, holdsBinaryNumbers, integerRule, numberRule, toBinaryNumber } from './store-number.ts'
+import { otherRule } from './store-other.ts'
 import { dateRule, timeRule, timestampRule } from './store-time.ts'
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
@@ -83,7 +85,7 @@ function anyValue(value: unknown, numeric: boolean): Parameter | undefined {
   return Number.isSafeInteger(value) ? BigInt(value as number) : (temporalText(value) ?? toBinaryNumber(value))
 }
 
-function ruleOf(type: SqlType, setting: ValueSetting, where: string): Rule<Parameter> {
+function exactRuleOf(type: SqlType, setting: ValueSetting, where: string): Rule<Parameter> {
   switch (type.kind) {
     case 'boolean':
       return ['a boolean', (value) => (typeof value === 'boolean' ? value : undefined)]
@@ -117,16 +119,16 @@ function ruleOf(type: SqlType, setting: ValueSetting, where: string): Rule<Param
     case 'date':
       return dateRule(setting)
     case 'time':
-      return timeRule(type.digits)
+      return timeRule(type)
     case 'timestamp':
       return timestampRule(type, setting)
     case 'json':
       return [
         'JSON whose numbers are 64-bit integers or doubles',
         (value) => {
-          const json = stringifyJson(value, where)
+          const json = value instanceof JsonText ? value.text : stringifyJson(value, where)
           const isBinary = type.binary === 'all' || (type.binary === 'alone' && /^[-\d]/.test(json))
-          return !isBinary || holdsBinaryNumbers(json) ? json : undefined
+          return !isBinary || holdsBinaryNumbers(json, type.binary === 'all') ? json : undefined
         },
       ]
     case 'array':
@@ -137,26 +139,44 @@ function ruleOf(type: SqlType, setting: ValueSetting, where: string): Rule<Param
         (value) => anyValue(value, type.numeric),
       ]
     case 'other':
-      return [
-        'text',
-        (value) => (typeof value === 'string' && value.isWellFormed() && !value.includes('\0') ? value : undefined),
-      ]
+      return otherRule(type, setting)
   }
+}
+
+function ruleOf(type: SqlType, setting: ValueSetting, where: string): Rule<Parameter> {
+  const [expected, convert] = exactRuleOf(type, setting, where)
+  const cast = castFor(type, setting)
+  if (!cast) return [expected, convert]
+  const isJson = type.kind === 'json'
+  return [
+    isJson ? 'JSON' : expected,
+    (value) => {
+      const exact = isJson && typeof value === 'string' ? undefined : convert(value)
+      const other = exact === undefined ? cast(value) : undefined
+      return other === undefined ? exact : convert(other)
+    },
+  ]
 }
 
 /**
  * Compiles the check of a value against a column. It gives the parameter to send, and throws `MR_VALUE`, naming
- * `where` and the value, for what the database would round, cut or coerce.
+ * `where` and the value, for what the database would round, cut or coerce. `advice` may add a sentence to that error.
  */
-export function storerFor(column: SqlColumn, setting: ValueSetting, where: string): (value: unknown) => Parameter {
+export function storerFor(
+  column: SqlColumn,
+  setting: ValueSetting,
+  where: string,
+  advice?: (value: unknown) => string | undefined,
+): (value: unknown) => Parameter {
   const [expected, convert] = ruleOf(column.type, setting, where)
   const takesNull = column.nullable || (column.autoIncrement && setting.dialect !== 'postgresql')
   return (value) => {
     const parameter = value === null ? (takesNull ? null : undefined) : convert(value)
     if (parameter !== undefined) return parameter
     const place = `the column ${show(column.name)} (${column.declared || 'no type'})`
-    const reason =
-      value === null ? `is null, and ${place} takes no null` : `must be ${expected} for ${place}, got ${show(value)}`
-    throw new MillraceError('MR_VALUE', `${where} ${reason}.`)
+    const fault = `${where} ${value === null ? `is null, and ${place} takes no null` : `must be ${expected} for ${place}`}`
+    const help = advice?.(value) ?? ''
+    const got = value === null ? '' : `, got ${show(value)}`
+    throw new MillraceError('MR_VALUE', `${fault}${got}.${help}`, { summary: `${fault}.${help}` })
   }
 }
