@@ -8,7 +8,7 @@ const TYPES: Record<string, [type: string, ...values: string[]]> = {
   whole: ['integer', '-2147483648', '2147483647'],
   big: ['bigint', '9007199254740993', '-9223372036854775808', '9223372036854775807'],
   object_id: ['oid', '4294967295'],
-  single: ['real', '4.1', 'NaN', '-Infinity', '3.4028235e38'],
+  single: ['real', '4.1', 'NaN', '-Infinity', '3.4028235e38', '1e-45', '2.285692e9'],
   dbl: ['double precision', '1e-300', 'NaN', 'Infinity', '-Infinity', '0.1'],
   price: ['numeric(12,2)', '-39.99', '0', '9999999999.99'],
   exact: ['numeric', '12345678901234567890.123456789', '1e40', '-0.000000000000000000000000000000000000000001'],

@@ -103,11 +103,12 @@ export function debeziumSuite(kind: Kind, db: Shared) {
 
     it('is known by its first offset when it is flattened and replayed', async () => {
       const { task, rows } = await mirrored(POSTS)
-      const [long, short] = ['far too long a name', 'short'].map((name) => posts.flat({ id: 1, name, body: '' }))
-      expect(await task.send([long, short])).toHaveLength(1)
+      const [broken, whole] = [null, ''].map((body) => posts.flat({ id: 1, name: 'one', body }))
+      expect(await task.send([broken, whole])).toHaveLength(1)
+      const mended = posts.flat({ id: 1, name: 'one', body: 'old' })
       const replayed = (record) => ({ ...record, headers: [header('millrace.replay.offset', 0)] })
-      expect(await task.send([replayed(long), replayed(posts.tombstone(1))])).toEqual([])
-      expect(await rows()).toEqual([[1, 'short', '']])
+      expect(await task.send([replayed(mended), replayed(posts.tombstone(1))])).toEqual([])
+      expect(await rows()).toEqual([[1, 'one', '']])
     })
 
     it('is applied after a reset, which forgets the versions', async () => {
@@ -333,6 +334,14 @@ export function debeziumSuite(kind: Kind, db: Shared) {
         [1, 1.25, 1, 7],
         [2, 2.5, 2, 7],
         [5_000_000_000, 1.2345, null, null],
+      ])
+    })
+
+    it('is followed in the window that creates its table', async () => {
+      const { task, table } = await mirrored(undefined, { autoCreate: true, autoEvolve: true })
+      expect(await task.send(events)).toEqual([])
+      expect((await db().rows(`SELECT id, price FROM ${table} ORDER BY id`)).flat().map(Number)).toEqual([
+        1, 1.25, 5_000_000_000, 1.2345,
       ])
     })
 

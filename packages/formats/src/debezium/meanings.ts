@@ -40,8 +40,20 @@ function toBytes(value: unknown): Buffer | undefined {
 }
 
 /** JSON has no such numbers, so Connect writes them as text. */
-const toFloat = (value: unknown) =>
+const toDouble = (value: unknown) =>
   typeof value !== 'string' || /^(NaN|-?Infinity)$/.test(value) ? Number(value) : undefined
+
+/** The fewest digits that give the same 32-bit float. Java before 19 often prints more, and Avro gives all of them. */
+function toFloat(value: unknown): number | undefined {
+  const double = toDouble(value)
+  if (!double || !Number.isFinite(double)) return double
+  const float = Math.fround(double)
+  if (float === 0 || !Number.isFinite(float)) return undefined
+  for (let digits = 1; ; digits++) {
+    const printed = Number(float.toPrecision(digits))
+    if (Math.fround(printed) === float) return printed
+  }
+}
 
 function toDecimal(value: unknown, scale: number): Decimal {
   if (typeof value === 'string' || Buffer.isBuffer(value)) return decimalFromBytes(toBytes(value)!, scale)
@@ -192,7 +204,8 @@ export function meaningOf(schema: FieldSchema, timeIsDuration = false): Meaning 
   // One of Avro's own logical types, which its reader has decoded.
   if (name.startsWith('millrace.')) return meaning(type!, name, same)
   if (type === 'bytes') return meaning(type, undefined, toBytes)
-  if (type?.startsWith('float') || type === 'double') return meaning(type, undefined, toFloat)
+  if (type === 'float' || type === 'float32') return meaning(type, undefined, toFloat)
+  if (type === 'double' || type === 'float64') return meaning(type, undefined, toDouble)
   if (type === 'array') {
     const { typed, decode } = within(schema.items, timeIsDuration)
     return {

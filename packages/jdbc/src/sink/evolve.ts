@@ -56,7 +56,8 @@ class TableNeeds {
     this.#plans.get(shape)!.forEach((step, at) => void step?.(values[at]))
   }
 
-  async applyTo(catalog: Catalog): Promise<void> {
+  /** Says whether any column is new. */
+  async applyTo(catalog: Catalog): Promise<boolean> {
     const { table, dialect } = this
     const columns = [...this.#added].flatMap(([name, added]): NewColumn | [] => {
       if (!(added instanceof Inference)) return added
@@ -75,6 +76,7 @@ class TableNeeds {
       )
       await catalog.create(name, keyed, keys, declared.length === 0)
     }
+    return columns.length > 0
   }
 
   /** What to do with each value of a shape's rows. Nothing, if they will be refused for their names. */
@@ -164,18 +166,26 @@ class TableNeeds {
 export const mayChange = (table: Table | undefined, shape: RowShape, settings: SinkSettings): boolean =>
   !shape.change?.needsSchema && (table ? table.inferred || settings.autoEvolve : settings.autoCreate)
 
-/** Creates, extends and widens the tables so that they hold these rows, as far as the options allow. */
-export const evolve = (database: SinkDatabase, settings: SinkSettings, rows: Iterable<Row>): Promise<void> =>
-  database.alter(async (catalog) => {
-    const { dialect } = database
-    const tables = new Map<string, TableNeeds | undefined>()
-    for (const row of rows) {
-      const { tableId, table: name } = row.shape
-      if (!tables.has(tableId)) {
-        const isValid = [name.name, name.schema ?? 'schema'].every((part) => !nameFault(dialect, part))
-        tables.set(tableId, isValid ? new TableNeeds(await catalog.describe(name), settings, dialect) : undefined)
-      }
-      tables.get(tableId)?.add(row)
+/** Says whether any column is new. */
+async function fit(catalog: Catalog, dialect: Dialect, settings: SinkSettings, rows: Iterable<Row>): Promise<boolean> {
+  const tables = new Map<string, TableNeeds | undefined>()
+  for (const row of rows) {
+    const { tableId, table: name } = row.shape
+    if (!tables.has(tableId)) {
+      const isValid = [name.name, name.schema ?? 'schema'].every((part) => !nameFault(dialect, part))
+      tables.set(tableId, isValid ? new TableNeeds(await catalog.describe(name), settings, dialect) : undefined)
     }
-    for (const needs of tables.values()) await needs?.applyTo(catalog)
+    tables.get(tableId)?.add(row)
+  }
+  let hasAdded = false
+  for (const needs of tables.values()) if (await needs?.applyTo(catalog)) hasAdded = true
+  return hasAdded
+}
+
+/** Creates, extends and widens the tables so that they hold these rows, as far as the options allow. */
+export const evolve = (database: SinkDatabase, settings: SinkSettings, rows: () => Iterable<Row>): Promise<void> =>
+  database.alter(async (catalog) => {
+    const hasAdded = await fit(catalog, database.dialect, settings, rows())
+    // A mirrored column is made for the first event that has it, and its source may have changed later in the window.
+    if (hasAdded && settings.debezium) await fit(catalog, database.dialect, settings, rows())
   })

@@ -59,7 +59,7 @@ export class WindowWrite {
       } catch (error) {
         const fault = faultOf(error)
         if (error instanceof NeedsEvolving) {
-          await evolve(database, settings, this.rows())
+          await evolve(database, settings, this.rows)
           this.#evolved = true
         } else if (error instanceof HasRejections) await this.#reject(error.rejections)
         else if (fault === 'row' && !this.#checksAtOnce) this.#checksAtOnce = true

@@ -83,7 +83,9 @@ function readingOf(type: SqlType, value: unknown, { shape, column }: Target, set
       if (isText && type.bits) return named('data.Bits')
       return isText ? decimalOf({ kind: 'decimal', precision: 20 }, value, decimalHandlingMode) : undefined
     case 'float':
-      return isText ? { type: 'double' } : undefined
+      if (isText) return { type: 'double' }
+      // Java prints a 32-bit float with at most nine digits.
+      return type.bits === 32 && Number(Number(value).toPrecision(9)) === value ? { type: 'float' } : undefined
     case 'json':
       return isText ? named('data.Json') : undefined
     case 'bytes':
