@@ -5,9 +5,15 @@ import { jdbcSource } from 'millrace/jdbc'
 import { withSampleLog } from '../sample-run.ts'
 import { mirror } from './pipeline.ts'
 
+// Kafka Connect's JsonConverter sends this schema with every event. It gives the types of the mirror's columns.
+const text = (field: string) => ({ field, type: 'string', optional: true })
+const columns = [{ field: 'id', type: 'int32' }, text('name'), text('plan'), text('notes')]
+const row = (field: string) => ({ field, type: 'struct', optional: true, fields: columns })
+const schema = { type: 'struct', fields: [row('before'), row('after'), text('op')] }
+
 const change = (op: string, id: number, after?: object) => ({
   key: JSON.stringify({ id }),
-  value: { op, before: op === 'd' ? { id } : null, after: after ? { id, ...after } : null },
+  value: { schema, payload: { op, before: op === 'd' ? { id } : null, after: after ? { id, ...after } : null } },
 })
 
 const changes = [

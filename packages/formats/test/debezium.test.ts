@@ -1,8 +1,7 @@
-import { CalendarDate, Decimal, Instant, parseJson, TimeOfDay } from '@millrace/core'
+import { CalendarDate, Decimal, Instant, parseJson, TimeOfDay, jsonNull } from '@millrace/core'
 import { describe, expect, it } from 'vitest'
 import { eventsOf, readRecording } from '../../../test/cdc/recording.ts'
 import { debezium, isOlder, printJsonColumn, typedByDebezium } from '../src/debezium/index.ts'
-import { jsonNull } from '../src/debezium/json-text.ts'
 
 const postgres = readRecording('postgresql')
 const mysql = readRecording('mysql')

@@ -1,13 +1,4 @@
-import { Decimal, parseJson, stringifyJson } from '@millrace/core'
-
-class JsonNull {
-  toJSON(): null {
-    return null
-  }
-}
-
-/** JSON's own null, in a column where null is SQL's NULL. */
-export const jsonNull = Object.freeze(new JsonNull())
+import { Decimal, jsonNull, parseJson, stringifyJson } from '@millrace/core'
 
 /** Parsing loses what a database keeps, such as the zero of 1.10, so each object remembers the text that it came from. */
 const texts = new WeakMap<object, string>()

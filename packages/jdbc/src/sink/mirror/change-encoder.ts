@@ -154,7 +154,9 @@ export class ChangeEncoder {
     if (keyless && typeof event?.source?.row === 'number') facts.row = event.source.row
     values.push(facts)
     const lacks = deletes ? [] : event.unavailable.filter(isWanted)
-    const connector = reading.envelope?.source?.connector as string | undefined
+    const connector =
+      (reading.envelope?.source?.connector as string | undefined) ??
+      headerOf(record.headers, '__debezium.context.connectorName')
     const untyped = !type && (event?.schemaless ?? !wasDecoded)
     const traits = {
       table: tableOf(settings, record),

@@ -42,3 +42,6 @@ export function precedes(event: Facts, other: Version): boolean {
   const byOffset = event.replayed && other.offset !== undefined && (event.log === undefined || other.log === undefined)
   return byOffset ? event.offset! < other.offset : isOlder(event, other)
 }
+
+/** `connector` is Debezium's name for the source's kind of database. */
+export const isMysql = (connector: string | undefined): boolean => connector === 'mysql' || connector === 'mariadb'

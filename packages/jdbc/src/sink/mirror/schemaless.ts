@@ -7,6 +7,7 @@ import type { Target } from '../column-writer.ts'
 import type { SinkSettings } from '../options.ts'
 import { refusal, valueFree } from '../refusal.ts'
 import type { RowShape } from '../row.ts'
+import { isMysql } from './facts.ts'
 
 export const SET_SCHEMAS = 'set value.converter.schemas.enable=true on the Debezium connector.'
 
@@ -35,10 +36,10 @@ function unitOf(
   type: SqlType & { digits: number },
   count: number,
   mode: string | undefined,
-  isMysql: boolean,
+  isOfMysql: boolean,
 ): Reading {
   const [coarse, fine] = type.kind === 'time' ? ['Time', 'MicroTime'] : ['Timestamp', 'MicroTimestamp']
-  const mayBeFine = type.digits > 3 || (type.kind === 'time' && (isMysql || mode === 'adaptive_time_microseconds'))
+  const mayBeFine = type.digits > 3 || (type.kind === 'time' && (isOfMysql || mode === 'adaptive_time_microseconds'))
   const size = Math.abs(count)
   const isInfiniteMilliseconds = size > 9.223372e15 && size < 9.223373e15
   const isTooLarge = size > (type.kind === 'time' ? DAY_MILLISECONDS : LAST_MILLISECONDS) && !isInfiniteMilliseconds
@@ -60,7 +61,6 @@ function decimalOf(type: Extract<SqlType, { kind: 'decimal' }>, text: string, mo
 function readingOf(type: SqlType, value: unknown, { shape, column }: Target, settings: SinkSettings): Reading {
   const { timePrecisionMode, decimalHandlingMode } = settings.debezium!
   const isText = typeof value === 'string'
-  const isMysql = ['mysql', 'mariadb'].includes(shape.change!.connector ?? '')
   if (hasFields(value) && typeof value.wkb === 'string') {
     const fields = Object.keys(value).map((field) => ({ field, type: field === 'wkb' ? 'bytes' : 'double' }))
     return { type: 'struct', fields }
@@ -72,7 +72,7 @@ function readingOf(type: SqlType, value: unknown, { shape, column }: Target, set
       return isCount(value) ? named('time.Date') : isText ? named('time.IsoDate') : undefined
     case 'time':
     case 'timestamp':
-      if (isCount(value)) return unitOf(type, Number(value), timePrecisionMode, isMysql)
+      if (isCount(value)) return unitOf(type, Number(value), timePrecisionMode, isMysql(shape.change!.connector))
       if (!isText || !value.endsWith('Z')) return undefined
       return named(type.kind === 'time' ? 'time.IsoTime' : type.zoned ? 'time.ZonedTimestamp' : 'time.IsoTimestamp')
     case 'decimal':

@@ -8,6 +8,7 @@ import { columnWriter } from '../column-writer.ts'
 import type { SinkSettings } from '../options.ts'
 import type { NewColumn, SinkDatabase } from '../port.ts'
 import type { Field, RowShape } from '../row.ts'
+import { isMysql } from './facts.ts'
 
 const TEXT: SqlType = { kind: 'text' }
 const other = (name: string): SqlType => ({ kind: 'other', name })
@@ -23,7 +24,7 @@ function ownType(
 ): SqlType | undefined {
   const isPostgres = dialect === 'postgresql'
   if (meaning === 'time.ZonedTime' && isPostgres) return other('timetz')
-  const isMysqlTime = /^time\.(Micro)?Time$/.test(meaning) && (connector === 'mysql' || connector === 'mariadb')
+  const isMysqlTime = /^time\.(Micro)?Time$/.test(meaning) && isMysql(connector)
   if (isMysqlTime || (meaning.startsWith('time.') && typed.type === 'struct')) {
     if (isPostgres) return other('interval')
     return meaning.endsWith('Time') && dialect === 'mysql' ? { kind: 'time', digits: 6, duration: true } : TEXT
@@ -47,6 +48,12 @@ const isStandIn = (value: unknown) =>
   (value instanceof TimeOfDay && value.microseconds === 0) ||
   value === '00000000-0000-0000-0000-000000000000'
 
+/** Debezium takes a default of MySQL from the text of the statement, and leaves its quotes doubled. */
+const defaultOf = ({ schema }: SourceField, connector: string | undefined): unknown =>
+  isMysql(connector) && typeof schema.default === 'string'
+    ? schema.default.replaceAll("''", "'")
+    : (schema.default ?? null)
+
 /** The source gives its default to the rows that it has, and sends no event for that. So the mirror does the same. */
 export function mirroredColumn(
   column: NewColumn,
@@ -59,8 +66,9 @@ export function mirroredColumn(
   // SQLite could not drop a NOT NULL later without copying the column.
   const nullable = column.nullable || dialect.name === 'sqlite'
   if (!source) return { ...column, nullable }
-  const type = ownType(source, dialect.name, shape.change!.connector) ?? column.type
-  const fallback = attempt(() => source.decode(source.schema.default ?? null, 'value', true)) ?? null
+  const { connector } = shape.change!
+  const type = ownType(source, dialect.name, connector) ?? column.type
+  const fallback = attempt(() => source.decode(defaultOf(source, connector), 'value', true)) ?? null
   if (fallback === null || isStandIn(fallback)) return { name, type, nullable }
   const field: Field = { name, where: name, fromKey: false, declared: undefined, source }
   const target = { field, shape, column: resultColumn(name, '', type), table: { inferred: false } }
