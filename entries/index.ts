@@ -70,6 +70,7 @@ export {
   hopping,
   Instant,
   json,
+  jsonNull,
   MillraceError,
   rolling,
   session,
@@ -82,6 +83,13 @@ export {
   windowRolling,
   withBranch,
 } from '@millrace/core'
-export { type AvroOptions, avro, type RegistryOptions } from '@millrace/formats'
+export {
+  type AvroOptions,
+  avro,
+  type ChangeEvent,
+  type DebeziumOptions,
+  debezium,
+  type RegistryOptions,
+} from '@millrace/formats'
 export { type RunOptions, run } from '@millrace/host'
 export type { PipelineEvent, Running, Status, TableReader } from '@millrace/runtime'

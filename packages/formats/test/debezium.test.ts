@@ -1,4 +1,4 @@
-import { CalendarDate, Decimal, Instant, parseJson, TimeOfDay, jsonNull } from '@millrace/core'
+import { CalendarDate, Decimal, Instant, jsonNull, parseJson, TimeOfDay } from '@millrace/core'
 import { describe, expect, it } from 'vitest'
 import { eventsOf, readRecording } from '../../../test/cdc/recording.ts'
 import { debezium, isOlder, printJsonColumn, typedByDebezium } from '../src/debezium/index.ts'

@@ -13,7 +13,7 @@ export function debeziumSuite(kind: Kind, db: Shared) {
   const all = (table: string) => db().rows(`SELECT * FROM ${table} ORDER BY 1`)
 
   /** A table, and the tasks of one sink that mirror into it. */
-  async function mirrored(columns: string | undefined, { debezium = {}, ...more }: any = {}) {
+  async function mirrored(columns: string | undefined, { debezium = {}, ...more } = {}) {
     const table = columns ? await createTable(db(), columns) : freshName()
     const options = { table, debezium: { waitTimeout: '30s', ...debezium }, onError: 'skip', ...more }
     const sink = jdbc(db().url, options)

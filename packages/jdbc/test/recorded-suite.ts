@@ -14,7 +14,7 @@ const WINDOW = 4
 const tableOf = (topic: string) => topic.split('.')[2]!
 
 /** Gives each dead letter as its table and its message. */
-async function mirror(url, { events }: Recording, prefix, { mirrored = {}, tables, serde, ...more }: any = {}) {
+async function mirror(url, { events }: Recording, prefix, { mirrored = {}, tables, serde, ...more } = {}) {
   const options = {
     table: ({ origin }) => ({ name: tableOf(origin.topic) }),
     debezium: { waitTimeout: '20s', ...mirrored },
