@@ -17,10 +17,10 @@ const MAY_IMPORT = {
 }
 
 /** Where files may import each other in a circle. A stream and a table each have methods that return the other. */
-const FILE_CIRCLES = ['core/src/dsl', 'runtime']
+const FILE_CIRCLES = ['core/src/dsl']
 
 /** The packages whose folders may import each other in a circle, even for types. Add none. */
-const FOLDER_CIRCLES = ['core', 'formats', 'jdbc', 'runtime']
+const FOLDER_CIRCLES = ['core', 'formats', 'jdbc']
 
 const inside = (names) => `^packages/(${names.join('|')})/`
 

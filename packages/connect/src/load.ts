@@ -88,14 +88,14 @@ export function readConnector(settings: Settings, path?: string) {
 /** Refuses operators that part a sink from its topic where something depends on the two being one stage. */
 function checkOperators(app: Topology, steps: readonly Step[], takesOver: boolean): void {
   // With no group to take over, the planner leaves the refusal to us, who can name the option.
-  const { links, stages } = layOut({ ...planOf(app), settings: {} }, ASSUMED_TOPICS)
+  const { internalTopics, stages } = layOut({ ...planOf(app), settings: {} }, ASSUMED_TOPICS)
   const simple = 'map, flatMap, filter, tap and keyBy, on one branch'
   // What these transforms did is not stored with a record, so it cannot cross an internal topic.
   const step = steps.find(({ changes }) => changes === 'topic' || changes === 'headers')
-  if (step && links.length > 0) {
+  if (step && internalTopics.length > 0) {
     throw badConfig(`the transform "${step.alias}" (${step.type}) can be followed only by ${simple}.`)
   }
-  if (takesOver && (links.length > 0 || stages.filter(({ kind }) => kind === 'sink').length > 1)) {
+  if (takesOver && (internalTopics.length > 0 || stages.filter(({ kind }) => kind === 'sink').length > 1)) {
     throw badConfig(
       `Connect's offsets can be taken over only through ${simple}. To start afresh with these operators, pass takeOver: false.`,
     )

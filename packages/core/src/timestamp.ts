@@ -33,5 +33,21 @@ export function parseTimestamp(value: unknown): number {
   throw new MillraceError(
     'MR_TIMESTAMP',
     `the timestamp must be milliseconds, a Date or ISO 8601 text, got ${show(value)}.`,
+    { summary: 'the timestamp must be milliseconds, a Date or ISO 8601 text.' },
+  )
+}
+
+/** As milliseconds these are 12 January to 26 April 1970, and as seconds the years 2001 to 2286. */
+const looksLikeSeconds = (time: unknown) =>
+  (typeof time === 'number' || typeof time === 'bigint') && time >= 1e9 && time < 1e10
+
+/** The event time that a user's code gave for a record. Throws `MR_TIMESTAMP`. */
+export function parseEventTime(value: unknown): number {
+  if (!looksLikeSeconds(value)) return parseTimestamp(value)
+  const summary = 'the timestamp looks like seconds since 1970, and must be milliseconds. Multiply it by 1000.'
+  throw new MillraceError(
+    'MR_TIMESTAMP',
+    `${summary} As it stands, ${value} is ${new Date(Number(value)).toISOString()}.`,
+    { summary },
   )
 }

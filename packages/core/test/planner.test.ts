@@ -1,19 +1,23 @@
-import { isLink, layOut, planOf } from '@millrace/core'
+import { ASSUMED_TOPICS, isInternal, layOut, planOf } from '@millrace/core'
 import { deadLetter, defineSink, json, topic, topology } from 'millrace'
 import { describe, expect, it } from 'vitest'
 
 /** `sizes` gives the partitions of inputs, by default 2, and of internal topics that exist. */
-function layoutOf(build, sizes = {}) {
+function layoutOf(build, sizes = {}, catalog = {}) {
   const app = topology('app')
   build(app)
   return layOut(planOf(app), {
+    ...ASSUMED_TOPICS,
+    ...catalog,
     topicsOf: ({ topics }) =>
       (topics instanceof RegExp ? ['matched'] : topics).map((name) => ({ name, partitions: sizes[name] ?? 2 })),
     partitionsOf: (name) => sizes[name],
   })
 }
-const linksOf = (build, sizes = {}) =>
-  layoutOf(build, sizes).links.map(({ topic, senders, partitions }) => `${topic} ${senders}>${partitions}`)
+const internalTopicsOf = (...settings) =>
+  layoutOf(...settings).internalTopics.map(
+    ({ topic, upstreamPartitions, partitions }) => `${topic} ${upstreamPartitions}>${partitions}`,
+  )
 const plain = (name) => defineSink(name, () => ({ write() {} }))
 const same = (value) => value
 const combine = { combine: same }
@@ -47,13 +51,25 @@ describe('a repartition', () => {
       ['app-j-left-repartition 2>2'],
     ],
     ['a global table', (app) => app.stream('wide').keyBy(same).join('j', app.globalTable('b'), combine), []],
-  ])('for %s', (_, build, links) => {
-    expect(linksOf(build, { wide: 4 })).toEqual(links)
+  ])('for %s', (_, build, topics) => {
+    expect(internalTopicsOf(build, { wide: 4 })).toEqual(topics)
   })
 
   it('keeps its size when the input grows', () => {
     const sizes = { a: 8, 'app-n-repartition': 2 }
-    expect(linksOf((app) => app.stream('a').groupBy(same).count('n'), sizes)).toEqual(['app-n-repartition 8>2'])
+    const deployed = { placementOf: () => ({ partitions: 2, partitioner: 'murmur2', keysOf: undefined }) }
+    expect(internalTopicsOf((app) => app.stream('a').groupBy(same).count('n'), sizes, deployed)).toEqual([
+      'app-n-repartition 8>2',
+    ])
+  })
+
+  it.each([
+    [{ a: 'crc32', b: 'crc32' }, []],
+    [{ a: 'crc32', b: 'murmur2' }, ['app-j-left-repartition 2>2']],
+    [{ a: null, b: null }, ['app-table-b-repartition 2>2', 'app-j-left-repartition 2>2']],
+  ])('for a join of topics whose keys are placed by %o', (partitioners, topics) => {
+    const build = (app) => app.stream('a').join('j', app.table('b'), combine)
+    expect(internalTopicsOf(build, {}, { partitionerOf: (name) => partitioners[name] })).toEqual(topics)
   })
 })
 
@@ -73,7 +89,7 @@ describe('a sink outside the log', () => {
       shared.to(topic('out'))
       input.filter(same).to(plain('direct'))
     }
-    expect(linksOf(build)).toEqual(['app-stateful-feed 2>2', 'app-waiting-feed 2>2', 'app-sharing-feed 2>2'])
+    expect(internalTopicsOf(build)).toEqual(['app-stateful-feed 2>2', 'app-waiting-feed 2>2', 'app-sharing-feed 2>2'])
   })
 
   it('leaves dead letters to one stage that commits in the log', () => {
@@ -99,10 +115,14 @@ describe('stages', () => {
       app.stream(['a', 'wide']).to(topic('y'))
       app.stream('b').to(topic('z'))
     }
-    const { stages } = layoutOf(build, { wide: 4 })
-    expect(stages).toMatchObject([
-      { name: 'a', partitions: 4 },
-      { name: 'b', partitions: 2 },
+    const { tasks } = layoutOf(build, { wide: 4 })
+    expect(tasks.map(({ stage, partition }) => `${stage.name}${partition}`)).toEqual([
+      'a0',
+      'a1',
+      'a2',
+      'a3',
+      'b0',
+      'b1',
     ])
   })
 
@@ -110,19 +130,13 @@ describe('stages', () => {
     ['a join with its own totals', (a) => a.join('j', a.groupBy(same).count('n'), combine)],
     ['a merge with its own totals', (a) => a.merge(a.groupBy(same).count('n').toStream()).to(topic('out'))],
     ['a table that refers to itself', (_, b) => b.join('j', b, { foreignKey: same, ...combine })],
-  ])('each follow all that send to them, for %s', (_, build) => {
-    const { stages, links, plan } = layoutOf((app) => build(app.stream('a'), app.table('b')))
+  ])('hold every operator once, for %s', (_, build) => {
+    const { stages, internalTopics, plan } = layoutOf((app) => build(app.stream('a'), app.table('b')))
     expect(stages.flatMap(({ nodes }) => nodes.map(({ id }) => id)).sort()).toEqual(
       plan.nodes.map(({ id }) => id).sort(),
     )
-    expect(links.some(({ topic }) => topic.endsWith('-feed'))).toBe(true)
-    for (const link of links) {
-      const sender = stages.findIndex((stage) => stage.kind === 'processing' && stage.sends.includes(link))
-      const reader = stages.findIndex(
-        (stage) => stage.kind === 'processing' && stage.entries.filter(isLink).includes(link),
-      )
-      expect(sender).toBeGreaterThanOrEqual(0)
-      expect(reader).toBeGreaterThan(sender)
-    }
+    const topicsOf = (internal) => internal.map(({ topic }) => topic).sort()
+    expect(topicsOf(stages.flatMap(({ sends }) => sends))).toEqual(topicsOf(internalTopics))
+    expect(topicsOf(stages.flatMap(({ entries }) => entries.filter(isInternal)))).toEqual(topicsOf(internalTopics))
   })
 })

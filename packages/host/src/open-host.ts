@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
-import { badOption, checkKeys, type Plan, reasonOf, systemClock } from '@millrace/core'
-import { diskScratch, type Host, lmdbStorage, persist } from '@millrace/runtime'
+import { badOption, checkKeys, type Plan, reasonOf, retry, systemClock } from '@millrace/core'
+import { diskScratch, type Host, lmdbStorage } from '@millrace/runtime'
 import { claimInstance } from './instance.ts'
 import { openLogger } from './logger.ts'
 import { connect, dataDirOf, kafkaOf } from './open-log.ts'
@@ -25,7 +25,7 @@ export async function openHost(plan: Plan, options: RunOptions): Promise<Machine
   // Records leave with a commit, so `linger.ms` is the commit interval.
   const settings = settingsOf({ ...options, commitInterval: options.commitInterval ?? kafka?.lingerMs })
   const deadline = systemClock.now() + settings.startTimeout
-  const log = await persist(() => connect(kafka, dataDir, logger), {
+  const log = await retry(() => connect(kafka, dataDir, logger), {
     clock: systemClock,
     limit: settings.startTimeout,
     retrying: (error, delayMs) => logger.warn({}, `Trying again in ${delayMs} ms: ${reasonOf(error)}`),

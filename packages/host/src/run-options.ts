@@ -20,16 +20,18 @@ export interface RunOptions extends LogOptions {
   readonly pipeTimeout?: Duration | undefined
   /** How often to look for new partitions and matching topics. By default 15 s. */
   readonly discoveryInterval?: Duration | undefined
+  /** How many further processes keep a warm copy of each task's state, to take over after a crash. By default none. */
+  readonly standbyReplicas?: number | undefined
   /** What other processes call this one when it owns a key, such as its URL. By default the host name. */
   readonly address?: string | undefined
 }
 
-const SETTINGS = Object.keys(DEFAULT_SETTINGS).filter((name) => name !== 'fetchWait')
+const SETTINGS = Object.keys(DEFAULT_SETTINGS).filter((name) => name !== 'fetchWait' && name !== 'trustsTimestamps')
 export const RUN_OPTIONS = [...LOG_OPTIONS, ...SETTINGS, 'address']
 
 const LEAST_MEMORY = 1024 * 1024
 
-type Interval = Exclude<keyof Settings, 'memory' | 'batchSize' | 'fetchWait'>
+type Interval = Exclude<keyof Settings, 'memory' | 'batchSize' | 'fetchWait' | 'standbyReplicas' | 'trustsTimestamps'>
 
 export function settingsOf(options: RunOptions): Settings {
   const interval = (name: Interval, least = 1) =>
@@ -41,6 +43,7 @@ export function settingsOf(options: RunOptions): Settings {
     ...DEFAULT_SETTINGS,
     memory,
     batchSize: checkCount('run: batchSize', options.batchSize ?? DEFAULT_SETTINGS.batchSize),
+    standbyReplicas: checkCount('run: standbyReplicas', options.standbyReplicas ?? DEFAULT_SETTINGS.standbyReplicas, 0),
     commitInterval: interval('commitInterval', 0),
     sessionTimeout: interval('sessionTimeout'),
     startTimeout: interval('startTimeout', 0),

@@ -4,45 +4,54 @@ import {
   checkKeys,
   formatDuration,
   INTERNAL,
-  isLink,
   type Layout,
   layOut,
   MillraceError,
   outline,
   type Plan,
   parseDuration,
+  retry,
 } from '@millrace/core'
 import { from, ignoreElements, Observable, share } from 'rxjs'
-import { appOf } from './app.ts'
-import { Announcer } from './control/announcer.ts'
-import { checkSinkName, endsOf, type FlushRequest, flush, type Plant } from './control/flush.ts'
-import { Switchboard } from './control/switchboard.ts'
-import { lookupOf, readRow } from './control/table-reader.ts'
+import { envOf } from './base/env.ts'
+import type { Host } from './base/host.ts'
+import { describeError } from './base/report.ts'
+import type { Observer, Status } from './base/status.ts'
+import { abortable, controller, deferred, ignore, within } from './base/waiting.ts'
+import { ControlTopic } from './checkpoint/control-topic.ts'
+import { CheckpointStore } from './checkpoint/store.ts'
 import { deploy } from './deploy/deploy.ts'
+import { checkSinkName } from './deploy/plan-topics.ts'
+import { FlushCoordinator } from './flush/coordinator.ts'
+import { type FlushRequest, flush, type RunningApp } from './flush/flush.ts'
+import { windDown } from './flush/wind-down.ts'
+import { Standbys } from './group/standbys.ts'
 import { Supervisor } from './group/supervisor.ts'
-import type { Host } from './host.ts'
-import { describeError } from './report.ts'
+import { StartingPoints } from './input/starting-points.ts'
+import { lookupOf, readRow } from './query/table-reader.ts'
+import { UpstreamWatermarks } from './repartition/upstream-watermarks.ts'
 import type { Pipeline } from './running.ts'
-import type { Observer, Status } from './status.ts'
 import { statusOf } from './status-of.ts'
-import { abortable, controller, deferred, ignore, persist, within } from './waiting.ts'
+import { Ownership } from './task/protocol.ts'
+import { Trimmer } from './task/trimmer.ts'
 
-/** At a stop, how long each stage may go on reading what the stages before it have sent. */
-const LAST_CALL = 2000
 const LEAVE_TIMEOUT = 10_000
 
 /** Starts a plan on a host. */
 export function start(plan: Plan, host: Host): Pipeline {
   const life = controller()
-  const app = appOf(plan, host, life.signal)
-  const { report, patience } = app
+  const env = envOf(plan, host, life.signal)
+  const { report, retryClock } = env
   const startedAt = host.clock.now()
+  const checkpoints = new CheckpointStore(env)
+  const standbys = new Standbys(env)
+  const trimmer = new Trimmer(env)
   const done = deferred()
   // A promise never lets go of those who wait for it, so observers share one wait.
   const ended$ = from(done.promise).pipe(ignoreElements(), share({ resetOnRefCountZero: false }))
   const paused = new Set<string>()
   let phase: Status['phase'] = 'starting'
-  let plant: Plant | undefined
+  let app: RunningApp | undefined
   let ending: Promise<void> | undefined
   let stopping: Promise<void> | undefined
   let assumed: Layout | undefined
@@ -50,36 +59,58 @@ export function start(plan: Plan, host: Host): Pipeline {
   function end(failure?: { readonly error: unknown }): Promise<void> {
     ending ??= (async () => {
       phase = failure ? 'failed' : 'stopped'
-      plant?.supervisor.close()
-      life.abort(failure?.error ?? new MillraceError('MR_STOPPED', `"${plan.name}" has stopped.`))
-      await within(patience, LEAVE_TIMEOUT, plant?.supervisor.leave() ?? Promise.resolve()).catch(ignore)
+      const error = failure && report.reworded(failure.error)
+      app?.supervisor.close()
+      life.abort(error ?? new MillraceError('MR_STOPPED', `"${plan.name}" has stopped.`))
+      const leaving = Promise.resolve(app?.supervisor.leave()).finally(() => standbys.close())
+      await within(retryClock, LEAVE_TIMEOUT, leaving).catch(ignore)
       await host.close().catch(ignore)
       report.emit(failure ? { type: 'failed', ...describeError(failure.error) } : { type: 'stopped' })
       report.events.complete()
-      if (failure) done.reject(failure.error)
+      if (failure) done.reject(error)
       else done.resolve()
     })()
     return ending
   }
   const fail = (error: unknown) => void end({ error })
 
-  async function open(): Promise<Plant> {
-    const deployment = await persist(() => abortable(deploy(app), life.signal), {
-      clock: patience,
+  async function open(): Promise<RunningApp> {
+    const { deployment, wrote } = await retry(() => abortable(deploy(env, checkpoints, warmUp), life.signal), {
+      clock: retryClock,
       signal: life.signal,
       limit: host.settings.startTimeout,
       retrying: report.retrying('start'),
     })
-    const announcer = new Announcer(app)
-    const supervisor = new Supervisor(app, deployment, announcer, paused, fail)
-    plant = { app, supervisor, switchboard: new Switchboard(app, supervisor, announcer) }
+    const control = new ControlTopic(env)
+    const services = {
+      env,
+      checkpoints,
+      trimmer,
+      ownership: new Ownership(env, checkpoints),
+      startingPoints: new StartingPoints(env),
+      upstream: new UpstreamWatermarks(env, checkpoints, () => app?.supervisor.isAlone ?? false),
+      send: control.send,
+    }
+    const supervisor = new Supervisor(deployment, { services, control, standbys, paused, fail })
+    app = { env, supervisor, coordinator: new FlushCoordinator(env, supervisor, control) }
+    void control.listen()
+    if (wrote === 'over another') void control.say({ type: 'deployed' })
     await abortable(supervisor.opened.promise, life.signal)
     if (phase === 'starting') phase = 'running'
-    return plant
+    return app
+  }
+
+  /** Catches up on the state of a running version, before this one takes over from it. */
+  const warmUp: Parameters<typeof deploy>[2] = (fitted) => {
+    standbys.keep(
+      fitted,
+      fitted.layout.tasks.filter(({ stage }) => stage.kind === 'processing'),
+    )
+    return standbys.caughtUp()
   }
 
   /** Whatever ends the pipeline ends this too, and only once the pipeline has let go of its resources. */
-  async function whileRunning<T>(work: (plant: Plant) => Promise<T>): Promise<T> {
+  async function whileRunning<T>(work: (app: RunningApp) => Promise<T>): Promise<T> {
     try {
       return await abortable(opened.then(work), life.signal)
     } catch (error) {
@@ -97,42 +128,15 @@ export function start(plan: Plan, host: Host): Pipeline {
   ready.catch(ignore)
 
   function drain(request: Partial<FlushRequest>): Promise<void> {
-    const whole = { asked: app.tick(), settle: true, roll: false, closeWindows: false, ...request }
+    const whole = { asked: env.tick(), roll: false, closeWindows: false, ...request }
     return whileRunning((running) => flush(running, whole))
   }
 
-  async function windDown({ supervisor }: Plant): Promise<void> {
-    supervisor.close()
-    const { layout } = supervisor.deployment
-    const stop = async (stage: Layout['stages'][number]) => {
-      const seats = supervisor.seatsOf(stage)
-      const fed = stage.kind === 'sink' ? isLink(stage.entry) : stage.entries.every(isLink)
-      const lastCall = async () => {
-        const request = {
-          ends: await endsOf(app, layout, stage),
-          asked: -1,
-          settle: false,
-          roll: false,
-          closeWindows: false,
-        }
-        await Promise.all(seats.map((seat) => seat.ask((task) => task.drain(request))))
-      }
-      if (fed && seats.length > 0) await within(patience, LAST_CALL, lastCall()).catch(ignore)
-      await supervisor.stop(seats)
-    }
-    const apart = layout.stages.filter((stage) => stage.kind === 'sink' && !isLink(stage.entry))
-    const direct = Promise.all(apart.map(stop))
-    for (const stage of layout.stages) if (stage.kind === 'processing') await stop(stage)
-    await Promise.all([
-      direct,
-      ...layout.stages.filter((stage) => stage.kind === 'sink' && !apart.includes(stage)).map(stop),
-    ])
-  }
-
   async function stop(timeout: number): Promise<void> {
-    if (!ending && plant) {
+    if (!ending && app) {
       phase = 'stopping'
-      if (!(await within(patience, timeout, abortable(windDown(plant), life.signal).catch(ignore)))) {
+      const stopped = windDown(app).then(() => trimmer.flush())
+      if (!(await within(retryClock, timeout, abortable(stopped, life.signal).catch(ignore)))) {
         const reason = `"${plan.name}" did not finish its open work within ${formatDuration(timeout)}. Nothing is lost: the next start takes it up.`
         fail(new MillraceError('MR_STOP_TIMEOUT', reason))
       }
@@ -143,7 +147,7 @@ export function start(plan: Plan, host: Host): Pipeline {
 
   function layout(): Layout {
     assumed ??= layOut(plan, ASSUMED_TOPICS)
-    return plant?.supervisor.deployment.layout ?? assumed
+    return app?.supervisor.deployment.layout ?? assumed
   }
 
   function setPaused(call: string, options: { readonly sink?: string | undefined }, pause: boolean): void {
@@ -151,7 +155,7 @@ export function start(plan: Plan, host: Host): Pipeline {
     const sinks = layout().stages.flatMap(({ kind, name }) => (kind === 'sink' ? [name] : []))
     if (options.sink !== undefined) checkSinkName(sinks, options.sink)
     for (const sink of options.sink === undefined ? sinks : [options.sink]) paused[pause ? 'add' : 'delete'](sink)
-    for (const seat of plant?.supervisor.seats.values() ?? []) seat.task?.wake()
+    for (const runner of app?.supervisor.runners.values() ?? []) runner.wake()
   }
 
   return {
@@ -190,7 +194,7 @@ export function start(plan: Plan, host: Host): Pipeline {
         return () => observers.delete(observer)
       })
     },
-    status: () => statusOf({ app, layout: layout(), supervisor: plant?.supervisor, paused, phase, startedAt }),
+    status: () => statusOf({ env, layout: layout(), supervisor: app?.supervisor, standbys, paused, phase, startedAt }),
     outline: () => outline(plan, layout()),
   }
 }

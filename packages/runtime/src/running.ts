@@ -1,6 +1,6 @@
 import type { Duration, Outline, Stream, StreamRecord, Table } from '@millrace/core'
 import type { Observable } from 'rxjs'
-import type { PipelineEvent, Status } from './status.ts'
+import type { PipelineEvent, Status } from './base/status.ts'
 
 /** A table's committed rows. */
 export interface TableReader<V, K> {
@@ -36,9 +36,9 @@ export interface Running {
 
 /** A pipeline from the moment that it is started. `status`, `outline`, `events$` and `stop` work before it is ready. */
 export interface Pipeline extends Running {
-  /** Resolves once it has passed its checks and taken over its first tasks. It rejects, as `done` does, if the start is refused. */
+  /** Resolves once it has passed its checks and started its first tasks. It rejects, as `done` does, if the start is refused. */
   readonly ready: Promise<void>
-  /** For the test driver: as `idle`, but sources keep their pauses, and the sources' clocks may be moved on. */
+  /** For the test driver: as `idle`, but sources keep their pauses, and the stream times may be moved on. */
   settle(options?: { readonly eventTime?: number }): Promise<void>
   /** Ends at once and commits nothing more, as a crash would, though it leaves the group. */
   abandon(): Promise<void>

@@ -1,24 +1,20 @@
 import type { Layout } from '@millrace/core'
-import type { App } from './context.ts'
+import type { Env } from './base/env.ts'
+import type { Status } from './base/status.ts'
+import type { Standbys } from './group/standbys.ts'
 import type { Supervisor } from './group/supervisor.ts'
-import type { Status } from './status.ts'
 
 interface Present extends Pick<Status, 'phase' | 'startedAt'> {
-  readonly app: App
+  readonly env: Env
+  readonly standbys: Standbys
   readonly layout: Layout
   readonly supervisor: Supervisor | undefined
   readonly paused: ReadonlySet<string>
 }
 
-export function statusOf({
-  app: { plan, host, report },
-  layout,
-  supervisor,
-  paused,
-  phase,
-  startedAt,
-}: Present): Status {
-  const seats = [...(supervisor?.seats.values() ?? [])]
+export function statusOf({ env, standbys, layout, supervisor, paused, phase, startedAt }: Present): Status {
+  const { plan, report } = env
+  const runners = [...(supervisor?.runners.values() ?? [])]
   const stages = layout.stages.map((stage) => {
     const { read, written, counters } = report.totalOf(stage.name)
     return {
@@ -33,17 +29,19 @@ export function statusOf({
   })
   return {
     app: plan.name,
-    instance: host.instanceId,
-    log: host.log.description,
+    instance: env.instanceId,
+    log: env.log.description,
     phase,
+    superseded: supervisor?.isSuperseded ?? false,
     startedAt,
-    now: host.clock.now(),
+    now: env.clock.now(),
     rebalances: supervisor?.rebalances ?? 0,
     memory: {
-      used: Math.round(seats.reduce((sum, seat) => sum + (seat.task?.memory() ?? 0), 0)),
-      budget: host.settings.memory,
+      used: Math.round(runners.reduce((sum, runner) => sum + runner.memory(), 0)),
+      budget: env.settings.memory,
     },
     stages,
-    tasks: seats.map((seat) => seat.status()),
+    tasks: runners.map((runner) => runner.status()),
+    standbys: standbys.status(),
   }
 }

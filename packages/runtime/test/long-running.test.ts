@@ -3,7 +3,7 @@ import { runInNewContext } from 'node:vm'
 import { defineSource, json, type StreamRecord, topic } from 'millrace'
 import { map } from 'rxjs'
 import { describe, expect, it, vi } from 'vitest'
-import { deferred } from '../src/waiting.ts'
+import { deferred } from '../src/base/waiting.ts'
 import { clusterRig } from './cluster-rig.ts'
 
 setFlagsFromString('--expose-gc')

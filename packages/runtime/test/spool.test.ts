@@ -2,7 +2,7 @@ import { LogRecord } from '@millrace/core'
 import { expect, it } from 'vitest'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { Random } from '../../../test/simulation/random.ts'
-import { diskScratch } from '../src/sink/scratch.ts'
+import { diskScratch } from '../src/base/scratch.ts'
 import { Spool, sizeOf } from '../src/sink/spool.ts'
 
 it.each([1, 2, 3, 4, 5])('gives back what it was given, through spills (seed %i)', (seed) => {

@@ -48,13 +48,20 @@ describe('per-record operators', () => {
     expect(await values(driver)).toEqual([-1, 2, -3, 4, 6, -7])
   })
 
-  it('takes several topics in timestamp order, and finds new ones by pattern', async () => {
-    const driver = await drive((app) => app.stream(/^in-/).to(topic('out')), { partitions: { 'in-a': 1, 'in-b': 1 } })
+  it('takes several topics in timestamp order', async () => {
+    const driver = await drive((app) => app.stream(['in-a', 'in-b']).to(topic('out')))
     const at = (...times) => times.map((timestamp) => ({ value: timestamp, timestamp }))
     await driver.write({ 'in-a': at(1, 4, 5), 'in-b': at(2, 3, 6) })
     await driver.idle()
-    await driver.send('in-c', at(7))
-    expect(await values(driver)).toEqual([1, 2, 3, 4, 5, 6, 7])
+    expect(await values(driver)).toEqual([1, 2, 3, 4, 5, 6])
+  })
+
+  it('gives a new topic that matches a pattern its own task', async () => {
+    const driver = await drive((app) => app.stream(/^in-/).to(topic('out')), { partitions: { 'in-a': 1 } })
+    await driver.send('in-a', records(1))
+    await driver.send('in-b', records(2))
+    expect(await values(driver)).toEqual([1, 2])
+    expect(driver.status().tasks.map(({ inputs }) => inputs.map(({ topic }) => topic))).toEqual([['in-a'], ['in-b']])
   })
 
   it('reads what it writes itself', async () => {

@@ -35,15 +35,15 @@ export class Markers {
   async markFinished(): Promise<void> {
     const { task } = this
     const peers = await task.peers()
-    const greatest = peers.reduce((clock, peer) => Math.max(clock, peer.clock), -Infinity)
-    const progress = peers.reduce((clock, peer) => Math.min(clock, this.passedBy(peer)), greatest)
+    const greatest = peers.reduce((clock, peer) => Math.max(clock, peer.clock, peer.watermark), -Infinity)
+    const watermark = peers.reduce((clock, peer) => Math.min(clock, this.passedBy(peer)), greatest)
     const listed = new Map(peers.flatMap((peer) => stateOf(peer).unmarked ?? []))
     const written = new Set([...this.written].filter((folder) => listed.has(folder)))
     this.written = written
     let heldBack = false
     for (const [folder, end] of listed) {
       const due = end + task.window.grace
-      if (due > progress) heldBack ||= due <= greatest
+      if (due > watermark) heldBack ||= due <= greatest
       else if (!written.has(folder)) {
         await this.store.mark(this.names.inside(folder, this.options.name), task.signal)
         written.add(folder)
@@ -61,15 +61,15 @@ export class Markers {
   }
 
   /** The event time up to which this partition has nothing more to show. */
-  private passedBy({ topic, partition, clock, pending, caughtUp }: SinkPeer): number {
+  private passedBy({ topic, partition, clock, watermark, pending, caughtUp }: SinkPeer): number {
     const id = `${topic}/${partition}`
     if (pending || !caughtUp) {
       this.quiet.delete(id)
-      return pending ? -Infinity : clock
+      return pending ? -Infinity : watermark
     }
     const now = this.task.clock.now()
     if (this.quiet.get(id)?.clock !== clock) this.quiet.set(id, { clock, since: now })
-    return now - this.quiet.get(id)!.since >= this.options.idleTimeout ? Infinity : clock
+    return now - this.quiet.get(id)!.since >= this.options.idleTimeout ? Infinity : watermark
   }
 
   private lookAgain(): void {

@@ -6,11 +6,14 @@ import {
   json,
   type Log,
   type LogRecord,
+  loadParts,
   MillraceError,
   type Origin,
+  type Payload,
   type Plan,
   parseTimestamp,
   partitionFor,
+  partReader,
   type Serde,
   suggest,
   type Timestamp,
@@ -103,7 +106,8 @@ export class DriverTopics {
       )
       for (const record of records as readonly InputRecord[]) {
         checkKeys('send: a record', record, ['key', 'value', 'timestamp', 'headers', 'partition'])
-        const keyBytes = key!(record.key)
+        const [keyBytes, keyHeaders] = key!(record.key)
+        const [valueBytes, valueHeaders] = value!(record.value)
         const partition = record.partition ?? (keyBytes === null ? 0 : partitionFor(keyBytes, partitions))
         if (!(partition in Array(partitions).fill(0)))
           throw badOption('send: partition', `from 0 to ${partitions - 1}`, partition)
@@ -111,7 +115,11 @@ export class DriverTopics {
           ([name, bytes]) => [name, bytes === null ? null : Buffer.from(bytes)] as const,
         )
         const timestamp = parseTimestamp(record.timestamp ?? this.cluster.clock.now())
-        outbox.append(topic, partition, keyBytes, value!(record.value), timestamp, headers ?? [])
+        outbox.append(topic, partition, keyBytes, valueBytes, timestamp, [
+          ...(headers ?? []),
+          ...keyHeaders,
+          ...valueHeaders,
+        ])
       }
     }
     if (outbox.count > 0) await (await this.log.claim('test-driver')).commit({ outboxes: [outbox] })
@@ -126,21 +134,16 @@ export class DriverTopics {
       const serde = (serdes[part] ?? own?.[part]) as Serde<unknown> | undefined
       return serde?.decode ? serde : lenient(part)
     }
+    const readKey = partReader(serdeOf('key'), { topic, part: 'key' })
+    const readValue = partReader(serdeOf('value'), { topic, part: 'value' })
     for (let partition = 0; partition < partitions; partition++) {
       const [{ start, stable }] = (await this.log.bounds([{ topic, partition }])) as unknown as [
         { start: number; stable: number },
       ]
       for (let offset = start; offset < stable; ) {
         const fetched = await this.log.fetch({ topic, partition, offset }, { maxBytes: 1 << 24, waitMs: 0 })
-        for (const part of ['key', 'value'] as const) {
-          await serdeOf(part).load?.(
-            fetched.records.flatMap((raw) => raw[part] ?? []),
-            { topic, part },
-          )
-        }
-        const decode = (raw: LogRecord, part: Part) => raw[part] && serdeOf(part).decode(raw[part], { topic, part })
-        for (const raw of fetched.records)
-          records.push(shown(raw, decode(raw, 'key'), decode(raw, 'value'), topic, partition))
+        for (const part of ['key', 'value'] as const) await loadParts(serdeOf(part), fetched.records, { topic, part })
+        for (const raw of fetched.records) records.push(shown(raw, readKey(raw), readValue(raw), topic, partition))
         offset = fetched.next
       }
     }
@@ -180,12 +183,10 @@ export class DriverTopics {
     const checksJson = !serdes[part] && given?.encode && !given.load && given.schemaOf?.({})?.kind === 'standard'
     const serde = checksJson ? json() : given?.encode ? given : lenient(part)
     await serde.open?.({ topic, part })
-    return (value: unknown) =>
-      value === null || value === undefined
-        ? null
-        : Buffer.isBuffer(value)
-          ? value
-          : serde.encode(value, { topic, part })
+    return (value: unknown = null): [Payload | null, Headers] =>
+      value === null || Buffer.isBuffer(value)
+        ? [value, []]
+        : [serde.encode(value, { topic, part }), serde.headersFor?.(value, { topic, part }) ?? []]
   }
 }
 

@@ -116,7 +116,7 @@ export class TestDriver {
     await this.#pipeline.settle()
     if (typeof by === 'object') return this.#pipeline.settle({ eventTime: parseTimestamp(by?.to) })
     const duration = parseDuration('advanceEventTime: the duration', by)
-    const times = this.status().tasks.flatMap(({ id, eventTime }) => (id.startsWith('stage/') ? (eventTime ?? []) : []))
+    const times = this.status().tasks.flatMap(({ id, eventTime }) => (id.startsWith('sink/') ? [] : (eventTime ?? [])))
     await this.#pipeline.settle({ eventTime: (times.length > 0 ? Math.max(...times) : 0) + duration })
   }
 
@@ -175,7 +175,7 @@ export class TestDriver {
     this.#pipeline = start(this.#plan, {
       log,
       clock: this.#clock,
-      patience: systemClock,
+      retryClock: systemClock,
       storage: this.#storage,
       scratch: undefined,
       logger,
@@ -186,6 +186,7 @@ export class TestDriver {
         ...DEFAULT_SETTINGS,
         batchSize: checkCount('testDriver: batchSize', batchSize),
         idleAfter: 0,
+        trustsTimestamps: true,
         commitInterval: NEVER,
         discoveryInterval: NEVER,
         fetchWait: NEVER,

@@ -87,7 +87,7 @@ export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outc
     let dying: Promise<void> | undefined
     const log = cluster.connect({
       async hook(step, id) {
-        if (!/\/(stage|sink)\//.test(id)) return
+        if (!id.includes('/session/')) return
         if (step === 'begin') begun++
         if (crash && begun >= crash.commit && step === crash.step) dying ??= pipeline.abandon()
         await dying
@@ -96,7 +96,7 @@ export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outc
     const pipeline: Pipeline = start(plan, {
       log,
       clock,
-      patience: systemClock,
+      retryClock: systemClock,
       storage,
       scratch: undefined,
       logger: silentLogger,
@@ -107,6 +107,7 @@ export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outc
         ...DEFAULT_SETTINGS,
         batchSize,
         idleAfter: 0,
+        trustsTimestamps: true,
         commitInterval: 0,
         discoveryInterval: NEVER,
         fetchWait: NEVER,

@@ -1,10 +1,10 @@
 import { callName } from '../operators/call-name.ts'
 import { aggregating, counting, type Fold, reducing } from '../operators/fold.ts'
-import { type Remove, tableAggregate } from '../operators/table-aggregate.ts'
 import { checkKeys } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { Callback } from '../plan/nodes.ts'
 import type { StreamRecord } from '../record.ts'
+import { type Remove, tableAggregate } from '../tables/table-aggregate.ts'
 import { storedTable, type Table } from './table.ts'
 
 interface Steps<V, A, K> {

@@ -1,9 +1,9 @@
-import { aggregate } from '../operators/aggregate.ts'
 import { aggregating, counting, type Fold, reducing } from '../operators/fold.ts'
 import type { Emit, WindowKind, Windows } from '../operators/windows.ts'
 import { badOption } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { StreamRecord } from '../record.ts'
+import { aggregate } from '../tables/aggregate.ts'
 import { storedTable, type Table } from './table.ts'
 import { Windowed } from './windowed.ts'
 

@@ -1,17 +1,17 @@
 import { type Duration, parseDuration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
 import { callName } from '../operators/call-name.ts'
-import { foreignKeyJoin } from '../operators/foreign-key-join.ts'
 import { combiner, JOIN_CALLS, type JoinType } from '../operators/join-type.ts'
 import { streamStreamJoin } from '../operators/stream-stream-join.ts'
-import { globalTableJoin, streamTableJoin } from '../operators/stream-table-join.ts'
-import { tableTableJoin } from '../operators/table-table-join.ts'
 import { badOption, checkFunction, checkKeys } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import { labelOf } from '../plan/lineage.ts'
 import type { Callback, Edge } from '../plan/nodes.ts'
 import type { StreamRecord } from '../record.ts'
-import { changesOf, isGlobal, type TableHandle } from './table-handle.ts'
+import { foreignKeyJoin } from '../tables/foreign-key-join.ts'
+import { globalTableJoin, streamTableJoin } from '../tables/stream-table-join.ts'
+import { joinedView, tableTableJoin } from '../tables/table-table-join.ts'
+import { isGlobal, rowChangesOf, type TableHandle } from './table-handle.ts'
 
 /** What every join takes. */
 export interface Combining<Left, Right, T> {
@@ -76,10 +76,13 @@ function withTable(type: JoinType, name: string, { graph, edge }: Handle, table:
   const call = callOf(type, name)
   if (type === 'outer') throw refuse(call, 'cannot join a stream with a table, whose rows never expire. Use leftJoin.')
   checkKeys(call, options, ['combine', 'foreignKey'])
-  const join = { type, combine: combiner(call, options.combine) }
+  const join = { type, combine: combiner(call, options.combine), view: table.lookup.view }
   if (isGlobal(table)) {
     const keyFor = checkFunction<Callback>(`${call}: foreignKey`, options.foreignKey ?? ((_, { key }) => key))
-    return graph.add(globalTableJoin(name, join, { ...table.lookup, topic: labelOf(table.lookup.node) }, keyFor), edge)
+    return graph.add(
+      globalTableJoin(name, join, { node: table.lookup.node, topic: labelOf(table.lookup.node) }, keyFor),
+      edge,
+    )
   }
   if (options.foreignKey !== undefined) {
     throw refuse(call, 'takes a foreignKey only with a global table. Call keyBy before it, or use app.globalTable.')
@@ -96,20 +99,27 @@ export function joinStream(type: JoinType, name: string, stream: Handle, other: 
 }
 
 /** Adds the join of two tables. */
-export function joinTables(type: JoinType, name: string, table: TableHandle, other: unknown, options: Given): Edge {
+export function joinTables(
+  type: JoinType,
+  name: string,
+  table: TableHandle,
+  other: unknown,
+  options: Given,
+): TableHandle {
   const call = callOf(type, name)
   const partner = otherSide(call, table, other, 'a table')
   if (!('lookup' in partner)) {
     throw refuse(call, 'cannot join a table with a stream. Call join on the stream, or make it a table with toTable.')
   }
-  const { graph, edge: left } = changesOf(call, table)
-  const { edge: right } = changesOf(call, partner)
+  const { graph, edge: left } = rowChangesOf(call, table)
+  const { edge: right } = rowChangesOf(call, partner)
   checkKeys(call, options, ['combine', 'foreignKey'])
-  const combine = combiner(call, options.combine)
-  if (options.foreignKey === undefined) return graph.add(tableTableJoin(name, type, combine), left, right)
+  const view = joinedView(type, table.lookup.view, partner.lookup.view, combiner(call, options.combine))
+  const handleOf = (edge: Edge) => ({ graph, edge, lookup: { node: edge.node, view } })
+  if (options.foreignKey === undefined) return handleOf(graph.add(tableTableJoin(name, type, view), left, right))
   if (type === 'outer') {
     throw refuse(call, 'takes no foreignKey: a row that nothing refers to would have no key. Use join or leftJoin.')
   }
   const foreignKey = checkFunction(`${call}: foreignKey`, options.foreignKey)
-  return foreignKeyJoin(graph, left, right, name, { type, foreignKey, combine })
+  return handleOf(foreignKeyJoin(graph, left, right, name, { type, foreignKey, left: table.lookup.view, joined: view }))
 }

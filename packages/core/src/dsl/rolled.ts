@@ -6,7 +6,7 @@ import type { Sink } from '../ports/sink.ts'
 import type { Rolling } from '../rolling/policy.ts'
 import { Stream } from './stream.ts'
 
-const SINK_KINDS = ['topic', 'plain', 'two-phase', 'owning-offsets']
+const SINK_KINDS = ['topic', 'plain', 'two-phase', 'owning-offsets', 'preparing']
 
 /** Ends the edge of `handle` in a sink. */
 export function addSink<V, K>(
@@ -23,7 +23,8 @@ export function addSink<V, K>(
       'to takes one sink. Call it once for each sink, and give options to the sink, as in topic(name, options).',
     )
   }
-  graph.add({ kind: 'sink', sink: sink as Sink, window }, edge)
+  const written = graph.add({ kind: 'sink', sink: sink as Sink, window }, edge)
+  if (sink.kind === 'preparing') graph.add({ kind: 'sink', sink: sink.committer, window: undefined }, written)
 }
 
 /** A stream in a rolling window. */

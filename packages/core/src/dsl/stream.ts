@@ -6,13 +6,13 @@ import { debounceTime } from '../operators/debounce-time.ts'
 import { type DistinctOptions, distinct } from '../operators/distinct.ts'
 import { pairwise } from '../operators/pairwise.ts'
 import { type ScanOptions, scan } from '../operators/scan.ts'
-import { table } from '../operators/table.ts'
 import { badOption, checkFunction } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { Callback, NodeSpec } from '../plan/nodes.ts'
 import type { Sink } from '../ports/sink.ts'
 import type { StreamRecord } from '../record.ts'
 import type { Rolling } from '../rolling/policy.ts'
+import { streamTable } from '../tables/table.ts'
 import { Grouped } from './grouped.ts'
 import { type Combining, joinStream, type Referring, type StreamJoinOptions } from './joins.ts'
 import { type AsyncOptions, type Attempt, asyncSpec } from './map-async.ts'
@@ -76,7 +76,7 @@ export class Stream<V, K = string | null, R = unknown> {
   }
 
   /**
-   * Calls `effect` for each record, at least once. It is not awaited: use `mapAsync` for that.
+   * Calls `effect` for each record, at least once. A promise that it returns is awaited before the commit.
    *
    * @example orders.tap((order) => console.error(order))
    */
@@ -303,7 +303,7 @@ export class Stream<V, K = string | null, R = unknown> {
    */
   toTable(name: string): Table<Some<V>, Some<K>> {
     const { graph, edge } = this[INTERNAL]
-    return storedTable(graph, graph.add(table(name), edge))
+    return storedTable(graph, graph.add(streamTable(name), edge))
   }
 
   /**

@@ -2,8 +2,10 @@ import { MillraceError } from '../errors.ts'
 import type { Handle } from '../plan/graph.ts'
 import { labelOf } from '../plan/lineage.ts'
 import type { TableLookup } from '../plan/nodes.ts'
+import type { Row } from '../ports/table.ts'
+import { loaderOf, takeValue } from '../tables/rows.ts'
 
-/** Where a table's changes flow, and how its rows are read. */
+/** Where a table's changes flow, as rows, and how those are read. */
 export interface TableHandle extends Handle {
   readonly lookup: TableLookup
 }
@@ -11,10 +13,18 @@ export interface TableHandle extends Handle {
 export const isGlobal = ({ lookup }: TableHandle): boolean => lookup.node.kind === 'topics'
 
 /** The changes of a table. A global one has none to give: every process would repeat them. */
-export function changesOf(call: string, table: TableHandle): Handle {
+export function rowChangesOf(call: string, table: TableHandle): Handle {
   if (!isGlobal(table)) return { graph: table.graph, edge: table.edge }
   throw new MillraceError(
     'MR_TOPOLOGY',
     `${call} cannot use the global table "${labelOf(table.lookup.node)}", which is only for streams to look rows up in. Read the topic with app.table.`,
   )
+}
+
+/** The changes of a table with their values, which are null for a row that is deleted or left out. */
+export function changesOf(call: string, table: TableHandle): Handle {
+  const { graph, edge } = rowChangesOf(call, table)
+  const { view } = table.lookup
+  const values = (row: unknown, { key }: { readonly key: unknown }) => takeValue(view, row as Row | null, key)
+  return { graph, edge: graph.add({ kind: 'map', call: values, prepare: loaderOf(view) }, edge) }
 }

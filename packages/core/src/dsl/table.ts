@@ -1,14 +1,13 @@
-import type { Stamped } from '../operators/fold.ts'
-import { snapshot } from '../operators/snapshot.ts'
-import { ROWS } from '../operators/table.ts'
 import { checkFunction } from '../options.ts'
 import { type Graph, INTERNAL } from '../plan/graph.ts'
 import type { Callback, Edge } from '../plan/nodes.ts'
+import type { TableView } from '../ports/table.ts'
 import type { StreamRecord } from '../record.ts'
+import { mappedView, storedValues } from '../tables/rows.ts'
 import { GroupedTable } from './grouped-table.ts'
 import { type Combining, joinTables, type Referring } from './joins.ts'
 import { Stream } from './stream.ts'
-import { changesOf, isGlobal, type TableHandle } from './table-handle.ts'
+import { changesOf, type TableHandle } from './table-handle.ts'
 
 /** A view is computed anew for each read, when all that is left of the record is its key. */
 type OfRow<V, K, T> = (value: V, row: { readonly key: K }) => T
@@ -24,16 +23,11 @@ export class Table<V, K = string> {
     handle.graph.expose(handle.lookup)
   }
 
-  /** `view` gives a row's new value, or null to leave it out. */
-  #view<T>(view: OfRow<V, K, unknown>): Table<T, K> {
-    const { graph, edge, lookup } = this[INTERNAL]
-    const apply = (value: unknown, row: { key: unknown }) =>
-      value === null || value === undefined ? null : (view(value as V, row as { key: K }) ?? null)
-    return new Table({
-      graph,
-      edge: isGlobal(this[INTERNAL]) ? edge : graph.add({ kind: 'map', call: apply }, edge),
-      lookup: { ...lookup, read: (stored, key) => apply(snapshot(lookup.read(stored, key)), { key }) ?? undefined },
-    })
+  /** `project` gives a row's new value, or null to leave it out. */
+  #view<T>(project: OfRow<V, K, unknown>): Table<T, K> {
+    const { lookup, ...handle } = this[INTERNAL]
+    const view = mappedView(lookup.view, (value, key) => project(value as V, { key: key as K }))
+    return new Table({ ...handle, lookup: { ...lookup, view } })
   }
 
   /**
@@ -88,7 +82,7 @@ export class Table<V, K = string> {
   ): Table<NonNullable<T>, K>
   join<W, T>(name: string, other: Table<W, K>, options: Combining<V, W, T>): Table<NonNullable<T>, K>
   join(name: string, other: unknown, options: object): unknown {
-    return storedTable(this[INTERNAL].graph, joinTables('inner', name, this[INTERNAL], other, options))
+    return new Table(joinTables('inner', name, this[INTERNAL], other, options))
   }
 
   /**
@@ -103,7 +97,7 @@ export class Table<V, K = string> {
   ): Table<NonNullable<T>, K>
   leftJoin<W, T>(name: string, other: Table<W, K>, options: Combining<V, W | null, T>): Table<NonNullable<T>, K>
   leftJoin(name: string, other: unknown, options: object): unknown {
-    return storedTable(this[INTERNAL].graph, joinTables('left', name, this[INTERNAL], other, options))
+    return new Table(joinTables('left', name, this[INTERNAL], other, options))
   }
 
   /**
@@ -116,14 +110,10 @@ export class Table<V, K = string> {
     other: Table<W, K>,
     options: Combining<V | null, W | null, T>,
   ): Table<NonNullable<T>, K> {
-    return storedTable(this[INTERNAL].graph, joinTables('outer', name, this[INTERNAL], other, options as object))
+    return new Table(joinTables('outer', name, this[INTERNAL], other, options as object))
   }
 }
 
 /** The table whose rows the operator at `edge` keeps. */
-export const storedTable = <V, K>(graph: Graph, edge: Edge): Table<V, K> =>
-  new Table({
-    graph,
-    edge,
-    lookup: { node: edge.node, store: ROWS, read: (stored) => (stored as Stamped | undefined)?.[0] },
-  })
+export const storedTable = <V, K>(graph: Graph, edge: Edge, view: TableView = storedValues): Table<V, K> =>
+  new Table({ graph, edge, lookup: { node: edge.node, view } })

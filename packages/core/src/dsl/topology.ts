@@ -1,7 +1,6 @@
 import { type Duration, parseDuration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
 import { checkOnError, type OnError } from '../on-error.ts'
-import { ROWS, table } from '../operators/table.ts'
 import { badOption, checkFunction, checkKeys, checkName, checkTopic } from '../options.ts'
 import { Graph, INTERNAL } from '../plan/graph.ts'
 import type { Callback, Plan, TopicsSpec, TopologyOptions } from '../plan/nodes.ts'
@@ -10,9 +9,11 @@ import type { Source } from '../ports/source.ts'
 import type { StreamRecord } from '../record.ts'
 import { json, text } from '../serdes/index.ts'
 import { checkSerde, isSchema } from '../sinks/topic.ts'
+import { decodedValues } from '../tables/rows.ts'
+import { topicTable } from '../tables/table.ts'
 import { parseTimestamp, type Timestamp } from '../timestamp.ts'
 import { Stream } from './stream.ts'
-import { storedTable, Table } from './table.ts'
+import { storedTable, type Table } from './table.ts'
 
 /** How to read a topic. */
 export interface StreamOptions<V, K> {
@@ -28,6 +29,11 @@ export interface StreamOptions<V, K> {
   readonly onError?: OnError | undefined
   /** How far past the wall clock a timestamp may be before it goes to `onError`. By default a day. */
   readonly maxFuture?: Duration | undefined
+}
+
+/** How to read a topic as a table. A serde of change events, such as `debezium()`, gives the rows that they leave. */
+export interface TableOptions<V, K> extends Omit<StreamOptions<V, K>, 'value'> {
+  readonly value?: { readonly rows: Serde<V | null> } | (Serde<V> & { readonly rows?: undefined }) | undefined
 }
 
 type Topics = string | readonly string[] | RegExp
@@ -94,10 +100,23 @@ function topicsSpec<V, K>(
         ? undefined
         : (checkFunction(`${call}: timestamp`, options.timestamp) as Callback),
     from: checkFrom(call, options.from),
+    fromIsGiven: options.from !== undefined,
     onError: checkOnError(call, options.onError),
+    rows: false,
     tombstones,
     maxFuture: parseDuration(`${call}: maxFuture`, options.maxFuture ?? '1d'),
     global: false,
+  }
+}
+
+/** The node that reads a table's topic. */
+function rowsSpec(call: string, topic: string, options: TableOptions<unknown, unknown>): TopicsSpec {
+  const value = (
+    options.value && 'rows' in Object(options.value) ? options.value.rows : options.value
+  ) as Serde<unknown>
+  return {
+    ...topicsSpec(call, checkTopic(`${call}: the topic`, topic), { ...options, value, tombstones: true }),
+    rows: true,
   }
 }
 
@@ -159,11 +178,12 @@ export class Topology {
    *
    * @example app.table('customers', { value: json(Customer) })
    */
-  table<V = unknown, K = string>(topic: string, options: StreamOptions<V, K> = {}): Table<V, K> {
+  table<V = unknown, K = string>(topic: string, options: TableOptions<V, K> = {}): Table<V, K> {
     checkOptions('table', options, TABLE_OPTIONS)
     const graph = this[INTERNAL]
-    const changes = topicsSpec('table', checkTopic('table: the topic', topic), { ...options, tombstones: true })
-    return storedTable(graph, graph.add(table(`table-${topic}`), graph.add(changes)))
+    const spec = rowsSpec('table', topic, options as TableOptions<unknown, unknown>)
+    const edge = graph.add(topicTable(`table-${topic}`, topic, spec.value), graph.add(spec))
+    return storedTable(graph, edge, decodedValues(spec.value, topic))
   }
 
   /**
@@ -173,13 +193,12 @@ export class Topology {
    */
   globalTable<V = unknown, K = string>(
     topic: string,
-    options: Pick<StreamOptions<V, K>, 'key' | 'value' | 'onError'> = {},
+    options: Pick<TableOptions<V, K>, 'key' | 'value' | 'onError'> = {},
   ): Table<V, K> {
     checkOptions('globalTable', options, GLOBAL_TABLE_OPTIONS)
     const graph = this[INTERNAL]
-    const changes = topicsSpec('globalTable', checkTopic('globalTable: the topic', topic), options)
-    const edge = graph.add({ ...changes, tombstones: true, global: true })
-    return new Table({ graph, edge, lookup: { node: edge.node, store: ROWS, read: (value) => value ?? undefined } })
+    const spec = rowsSpec('globalTable', topic, options as TableOptions<unknown, unknown>)
+    return storedTable(graph, graph.add({ ...spec, global: true }), decodedValues(spec.value, topic))
   }
 }
 
@@ -192,6 +211,7 @@ export function topology(name: string, settings: TopologyOptions = {}): Topology
   checkKeys('topology', settings, TOPOLOGY_OPTIONS)
   if (settings.discard !== undefined && !Array.isArray(settings.discard))
     throw badOption('topology: discard', 'a list of names', settings.discard)
+  parseDuration('topology: internalTopics.keepDelivered', settings.internalTopics?.keepDelivered ?? 0)
   return new Topology(new Graph(checkName('topology: the name', name, 80), settings))
 }
 

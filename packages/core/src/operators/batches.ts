@@ -86,7 +86,7 @@ function collector(context: ProcessorContext, policy: Rolling): Processor {
       roll(policy.after(enter(arrival, bounds, kept), arrival))
     },
     roll: () => roll('flush'),
-    hold: (progress) => Math.min(progress, state.get('')?.earliest ?? progress),
+    hold: (watermark) => Math.min(watermark, state.get('')?.earliest ?? watermark),
   }
 }
 

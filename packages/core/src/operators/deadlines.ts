@@ -47,20 +47,20 @@ export class Deadlines {
 
   /** For the record in hand, whatever ends at or before this has closed. */
   get closedUpTo(): number {
-    return Math.max(this.#context.lateClock - this.#grace, this.#marks.closed)
+    return Math.max(this.#context.streamTime - this.#grace, this.#marks.closed)
   }
 
-  /** Whatever ends after this may still close once event time has reached `progress`. */
-  openAfter(progress: number): number {
+  /** Whatever ends after this may still close once event time has reached `watermark`. */
+  openAfter(watermark: number): number {
     const { grace, until } = this.#marks
-    return progress - (progress < until ? Math.max(grace, this.#grace) : this.#grace)
+    return watermark - (watermark < until ? Math.max(grace, this.#grace) : this.#grace)
   }
 
   set(key: string, end: number): void {
     const grace = this.#grace
     const marks = this.#marks
     this.#timers.set(ordinal(end) + key, end + grace)
-    const longerPending = grace < marks.grace && this.#context.progress < marks.until
+    const longerPending = grace < marks.grace && this.#context.watermark < marks.until
     if (!longerPending && (grace !== marks.grace || end + grace > marks.until)) {
       this.#mark({ closed: marks.closed, grace, until: Math.max(marks.until, end + grace) })
     }

@@ -59,7 +59,7 @@ function start<In, Out, K>(
       return scope.turn.key as K
     },
     get eventTime() {
-      return host.progress
+      return host.watermark
     },
     partition: host.partition,
     now: () => host.now(),
@@ -93,10 +93,10 @@ function start<In, Out, K>(
   return {
     process(record) {
       const { key, timestamp, headers, window } = record
-      const turn = { key, id: keyId(key), timestamp, headers, window, clock: Math.max(timestamp, host.lateClock) }
+      const turn = { key, id: keyId(key), timestamp, headers, window, clock: Math.max(timestamp, host.streamTime) }
       scope.run(turn, handler, record.value as In, record as StreamRecord<In, K>)
     },
-    ...(hasEventTimers ? { hold: (progress: number) => progress - holdBack } : {}),
+    ...(hasEventTimers ? { hold: (watermark: number) => watermark - holdBack } : {}),
   }
 }
 

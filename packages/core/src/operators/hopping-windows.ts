@@ -77,8 +77,8 @@ export function hoppingWindows(context: ProcessorContext, windows: Windows, fold
       }
       return landed
     },
-    hold(progress) {
-      const time = deadlines.openAfter(progress)
+    hold(watermark) {
+      const time = deadlines.openAfter(watermark)
       // Beyond what a Date can hold there is no calendar, and no record either.
       return Math.abs(time) < 8e15 ? slotsAt(time)[0]!.window.start : time - windows.size
     },

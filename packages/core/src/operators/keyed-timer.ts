@@ -23,7 +23,7 @@ export function keyedTimer(
       const [alarm] = remove(id, at)
       const key = keyOf(id)
       // The wall clock is no timestamp: on a backlog it would close every window downstream.
-      const timestamp = clock === 'event' ? at : Math.max(alarm?.[1] ?? -Infinity, context.progress)
+      const timestamp = clock === 'event' ? at : Math.max(alarm?.[1] ?? -Infinity, context.watermark)
       scope.run(
         { key, id, timestamp, headers: undefined, window: alarm?.[2], clock: timestamp },
         fire,

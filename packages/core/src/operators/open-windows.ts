@@ -5,5 +5,5 @@ export interface OpenWindows {
   /** Adds the record to the open windows that it falls in, and says whether there was any. */
   add(record: AnyRecord): boolean
   /** The least timestamp of a final row that is yet to come. */
-  hold(progress: number): number
+  hold(watermark: number): number
 }

@@ -62,6 +62,6 @@ export function sessionWindows(context: ProcessorContext, windows: Windows, fold
       if (!final) give(key, start, last, snapshot(total))
       return true
     },
-    hold: (progress) => deadlines.openAfter(progress) - gap,
+    hold: (watermark) => deadlines.openAfter(watermark) - gap,
   }
 }

@@ -107,6 +107,6 @@ export function slidingWindows(context: ProcessorContext, { size, grace, emit }:
       if (early && changed.includes(0)) save(0, accumulate(fold, existing.get(0), record))
       return true
     },
-    hold: (progress) => deadlines.openAfter(progress) - size,
+    hold: (watermark) => deadlines.openAfter(watermark) - size,
   }
 }

@@ -46,7 +46,7 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
   /** Emits what has waited in vain: by time, the right side first, then by key and arrival. */
   function sweep(): void {
     const due: { side: Side; at: string; time: number; row: Waiting }[] = []
-    const upTo = (side: Side) => context.progress - grace - side.reach
+    const upTo = (side: Side) => context.watermark - grace - side.reach
     const sides = [right, left].filter((side) => side.waits && upTo(side) > side.sweptTo)
     for (const side of sides) {
       let rows = 0
@@ -83,7 +83,7 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
 
       let matched = false
       // A record in time finds every partner. A late one finds those that Kafka Streams would still hold.
-      const earliest = Math.max(time - other.reach, late ? context.lateClock - retention + 1 : -Infinity)
+      const earliest = Math.max(time - other.reach, late ? context.streamTime - retention + 1 : -Infinity)
       if (earliest <= time + own.reach) {
         for (const [at, partner] of other.records.range(head + ordinal(earliest), head + ordinal(endOf(own, time)))) {
           matched = true
@@ -99,13 +99,13 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
       }
 
       const arrival = ordinal(nextArrival())
-      if (time + retention >= context.progress) {
+      if (time + retention >= context.watermark) {
         const at = head + ordinal(time) + arrival
         own.records.set(at, snapshot(value))
         expiry.set(own.name[0] + at, time + retention + 1)
       }
       if (matched || !own.waits) return
-      if (endOf(own, time) + grace <= context.progress) {
+      if (endOf(own, time) + grace <= context.watermark) {
         return context.emit({ key, value: own.pair(value, null), timestamp: time, headers })
       }
       const waitingAt = ordinal(time) + head + arrival
@@ -113,7 +113,7 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
       deadlines.set(own.name + waitingAt, endOf(own, time))
     },
     ...(left.waits && {
-      hold: (progress: number) => deadlines.openAfter(progress) - Math.max(after, right.waits ? before : 0),
+      hold: (watermark: number) => deadlines.openAfter(watermark) - Math.max(after, right.waits ? before : 0),
     }),
   }
 }

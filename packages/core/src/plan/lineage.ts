@@ -1,4 +1,5 @@
-import type { NodeOf, PlanNode } from './nodes.ts'
+import type { Rolling } from '../rolling/policy.ts'
+import type { NodeOf, Plan, PlanNode } from './nodes.ts'
 
 /** `node` and all that it reads from, nearest first. `follows` may leave an input out. */
 export function ancestry(node: PlanNode, follows: (node: PlanNode, input: number) => boolean = () => true): PlanNode[] {
@@ -10,6 +11,43 @@ export function ancestry(node: PlanNode, follows: (node: PlanNode, input: number
   }
   return [...found]
 }
+
+/** One input of a node. */
+export interface Consumer {
+  readonly node: PlanNode
+  readonly input: number
+}
+
+/** The inputs that `node` feeds, in the order of the plan. */
+export const consumersOf = ({ nodes }: Plan, node: PlanNode): Consumer[] =>
+  nodes.flatMap((each) => each.inputs.flatMap((edge, input) => (edge.node === node ? [{ node: each, input }] : [])))
+
+/** `node` and all that it feeds, nearest first. `follows` may leave an input out. */
+export function descendants(
+  plan: Plan,
+  node: PlanNode,
+  follows: (node: PlanNode, input: number) => boolean = () => true,
+): PlanNode[] {
+  const found = new Set([node])
+  for (const each of found) {
+    for (const consumer of consumersOf(plan, each)) if (follows(consumer.node, consumer.input)) found.add(consumer.node)
+  }
+  return [...found]
+}
+
+/** Whether the other inputs of `node` look things up in this one. */
+export const isLookup = (node: PlanNode, input: number): boolean => node.kind === 'state' && node.lookupInput === input
+
+/** Whether the results of `node`, or of anything after it, depend on event time. */
+export const usesEventTime = (plan: Plan, node: PlanNode): boolean =>
+  descendants(plan, node, (each, input) => !isLookup(each, input)).some((each) => {
+    if (each.kind === 'state') return !each.timeless
+    const window = each.kind === 'sink' ? (each.window ?? (each.sink.kind !== 'topic' && each.sink.window)) : undefined
+    return Boolean(window) && isBucketedByEventTime(window as Rolling)
+  })
+
+export const isBucketedByEventTime = (window: Rolling): boolean =>
+  window.partitionDuration !== undefined && window.byEventTime
 
 export const sourcesOf = (node: PlanNode): (NodeOf<'topics'> | NodeOf<'source'>)[] =>
   ancestry(node).filter((each) => each.kind === 'topics' || each.kind === 'source')

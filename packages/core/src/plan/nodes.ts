@@ -1,10 +1,12 @@
 import type { OperatorFunction } from 'rxjs'
+import type { Duration } from '../duration.ts'
 import type { OnError } from '../on-error.ts'
 import type { Log } from '../ports/log.ts'
 import type { Processor, ProcessorContext } from '../ports/processor.ts'
 import type { Serde } from '../ports/serde.ts'
 import type { Sink } from '../ports/sink.ts'
 import type { Source } from '../ports/source.ts'
+import type { Row, RowSource, TableView } from '../ports/table.ts'
 import type { AnyRecord } from '../record.ts'
 import type { Rolling } from '../rolling/policy.ts'
 
@@ -24,12 +26,23 @@ export interface TopicsSpec {
   readonly timestamp: Callback | undefined
   /** Where to start with no checkpoint and no group offsets. A number is a timestamp. */
   readonly from: 'earliest' | 'latest' | number
+  /** The user has said where to start, so that a branch added later starts there too. */
+  readonly fromIsGiven: boolean
   readonly onError: OnError
+  /** It feeds a table, so its values are rows that hold the records' bytes. */
+  readonly rows: boolean
   readonly tombstones: boolean
   /** How far past the wall clock a timestamp may be. */
   readonly maxFuture: number
   /** Every process reads all of it into a local copy, and nothing flows from it. */
   readonly global: boolean
+}
+
+export interface PerRecordSpec {
+  readonly kind: 'map' | 'flatMap' | 'filter' | 'tap' | 'keyBy'
+  readonly call: Callback
+  /** Awaited before each batch, with its values. */
+  readonly prepare?: ((values: readonly unknown[]) => Promise<void>) | undefined
 }
 
 export interface AsyncSpec {
@@ -61,6 +74,25 @@ export interface StateSpec {
    * before the processor sees it.
    */
   readonly keyed: boolean
+  /** A record with a null key is processed all the same, in whichever partition it is. */
+  readonly takesNullKeys?: boolean
+  /** It has no stores and timers, and so no changelog. */
+  readonly storesNothing?: boolean
+  /** Event time means nothing to it. */
+  readonly timeless?: boolean
+  /** It gives a table, whose changes have rows as their values. This finds the present row of a `keyId`. */
+  readonly row?: (id: string, source: RowSource) => Row | undefined
+  /**
+   * The inputs that are tables whose rows it reads, each with the name of a store. The store keeps a copy of the rows
+   * only if that input comes through an internal topic.
+   */
+  readonly tableInputs?: Readonly<Record<number, string>>
+  /** The operator whose work it does a part of. */
+  readonly partOf?: string
+  /** It keeps something for each row of the table upstream, so it needs the rows that are there already. */
+  readonly followsTable?: boolean
+  /** It takes a table's changes as rows, without reading any other row. */
+  readonly takesRows?: boolean
   /** It emits under other keys than the ones it is given. */
   readonly rekeys?: boolean
   /** It may emit null values. */
@@ -78,7 +110,7 @@ export interface StateSpec {
 export type NodeSpec =
   | TopicsSpec
   | { readonly kind: 'source'; readonly source: Source<unknown, unknown> }
-  | { readonly kind: 'map' | 'flatMap' | 'filter' | 'tap' | 'keyBy'; readonly call: Callback }
+  | PerRecordSpec
   /** Port `i` takes what `predicates[i]` is the first to match; the port after the last takes the rest. */
   | { readonly kind: 'branch'; readonly names: readonly string[]; readonly predicates: readonly Callback[] }
   | { readonly kind: 'merge' }
@@ -92,7 +124,7 @@ export type PlanNode<S extends NodeSpec = NodeSpec> = S & { readonly id: number;
 
 export type NodeOf<Kind extends NodeSpec['kind']> = PlanNode<NodeSpec & { readonly kind: Kind }>
 
-/** A topology as plain data: all that the planner, `describe` and the runtime read. */
+/** A topology as its nodes: all that the planner, `describe` and the runtime read. */
 export interface Plan {
   readonly name: string
   readonly settings: TopologyOptions
@@ -115,7 +147,12 @@ export interface TopologyOptions {
   readonly discard?: readonly string[] | undefined
   /** For the topics that the app keeps for itself. */
   readonly internalTopics?:
-    | { readonly replicationFactor?: number; readonly config?: Readonly<Record<string, string | number | boolean>> }
+    | {
+        readonly replicationFactor?: number
+        readonly config?: Readonly<Record<string, string | number | boolean>>
+        /** How long a sink's internal topic keeps what has been delivered, so that a restored target can be refilled. By default a day. */
+        readonly keepDelivered?: Duration
+      }
     | undefined
   /** @internal Rewords every failure, dead letter and warning that the app reports, for one made from a connector's config. */
   readonly reword?: ((message: string) => string) | undefined
@@ -129,8 +166,5 @@ export interface TopologyOptions {
 export interface TableLookup {
   /** A `state` node, or a global table's `topics` node. */
   readonly node: PlanNode
-  /** The store, whose keys are `keyId(key)`. */
-  readonly store: string
-  /** The row's value for a stored entry (for a global table, the decoded value), or undefined if it has none. */
-  read(stored: unknown, key: unknown): unknown
+  readonly view: TableView
 }

@@ -1,4 +1,4 @@
-import { isLink, type Layout } from './layout.ts'
+import { isInternal, type Layout } from './layout.ts'
 import { labelOf } from './lineage.ts'
 import type { Plan, PlanNode } from './nodes.ts'
 import { ASSUMED_TOPICS, layOut } from './planner.ts'
@@ -62,9 +62,10 @@ const portLabel = (node: PlanNode, port: number): string =>
 export function outline(plan: Plan, layout: Layout = layOut(plan, ASSUMED_TOPICS)): Outline {
   const idOf = (node: PlanNode) => `n${node.id}`
   const stages = layout.stages.map((stage) => {
-    const entries = stage.kind === 'sink' ? [stage.entry] : stage.entries.filter(isLink)
-    const ids = entries.map((entry) => (isLink(entry) ? `t${layout.links.indexOf(entry)}` : idOf(entry)))
-    const plain = stage.kind === 'sink' && stage.sink.sink.kind === 'plain'
+    const entries = stage.kind === 'sink' ? stage.entries : stage.entries.filter(isInternal)
+    const ids = entries.map((entry) => (isInternal(entry) ? `t${layout.internalTopics.indexOf(entry)}` : idOf(entry)))
+    const plain =
+      stage.kind === 'sink' && stage.sink.sink.kind === 'plain' && stage.sink.inputs[0]!.node.kind !== 'sink'
     const nodes = [...ids, ...stage.nodes.map(idOf), ...(stage.kind === 'sink' ? [idOf(stage.sink)] : [])]
     return {
       name: stage.name,
@@ -79,16 +80,16 @@ export function outline(plan: Plan, layout: Layout = layOut(plan, ASSUMED_TOPICS
   for (const node of plan.nodes) {
     const to = idOf(node)
     node.inputs.forEach((edge, input) => {
-      const index = layout.links.findIndex((link) => link.to === node && link.input === input)
-      const link = layout.links[index]
+      const index = layout.internalTopics.findIndex((internal) => internal.to === node && internal.input === input)
+      const internal = layout.internalTopics[index]
       const id = `t${index}`
-      edges.push({ from: idOf(edge.node), to: link ? id : to, label: portLabel(edge.node, edge.port) })
-      if (!link) return
+      edges.push({ from: idOf(edge.node), to: internal ? id : to, label: portLabel(edge.node, edge.port) })
+      if (!internal) return
       nodes.push({
         id,
         kind: 'internal',
-        label: link.topic,
-        detail: link.placement ? 'repartition' : 'internal topic',
+        label: internal.topic,
+        detail: internal.placement ? 'repartition' : 'internal topic',
         window: null,
         stages: stagesOf(id),
       })

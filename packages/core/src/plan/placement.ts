@@ -1,87 +1,97 @@
+// Decides in which partitions each node runs, and where an internal topic must bring keys to their state.
 import { text } from '../serdes/index.ts'
-import type { Catalog, Link, Placement } from './layout.ts'
+import type { Catalog, InternalTopic, Placement } from './layout.ts'
 import type { NodeOf, Plan, PlanNode } from './nodes.ts'
 
-/** Where each node runs, and the repartitions that bring keys to their state. Both are by node id. */
+/** The first two are by node id. */
 export interface Spread {
-  readonly widths: readonly number[]
+  readonly parallelism: readonly number[]
   readonly placements: readonly (Placement | undefined)[]
-  readonly repartitions: readonly Link[]
+  readonly repartitions: readonly InternalTopic[]
 }
 
-const agree = (a: Placement | undefined, b: Placement | undefined): boolean =>
-  a !== undefined &&
-  b !== undefined &&
-  a.partitions === b.partitions &&
-  (a.keysOf === undefined) === (b.keysOf === undefined)
+/** Whether every key has the same partition under both. */
+export function placedAlike(a: Placement | undefined, b: Placement | undefined): boolean {
+  if (a === undefined || b === undefined || a.partitions !== b.partitions) return false
+  return a.partitions === 1 || (a.partitioner === b.partitioner && a.keysOf?.serde === b.keysOf?.serde)
+}
+
+const ownPlacement = (partitions: number): Placement => ({ partitions, partitioner: 'murmur2', keysOf: undefined })
 
 /** The internal topic before one input of an operator. */
-export function linkTopic(app: string, node: NodeOf<'state'>, input: number, kind: 'repartition' | 'feed'): string {
+export function inputTopic(
+  { name: app }: Plan,
+  catalog: Catalog,
+  node: NodeOf<'state'>,
+  input: number,
+  kind: 'repartition' | 'feed',
+): string {
   const side = node.inputs.length === 1 ? '' : `-${['left', 'right'][input] ?? `input${input}`}`
-  return `${app}-${node.name}${side}-${kind}`
+  return `${app}-${catalog.storageOf(node.name)}${side}-${kind}`
 }
 
 function placeTopics(node: NodeOf<'topics'>, catalog: Catalog): Placement | undefined {
-  const [first, ...others] = catalog.topicsOf(node)
   // A pattern may come to match a topic of any size.
-  if (!first || node.topics instanceof RegExp || others.some((other) => other.partitions !== first.partitions))
-    return undefined
-  return {
-    partitions: first.partitions,
-    keysOf: node.key === text() ? undefined : { topic: first.name, serde: node.key },
-  }
+  if (node.topics instanceof RegExp) return undefined
+  const [first, ...others] = catalog.topicsOf(node).map(({ name, partitions }) => {
+    if (partitions === 1) return ownPlacement(1)
+    const partitioner = catalog.partitionerOf(name)
+    const keysOf = node.key === text() ? undefined : { topic: name, serde: node.key }
+    return partitioner ? { partitions, partitioner, keysOf } : undefined
+  })
+  return others.every((other) => placedAlike(first, other)) ? first : undefined
 }
 
 export function spread(plan: Plan, catalog: Catalog): Spread {
-  const widths: number[] = []
+  const parallelism: number[] = []
   const placements: (Placement | undefined)[] = []
-  const repartitions: Link[] = []
+  const repartitions: InternalTopic[] = []
   const arriving = (node: PlanNode) =>
     node.inputs.map(({ node: from }) => (from.kind === 'state' && from.rekeys ? undefined : placements[from.id]))
 
+  /**
+   * A lookup goes to its table, and state stays where it is. New state stays with an input if it can, but never by a
+   * serde's bytes: equal keys may have unequal bytes, as under two versions of a schema.
+   */
+  function targetOf(node: NodeOf<'state'>, widest: number): Placement {
+    const inputs = arriving(node)
+    const fixed = inputs[node.lookupInput ?? -1] ?? catalog.placementOf(node.name)
+    if (fixed) return fixed
+    const usable = inputs.filter((placement, input) => placement && (!placement.keysOf || node.tableInputs?.[input]))
+    return usable.toSorted((a, b) => b!.partitions - a!.partitions)[0] ?? ownPlacement(widest)
+  }
+
   function gather(node: NodeOf<'state'>, widest: number): Placement {
     const inputs = arriving(node)
-    const topicOf = (input: number) => linkTopic(plan.name, node, input, 'repartition')
-    // The lookup side stays put if it can. An existing repartition keeps its size when the input grows.
-    const target = inputs[node.lookupInput ?? -1] ??
-      inputs.toSorted((a, b) => (b?.partitions ?? 0) - (a?.partitions ?? 0))[0] ?? {
-        partitions: catalog.partitionsOf(topicOf(0)) ?? widest,
-        keysOf: undefined,
-      }
+    const placement = targetOf(node, widest)
     node.inputs.forEach((from, input) => {
-      if (agree(inputs[input], target)) return
-      const senders = widths[from.node.id]!
-      repartitions.push({
-        topic: topicOf(input),
-        from,
-        to: node,
-        input,
-        placement: target,
-        partitions: target.partitions,
-        senders,
-      })
+      const topic = inputTopic(plan, catalog, node, input, 'repartition')
+      if (input === node.lookupInput || (placedAlike(inputs[input], placement) && !catalog.isInUse(topic))) return
+      const { partitions } = placement
+      const upstreamPartitions = parallelism[from.node.id]!
+      repartitions.push({ topic, from, to: node, input, placement, partitions, upstreamPartitions })
     })
-    return target
+    return placement
   }
 
   function place(node: PlanNode, widest: number): Placement | undefined {
     if (node.kind === 'topics') return placeTopics(node, catalog)
-    if (node.kind === 'source') return { partitions: 1, keysOf: undefined }
+    if (node.kind === 'source') return ownPlacement(1)
     if (node.kind === 'keyBy') return undefined
     if (node.kind === 'state' && node.keyed) return gather(node, widest)
     const [first, ...others] = arriving(node)
-    return others.every((other) => agree(first, other)) ? first : undefined
+    return others.every((other) => placedAlike(first, other)) ? first : undefined
   }
 
   for (const node of plan.nodes) {
     const sizes =
       node.kind === 'topics'
         ? catalog.topicsOf(node).map((topic) => topic.partitions)
-        : node.inputs.map((edge) => widths[edge.node.id]!)
+        : node.inputs.map((edge) => parallelism[edge.node.id]!)
     const widest = Math.max(1, ...sizes)
     const placement = place(node, widest)
     placements.push(placement)
-    widths.push(placement?.partitions ?? widest)
+    parallelism.push(placement?.partitions ?? widest)
   }
-  return { widths, placements, repartitions }
+  return { parallelism, placements, repartitions }
 }

@@ -1,64 +1,95 @@
+// Cuts a plan into stages that each have one commit authority, joined by internal topics.
 import { MillraceError } from '../errors.ts'
+import { partitionsIn } from '../ports/log.ts'
 import { rolling } from '../rolling/index.ts'
 import { checkPlan } from './check-plan.ts'
 import {
   type Catalog,
   type Entry,
-  isLink,
+  type InternalTopic,
+  isInternal,
   type Layout,
-  type Link,
   names,
   type ProcessingStage,
   type SinkStage,
   type Stage,
   type TaskSpec,
 } from './layout.ts'
-import { ancestry, labelOf } from './lineage.ts'
+import { ancestry, consumersOf, labelOf } from './lineage.ts'
 import type { NodeOf, Plan, PlanNode } from './nodes.ts'
-import { linkTopic, spread } from './placement.ts'
+import { inputTopic, spread } from './placement.ts'
 
 const PER_RECORD = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy'])
 
-/** For planning with no log at hand: every topic has one partition. */
+/** For planning with no log at hand: every topic has one partition, and nothing has been deployed. */
 export const ASSUMED_TOPICS: Catalog = {
   topicsOf: ({ topics }) =>
     (topics instanceof RegExp ? [String(topics)] : topics).map((name) => ({ name, partitions: 1 })),
+  partitionerOf: () => 'murmur2',
   partitionsOf: () => undefined,
+  storageOf: (operator) => operator,
+  placementOf: () => undefined,
+  isInUse: () => false,
+  isFed: () => false,
 }
 
-/** Cuts a plan into stages that each have one commit authority, joined by internal topics. */
 export function layOut(plan: Plan, catalog: Catalog): Layout {
   const warnings = checkPlan(plan)
-  const { widths, placements, repartitions } = spread(plan, catalog)
-  const links = [...repartitions]
-  const readersOf = (node: PlanNode) =>
-    plan.nodes.flatMap((each) => each.inputs.filter((edge) => edge.node === node).map(() => each))
-  const linkInto = (node: PlanNode, input: number) => links.find((link) => link.to === node && link.input === input)
+  const { parallelism, placements, repartitions } = spread(plan, catalog)
+  const internalTopics = [...repartitions]
+  const readersOf = (node: PlanNode) => consumersOf(plan, node).map((consumer) => consumer.node)
+  const topicInto = (node: PlanNode, input: number) =>
+    internalTopics.find((internal) => internal.to === node && internal.input === input)
   const topicsOf = (entry: Entry) =>
-    isLink(entry)
+    isInternal(entry)
       ? [{ name: entry.topic, partitions: entry.partitions }]
       : entry.kind === 'topics'
         ? catalog.topicsOf(entry)
         : []
+  const shareTopic = (a: PlanNode, b: PlanNode) => {
+    if (a.kind !== 'topics' || b.kind !== 'topics') return false
+    const own = new Set(topicsOf(a).map(({ name }) => name))
+    return topicsOf(b).some(({ name }) => own.has(name))
+  }
 
-  function feed(topic: string, to: PlanNode, input: number): Link {
+  /** An internal topic that keeps records in their partitions. What the tasks of a sink have prepared goes to one. */
+  function feed(topic: string, to: PlanNode, input: number): InternalTopic {
     const from = to.inputs[input]!
-    const senders = widths[from.node.id]!
-    const link = {
-      topic,
-      from,
-      to,
-      input,
-      placement: undefined,
-      senders,
-      partitions: Math.max(senders, catalog.partitionsOf(topic) ?? 0),
-    }
-    links.push(link)
-    return link
+    const upstreamPartitions = parallelism[from.node.id]!
+    const partitions = from.node.kind === 'sink' ? 1 : Math.max(upstreamPartitions, catalog.partitionsOf(topic) ?? 0)
+    internalTopics.push({ topic, from, to, input, placement: undefined, upstreamPartitions, partitions })
+    return internalTopics.at(-1)!
+  }
+
+  /**
+   * A stream waits for a table that comes through an internal topic. If the stream's own input also feeds a table, two
+   * inputs could wait for each other, so the stream does its waiting in a feed.
+   */
+  function mustWaitApart(join: NodeOf<'state'>, input: number): boolean {
+    const inStage = (node: PlanNode) => ancestry(node, (each, index) => !topicInto(each, index))
+    const hasTopic = (node: PlanNode) => node.inputs.some((_, index) => topicInto(node, index))
+    const table = join.inputs[join.lookupInput ?? -1]?.node
+    if (!table || !inStage(table).some(hasTopic)) return false
+    const entries = inStage(join.inputs[input]!.node).filter((node) => node.kind === 'topics' || hasTopic(node))
+    const feedingTables = plan.nodes
+      .flatMap((node) => (node.kind === 'state' && node.inputs[node.lookupInput ?? -1]) || [])
+      .flatMap((edge) => ancestry(edge.node, (each, index) => each !== join || index !== input))
+    return entries.some((entry) => feedingTables.some((other) => other === entry || shareTopic(entry, other)))
+  }
+
+  for (const node of plan.nodes) {
+    node.inputs.forEach((_, input) => {
+      if (topicInto(node, input)) return
+      if (node.kind === 'merge' && catalog.isInUse(mergeTopic(plan, node, input)))
+        feed(mergeTopic(plan, node, input), node, input)
+      if (node.kind !== 'state' || input === node.lookupInput) return
+      const topic = inputTopic(plan, catalog, node, input, 'feed')
+      if (catalog.isInUse(topic) || mustWaitApart(node, input)) feed(topic, node, input)
+    })
   }
 
   /** A sink reads its source for itself if nothing else depends on the operators between them. */
-  function sinkStage(sink: NodeOf<'sink'>): SinkStage {
+  function sinkStage(sink: NodeOf<'sink'>): Omit<SinkStage, 'sends' | 'accounts'> {
     const chain: PlanNode[] = []
     let node = sink.inputs[0]!.node
     for (; PER_RECORD.has(node.kind) && readersOf(node).length === 1; node = node.inputs[0]!.node) chain.unshift(node)
@@ -67,37 +98,39 @@ export function layOut(plan: Plan, catalog: Catalog): Layout {
       sink.window ??
       (sink.sink.kind === 'topic' ? undefined : sink.sink.window) ??
       rolling({ flushSize: 10_000, rotateInterval: '1s' })
-    const entry = node.kind === 'topics' ? node : feed(`${plan.name}-${name}-feed`, sink, 0)
-    return { kind: 'sink', name, nodes: isLink(entry) ? [] : chain, entry, sink, window, accounts: false }
+    const entry = node.kind === 'topics' && !catalog.isFed(name) ? node : feed(names.feed(plan.name, name), sink, 0)
+    return { kind: 'sink', name, nodes: isInternal(entry) ? [] : chain, entries: [entry], sink, window }
   }
 
   const sinks = plan.nodes
     .filter((node) => node.kind === 'sink')
     .filter((node) => node.window || node.sink.kind !== 'topic')
     .map(sinkStage)
-  const inSinkStage = new Set(sinks.flatMap((stage) => [...stage.nodes, stage.sink]))
+  const inSinkStage = new Set(
+    sinks.flatMap((stage) => (isInternal(stage.entries[0]) ? [] : [...stage.nodes, stage.sink])),
+  )
 
   /** Dead letters are exactly once only in a log transaction. An app that takes over a group has no other reader. */
-  const accountant = (source: NodeOf<'topics'>): SinkStage | undefined => {
+  function accountant(source: NodeOf<'topics'>) {
     const readers = readersOf(source)
     if (readers.length === 0 || readers.some((reader) => !inSinkStage.has(reader))) return undefined
-    const stages = sinks.filter((stage) => stage.entry === source).toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    const stages = sinks.filter((stage) => stage.entries[0] === source).toSorted((a, b) => (a.name < b.name ? -1 : 1))
     const anyWillDo = typeof source.onError === 'string' || plan.settings.takeOverGroup !== undefined
     return stages.find((stage) => stage.sink.sink.kind !== 'owning-offsets') ?? (anyWillDo ? stages[0] : undefined)
   }
   const sources = plan.nodes.filter((node) => node.kind === 'topics')
   const accountants = new Set(sources.map(accountant))
   const processed = plan.nodes.filter(
-    (node) => !inSinkStage.has(node) && !(node.kind === 'topics' && (node.global || accountant(node))),
+    (node) =>
+      !inSinkStage.has(node) &&
+      !sinks.some((stage) => stage.sink === node) &&
+      !(node.kind === 'topics' && (node.global || accountant(node))),
   )
 
   /** Nodes that an edge or a topic joins are one stage. */
-  function components(): ProcessingStage[] {
+  function processingStages(): ProcessingStage[] {
     const near = (a: PlanNode, b: PlanNode) =>
-      a.inputs.some((edge, input) => edge.node === b && !linkInto(a, input)) ||
-      (a.kind === 'topics' &&
-        b.kind === 'topics' &&
-        topicsOf(a).some(({ name }) => topicsOf(b).some((topic) => topic.name === name)))
+      a.inputs.some((edge, input) => edge.node === b && !topicInto(a, input)) || shareTopic(a, b)
     const left = new Set(processed)
     const stages: ProcessingStage[] = []
     for (const first of left) {
@@ -109,91 +142,82 @@ export function layOut(plan: Plan, catalog: Catalog): Layout {
       const nodes = processed.filter((node) => found.has(node))
       const entries = [
         ...nodes.filter((node) => node.kind === 'topics' || node.kind === 'source'),
-        ...links.filter((link) => found.has(link.to)),
+        ...internalTopics.filter(({ to }) => found.has(to)),
       ]
-      const sends = links.filter((link) => found.has(link.from.node))
-      const name = entries.map(entryName).sort()[0]!
-      stages.push({
-        kind: 'processing',
-        name,
-        nodes,
-        entries,
-        sends,
-        partitions: Math.max(...nodes.map((node) => widths[node.id]!)),
-      })
+      const sends = internalTopics.filter(({ from }) => found.has(from.node))
+      stages.push({ kind: 'processing', name: stageName(entries), nodes, entries, sends })
     }
     return stages
   }
 
-  /** A stage that waited for its own progress would wait for ever, so its operators are parted by how many links precede them. */
-  function breakCycles(tangled: readonly ProcessingStage[]): void {
-    const depths: number[] = []
-    for (const node of plan.nodes) {
-      depths.push(
-        Math.max(0, ...node.inputs.map((edge, input) => depths[edge.node.id]! + (linkInto(node, input) ? 1 : 0))),
-      )
-    }
-    for (const node of tangled.flatMap((stage) => stage.nodes)) {
-      node.inputs.forEach((edge, input) => {
-        if (linkInto(node, input) || depths[edge.node.id] === depths[node.id]) return
-        feed(
-          node.kind === 'state' ? linkTopic(plan.name, node, input, 'feed') : mergeTopic(plan, node, input),
-          node,
-          input,
-        )
+  /** Where no operator needs the partitions of several topics together, each has a task of its own. */
+  function tasksOf(stage: Stage): TaskSpec[] {
+    const topics = [...new Map(stage.entries.flatMap(topicsOf).map((topic) => [topic.name, topic])).values()]
+    const isPattern = (entry: Entry) => !isInternal(entry) && entry.kind === 'topics' && entry.topics instanceof RegExp
+    const stores = stage.nodes.some((node) => node.kind === 'state' && !node.storesNothing)
+    if (stage.kind === 'sink' || (stage.entries.every(isPattern) && !stores)) {
+      return topics.flatMap(partitionsIn).map((input) => {
+        const { topic, partition } = input
+        const id = stage.kind === 'sink' ? names.sinkTask(stage.name, topic, partition) : `topic/${topic}/${partition}`
+        return { id, stage, partition, inputs: [input] }
       })
     }
+    const length = Math.max(
+      ...stage.nodes.map((node) => parallelism[node.id]!),
+      ...topics.map((each) => each.partitions),
+    )
+    return Array.from({ length }, (_, partition) => ({
+      id: `stage/${stage.name}/${partition}`,
+      stage,
+      partition,
+      inputs: topics.filter(({ partitions }) => partition < partitions).map(({ name }) => ({ topic: name, partition })),
+    }))
   }
 
-  const { tangled } = inOrder(components())
-  if (tangled.length > 0) breakCycles(tangled)
   const stages: Stage[] = [
-    ...inOrder(components()).ordered,
-    ...sinks.map((stage) => ({ ...stage, accounts: accountants.has(stage) })),
+    ...processingStages(),
+    ...sinks.map((stage) => ({
+      ...stage,
+      sends: internalTopics.filter(({ from }) => from.node === stage.sink),
+      accounts: accountants.has(stage),
+    })),
   ]
-  checkLinks(links)
+  checkNames(internalTopics)
   checkTakeOver(plan, stages)
 
-  const tasks = stages.flatMap((stage): TaskSpec[] =>
-    stage.kind === 'processing'
-      ? upTo(stage.partitions).map((partition) => ({
-          id: `stage/${stage.name}/${partition}`,
-          stage,
-          partition,
-          topic: undefined,
-        }))
-      : topicsOf(stage.entry).flatMap(({ name, partitions }) =>
-          upTo(partitions).map((partition) => ({
-            id: names.sinkTask(stage.name, name, partition),
-            stage,
-            partition,
-            topic: name,
-          })),
-        ),
-  )
-  const globals = sources.filter((node) => node.global)
+  const depths: number[] = []
+  for (const node of plan.nodes) {
+    const through = node.inputs.map((edge, input) => depths[edge.node.id]! + (topicInto(node, input) ? 1 : 0))
+    depths.push(Math.max(0, ...through))
+  }
   return {
     plan,
     stages,
-    links,
-    tasks,
-    globals,
+    internalTopics,
+    tasks: stages.flatMap(tasksOf),
+    globals: sources.filter((node) => node.global),
     warnings,
     topicsOf,
-    widthOf: (node) => widths[node.id]!,
+    topicInto,
+    parallelismOf: (node) => parallelism[node.id]!,
     placementOf: (node) => placements[node.id],
+    depthOf: (node) => depths[node.id]!,
+    changelogOf: (node) => (node.storesNothing ? undefined : names.changelog(plan.name, catalog.storageOf(node.name))),
   }
 }
 
-const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index)
-
-function entryName(entry: Entry): string {
-  if (isLink(entry)) return entry.topic
-  if (entry.kind === 'source') return `source:${entry.source.name}`
-  return entry.topics instanceof RegExp ? String(entry.topics) : entry.topics.toSorted()[0]!
+/** A stage is named after one of its inputs, and after a user's if it has any. */
+function stageName(entries: readonly Entry[]): string {
+  const nameOf = (entry: Entry) => {
+    if (isInternal(entry)) return entry.topic
+    if (entry.kind === 'source') return `source:${entry.source.name}`
+    return entry.topics instanceof RegExp ? String(entry.topics) : entry.topics.toSorted()[0]!
+  }
+  const users = entries.filter((entry) => !isInternal(entry))
+  return (users.length > 0 ? users : entries).map(nameOf).sort()[0]!
 }
 
-/** A merge has no name, so its topic is named after the nearest thing that it feeds and what it is fed by. */
+/** A merge has no name, so a topic before it is named after the nearest thing that it feeds and what it is fed by. */
 function mergeTopic(plan: Plan, merge: PlanNode, input: number): string {
   const isNamed = (node: PlanNode) => labelOf(node) !== node.kind
   const after = plan.nodes.find((node) => isNamed(node) && ancestry(node).includes(merge)) ?? merge
@@ -203,20 +227,10 @@ function mergeTopic(plan: Plan, merge: PlanNode, input: number): string {
     .slice(0, 40)}-feed`
 }
 
-function inOrder(stages: readonly ProcessingStage[]): { ordered: ProcessingStage[]; tangled: ProcessingStage[] } {
-  const ordered: ProcessingStage[] = []
-  for (let tangled = [...stages]; ; ) {
-    const waits = (stage: ProcessingStage) =>
-      tangled.some((other) => other.sends.some((link) => stage.entries.includes(link)))
-    const ready = tangled.filter((stage) => !waits(stage))
-    if (ready.length === 0) return { ordered, tangled }
-    ordered.push(...ready)
-    tangled = tangled.filter(waits)
-  }
-}
-
-function checkLinks(links: readonly Link[]): void {
-  const twice = links.find((link, index) => links.findIndex((other) => other.topic === link.topic) !== index)
+function checkNames(internalTopics: readonly InternalTopic[]): void {
+  const twice = internalTopics.find(
+    (each, index) => internalTopics.findIndex(({ topic }) => topic === each.topic) !== index,
+  )
   if (twice) {
     throw new MillraceError(
       'MR_TOPOLOGY',
@@ -227,7 +241,8 @@ function checkLinks(links: readonly Link[]): void {
 
 /** Another tool's offsets say what one sink has written, of the topics that it reads for itself. */
 function checkTakeOver({ settings: { takeOverGroup } }: Plan, [stage, ...others]: readonly Stage[]): void {
-  if (takeOverGroup === undefined || (stage?.kind === 'sink' && others.length === 0)) return
+  // The sink's committer, if it has one, is a stage too.
+  if (takeOverGroup === undefined || (stage?.kind === 'sink' && others.length === stage.sends.length)) return
   throw new MillraceError(
     'MR_TOPOLOGY',
     `an app that takes over the group "${takeOverGroup}" must have one sink, with only map, flatMap, filter, tap and keyBy before it. Move the rest to an app of its own.`,

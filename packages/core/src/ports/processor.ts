@@ -1,4 +1,5 @@
 import type { AnyRecord, Headers, WindowBounds } from '../record.ts'
+import type { Row } from './table.ts'
 
 /**
  * Ordered, durable entries of one operator in one partition. Keys are any text of any length, ordered as `<` orders
@@ -16,6 +17,9 @@ export interface Store<V = unknown> {
   range(from: string, to: string, options?: { readonly reverse?: boolean }): Iterable<readonly [string, V]>
 }
 
+/** An upper bound for a range that is to reach the end of a store. */
+export const LAST_KEY = '\uffff'.repeat(8)
+
 /** Durable timers. One is known by its key and time together, so setting it twice is setting it once. */
 export interface Timers {
   set(key: string, at: number): void
@@ -23,7 +27,7 @@ export interface Timers {
 }
 
 export interface TimerOptions {
-  /** An `'event'` timer fires once progress is at least its time, a `'wall'` timer once the wall clock is. */
+  /** An `'event'` timer fires once the watermark is at least its time, a `'wall'` timer once the wall clock is. */
   readonly clock: 'event' | 'wall'
   /** It only clears state away, so it holds nothing back, and neither `idleTimeout` nor `--close-windows` waits for it. */
   readonly housekeeping?: boolean
@@ -42,10 +46,14 @@ export interface Emitted {
 /** What the runtime gives a stateful operator, for one partition. Stores and timers are declared before the first record. */
 export interface ProcessorContext {
   readonly partition: number
-  /** Event time, as far as all inputs have come. It never retreats, starts at -Infinity, and has moved before `process`. */
-  readonly progress: number
-  /** What the record in hand is late by: its source partition's clock, or `progress` if that is greater. */
-  readonly lateClock: number
+  /** How far all inputs have come in event time. It never retreats, starts at -Infinity, and has moved before `process`. */
+  readonly watermark: number
+  /** What the record in hand is late by: the stream time of its source partition, or the watermark if that is greater. */
+  readonly streamTime: number
+  /** Its first input comes through a repartition, so the records of a key may come from several partitions. */
+  readonly isRepartitioned: boolean
+  /** The record in hand is a row that a table already had, on its way to an operator that is new. */
+  readonly isBackfill: boolean
   /** The wall clock. */
   now(): number
   store<V>(name: string): Store<V>
@@ -56,23 +64,27 @@ export interface ProcessorContext {
   count(counter: string, by?: number): void
   /** Hands the record in hand to its source's `onError`. For use before any state has changed. */
   reject(error: Error): void
-  /** The present value of `key` in the global table over `topic`, which the node lists in `globals`. */
-  global(topic: string, key: unknown): unknown
+  /** The row that the table on one of its `tableInputs` has for a `keyId`, as of the record in hand. It must not be changed. */
+  row(input: number, id: string): Row | undefined
+  /** The present row of a global table that the node lists in `globals`. It must not be changed. */
+  global(topic: string, id: string): Row | undefined
 }
 
 /** A stateful operator at work. It is synchronous, and a throw fails the task. */
 export interface Processor {
+  /** Awaited before each batch with its records and their inputs, to fetch what `process` will need. */
+  readonly prepare?: ((records: readonly AnyRecord[], inputs: readonly number[]) => Promise<void>) | undefined
   /** `input` is the index among the node's inputs. Event timers that are due have fired. */
   process(record: AnyRecord, input: number): void
   /**
    * For an operator whose timers emit records stamped in the past: the least timestamp that they can still give
-   * once progress has reached `progress`. It rises with `progress` and never exceeds it. Operators downstream see
+   * once event time has reached `watermark`. It rises with `watermark` and never exceeds it. Operators downstream see
    * time held back to this, so that what it emits is never late for them.
    */
-  hold?(progress: number): number
+  hold?(watermark: number): number
   /**
    * For an operator that keeps a rolling window: a flush asks it to emit what it holds. Its `hold` may depend on what
-   * it holds, and what it emits is late only by progress.
+   * it holds, and what it emits is late only by the watermark.
    */
   roll?(): void
 }

@@ -41,6 +41,11 @@ export interface Serde<T> {
   load?(payloads: Iterable<Buffer>, context: SerdeContext): Promise<void>
   /** @internal The payload with what it needs of `context.headers` put into it, so that it decodes without them. */
   selfContained?(bytes: Buffer, context: SerdeContext): Buffer
+  /**
+   * @internal For a table whose records are changes to a row: the bytes to keep, given those that are kept (if any) and
+   * the next record's (null for a tombstone). Null forgets the key, and `stored` itself leaves the row as it is.
+   */
+  merge?(stored: Buffer | undefined, next: Buffer | null, context: SerdeContext): Buffer | null
   /** Awaited at start for each topic that it will write, to register or check a schema. */
   open?(context: SerdeContext): Promise<void>
   /** The schema of a value that it decoded. Equal schemas are the same object, so that callers can cache by it. */

@@ -25,7 +25,7 @@ export interface Bucket {
 /** One bucket of a window that has rolled. It is never empty, and can be read until the call that got it returns. */
 export interface SinkBatch<V = unknown, K = unknown> {
   readonly bucket: Bucket
-  /** Why the window rolled: `flushSize`, `flushBytes`, `rotateInterval`, `rotateSchedule`, `partitionDuration`, `flush`, `stop`, `memory` or one's own trigger. */
+  /** Why the window rolled: `flushSize`, `flushBytes`, `rotateInterval`, `rotateSchedule`, `partitionDuration`, `flush`, `stop`, `memory`, `retention` or one's own trigger. */
   readonly trigger: string
   readonly count: number
   readonly bytes: number
@@ -56,6 +56,8 @@ export interface SinkPeer {
   readonly state: unknown
   /** The greatest event time among its committed records, or -Infinity. */
   readonly clock: number
+  /** No record that it has yet to commit is earlier than this, unless that record is out of order in its source. */
+  readonly watermark: number
   /** Some of what it committed may not be visible yet. */
   readonly pending: boolean
   /** It has committed all that its partition holds. */
@@ -67,6 +69,8 @@ export interface SinkTask<V = unknown, K = unknown> {
   readonly app: string
   readonly sink: string
   readonly topic: string
+  /** @internal It differs once the topic has been made anew. */
+  readonly topicId: string
   readonly partition: number
   readonly window: Pick<Rolling, 'partitionDuration' | 'grace' | 'timezone'>
   /** Aborts when the task is dropped. */
@@ -92,6 +96,8 @@ export interface SinkTask<V = unknown, K = unknown> {
   bucketOf(record: SinkRecord<V, K>): WindowBounds | undefined
   /** Every task of this sink, this one included. */
   peers(): Promise<SinkPeer[]>
+  /** @internal While a window is written: whether the partition has records after it. That may become so meanwhile. */
+  hasMore(): boolean
   /**
    * A durable list of JSON entries for the whole sink, by which its tasks can agree on something, such as a column's
    * type. It appends `entry`, if there is one, and gives every entry so far, in an order that is the same for all tasks.
@@ -233,6 +239,10 @@ export type ExternalSink<V = unknown, K = unknown> = SinkOptions &
     | Writing<'plain', V, K, PlainWriter<V, K>>
     | Writing<'two-phase', V, K, TwoPhaseWriter<V, K>>
     | Writing<'owning-offsets', V, K, OffsetOwningWriter<V, K>>
+    | (Writing<'preparing', V, K, PreparingWriter<V, K>> & {
+        /** @internal The sink that is given what the tasks have prepared. */
+        readonly committer: Sink
+      })
   )
 
 export interface TopicSink<V = unknown, K = unknown> extends SinkOf<V, K> {
@@ -250,6 +260,8 @@ export interface TopicSink<V = unknown, K = unknown> extends SinkOf<V, K> {
   readonly replicationFactor: number | undefined
   /** @internal */
   readonly config: Readonly<Record<string, string>>
+  /** @internal */
+  readonly timestamp: 'event' | 'now'
   readonly onError: OnError
 }
 

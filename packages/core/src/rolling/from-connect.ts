@@ -106,5 +106,11 @@ export function fromConnect(keys: ConnectKeys): Rolling {
     openFiles !== undefined && byOpenFiles(openFiles),
   ].filter((rule) => rule !== false)
   const timeOf = EXTRACTORS[timeBased ? extractor : 'Record'](textOf(keys, 'timestamp.field') ?? 'timestamp')
-  return policyOf(rules, { partitionDuration, grace: 0, timezone, timeOf })
+  return policyOf(rules, {
+    partitionDuration,
+    grace: 0,
+    timezone,
+    byEventTime: !timeBased || extractor === 'Record',
+    timeOf,
+  })
 }

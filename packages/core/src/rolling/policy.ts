@@ -50,6 +50,8 @@ export interface Rolling<V = unknown> {
   readonly timezone: string
   /** Only to carry the type that one's own triggers expect. */
   readonly accepts?: (value: V) => void
+  /** @internal `timeOf` gives the record's event time. */
+  readonly byEventTime: boolean
   /** @internal The time that a record counts under. What it throws goes to `onError`. */
   timeOf(record: AnyRecord, now: number): number
   /** @internal */

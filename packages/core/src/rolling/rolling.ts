@@ -61,7 +61,13 @@ export function policyFor<V>(call: string, options: RollingOptions<V>): Rolling<
     rotateSchedule !== undefined && bySchedule(parseSchedule(`${call}: rotateSchedule`, rotateSchedule, timezone)),
     ...rulesOf(call, options.triggers ?? []),
   ].filter((rule) => rule !== false)
-  return policyOf(rules, { partitionDuration, grace, timezone, timeOf: (record) => record.timestamp })
+  return policyOf(rules, {
+    partitionDuration,
+    grace,
+    timezone,
+    byEventTime: true,
+    timeOf: (record) => record.timestamp,
+  })
 }
 
 /**

@@ -55,7 +55,7 @@ export function byBucketEnd(duration: number, grace: number, timezone: string): 
   }
 }
 
-type Bucketing = Pick<Rolling, 'partitionDuration' | 'grace' | 'timezone' | 'timeOf'>
+type Bucketing = Pick<Rolling, 'partitionDuration' | 'grace' | 'timezone' | 'byEventTime' | 'timeOf'>
 
 function describe(rules: readonly Rule[], { partitionDuration, timezone }: Bucketing): string {
   const buckets = partitionDuration === undefined ? '' : `${formatDuration(partitionDuration)} buckets, `

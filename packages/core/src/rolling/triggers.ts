@@ -20,7 +20,8 @@ export interface Trigger<V = unknown> {
   readonly at?: (window: OpenWindow) => Timestamp | null | undefined
 }
 
-const BUILT_IN = 'flushSize flushBytes rotateInterval rotateSchedule partitionDuration flush stop memory'.split(' ')
+const BUILT_IN =
+  'flushSize flushBytes rotateInterval rotateSchedule partitionDuration flush stop memory retention'.split(' ')
 
 function ruleOf<V>(where: string, trigger: Trigger<V>): Rule {
   checkKeys(where, trigger, ['name', 'before', 'after', 'at'])

@@ -1,14 +1,17 @@
 import { checkOnError } from '../on-error.ts'
 import { checkChoice, checkFunction, checkKeys, checkName } from '../options.ts'
 import type {
+  CommitterOptions,
   ExternalSink,
   OffsetOwningWriter,
   Opens,
   PlainWriter,
+  PreparingWriter,
   Sink,
   SinkOptions,
   TwoPhaseWriter,
 } from '../ports/sink.ts'
+import { committerSink } from './committer.ts'
 
 const OPTIONS = ['onError', 'window', 'tombstones', 'description', 'check', 'forget', 'collisions']
 
@@ -53,3 +56,23 @@ defineSink.owningOffsets = <V = unknown, K = unknown>(
   writer: Opens<V, K, OffsetOwningWriter<V, K>>,
   options: SinkOptions = {},
 ): Sink<V, K> => external('owning-offsets', name, writer, options)
+
+/**
+ * An exactly-once sink for a target that takes the output of all partitions in one commit, as a table format does.
+ * Each task prepares its batches out of sight, and one committer makes them visible together.
+ *
+ * @example
+ * defineSink.withCommitter('catalog', () => ({ prepare: (batch) => upload(batch.records) }), {
+ *   commitInterval: '1m',
+ *   committer: () => ({ commit: (entries, { id }) => register(id, entries) }),
+ * })
+ */
+defineSink.withCommitter = <V = unknown, K = unknown, P = unknown>(
+  name: string,
+  writer: Opens<V, K, PreparingWriter<V, K, P>>,
+  { commitInterval, committer, ...options }: CommitterOptions<P>,
+): Sink<V, K> =>
+  Object.freeze({
+    ...external('preparing', name, writer, options),
+    committer: committerSink(name, { commitInterval, committer }),
+  }) as Sink<V, K>

@@ -1,6 +1,6 @@
 import { MillraceError } from '../errors.ts'
 import { checkOnError, type OnError } from '../on-error.ts'
-import { badOption, checkCount, checkKeys, checkName, checkTopic } from '../options.ts'
+import { badOption, checkChoice, checkCount, checkKeys, checkName, checkTopic } from '../options.ts'
 import type { Serde } from '../ports/serde.ts'
 import type { Sink } from '../ports/sink.ts'
 import { json, text } from '../serdes/index.ts'
@@ -20,6 +20,8 @@ export interface TopicOptions<V, K> {
   readonly replicationFactor?: number | undefined
   /** Applied at each start, also to a topic that exists. */
   readonly config?: TopicConfig | undefined
+  /** What each record is stamped with: its event time (the default), or the time of writing. */
+  readonly timestamp?: 'event' | 'now' | undefined
   /** For a record that cannot be encoded or is too large. */
   readonly onError?: OnError | undefined
   readonly name?: string | undefined
@@ -75,7 +77,16 @@ export function topic<V = unknown, K = string>(
   name: string,
   options: TopicOptions<V, K> = {},
 ): Sink<V | null, K | null> {
-  checkKeys('topic', options, ['key', 'value', 'partitions', 'replicationFactor', 'config', 'onError', 'name'])
+  checkKeys('topic', options, [
+    'key',
+    'value',
+    'partitions',
+    'replicationFactor',
+    'config',
+    'timestamp',
+    'onError',
+    'name',
+  ])
   const { partitions, replicationFactor } = options
   return Object.freeze({
     kind: 'topic',
@@ -87,6 +98,7 @@ export function topic<V = unknown, K = string>(
     replicationFactor:
       replicationFactor === undefined ? undefined : checkCount('topic: replicationFactor', replicationFactor),
     config: topicConfig('topic: config', options.config),
+    timestamp: checkChoice('topic: timestamp', options.timestamp ?? 'event', ['event', 'now'] as const),
     onError: checkOnError('topic', options.onError),
   })
 }

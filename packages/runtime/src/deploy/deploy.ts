@@ -1,177 +1,203 @@
-import { hasCode, isRetryable, type Layout, MillraceError, names, sleep } from '@millrace/core'
-import type { App, Deployment } from '../context.ts'
-import { describeError } from '../report.ts'
+// A deployment fits the plan to the log, and has all processes agree on the result through the manifest.
+//
+// Writing a manifest fences every task and rewrites the checkpoints for the new layout, in one transaction under the app's
+// lock. Processes of the same topology then start their tasks again, and those of another give way.
+import { hasCode, MillraceError, names, retry, type Writer } from '@millrace/core'
+import type { Env, Fitted } from '../base/env.ts'
+import { claimLock, fenceAll, pauseFor } from '../checkpoint/fencing.ts'
+import { type Deployment, MANIFEST_KEY, type Manifest, RESET_KEY } from '../checkpoint/manifest.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
+import { carryOver } from './carry-over.ts'
+import { awaitNoMembers, checkSurroundings, openSerdes, positionsIn } from './checks.ts'
 import { checkEdit } from './edits.ts'
-import { fingerprintOf, MANIFEST_KEY, type Manifest, manifestOf, RESET_KEY, shapeOf } from './manifest.ts'
-import { bookkeeping, changelogsOf, checkWidths, provision } from './provision.ts'
-import { type Survey, survey, topicSinks } from './survey.ts'
+import { type Format1Manifest, upgradeManifest } from './format-1.ts'
+import { backfillsFor } from './history.ts'
+import { reroute } from './offline-sinks.ts'
+import { growthOf, isSameShape, manifestOf, programOf, shapeOf } from './proposal.ts'
+import { bookkeeping, checkOwnTopics, checkSettings, provision, warnOfRisks } from './provision.ts'
+import { ownTopicsOf, type Survey, survey, type Wishes } from './survey.ts'
 
-const POLL = 250
+/** Whether this process wrote the manifest, and whether that replaced one which others may be running under. */
+export type Wrote = false | 'the first' | 'over another'
+
+/** While an app of format 1 is being upgraded, its manifest stands inside one that format 1 refuses. */
+type Stored = Manifest | Format1Manifest | { readonly id: string; readonly format1: Format1Manifest }
+
+export interface Intent extends Wishes {
+  /** Whether it may replace another topology. */
+  readonly takesOver: boolean
+  /** Awaited before it takes over from processes that are running. */
+  readonly warmUp?: ((fitted: Fitted) => Promise<void>) | undefined
+  /** Awaited once the plan is laid out, before anything is written. */
+  readonly check?: ((found: Survey) => Promise<void>) | undefined
+}
 
 /** Checks the plan against the log and the sinks, and makes ready all that its tasks need. */
-export async function deploy(app: App): Promise<Deployment> {
-  const { plan, host, report } = app
-  const own = bookkeeping(plan)
-  const checks = plan.nodes.map((node) =>
-    node.kind === 'sink' && node.sink.kind !== 'topic' ? node.sink : node.kind === 'source' ? node.source : undefined,
-  )
-  const [found] = await Promise.all([
-    survey(plan, host.log, [...changelogsOf(plan), ...own.map(({ name }) => name)]),
-    checkTakeover(app),
-    ...checks.map((each) => checkOutside(app, () => each?.check?.())),
-  ])
-  const { layout } = found
-  for (const warning of layout.warnings) report.warn('MR_TOPOLOGY', warning)
-  warnOfLookalikes(app, found)
-  checkWidths(found)
-  await openSerdes(layout)
-  const missing = own.filter(({ name }) => !found.topics.has(name))
-  if (missing.length > 0) await host.log.createTopics(missing)
-  const why = 'this version has other state, sinks or sources, and cannot run beside them'
-  const manifest = await agree(app, layout, why)
-  return { layout, manifest, topics: await provision(app, found, true) }
-}
-
-/** The deployment for the topics as they are now, or the same one if nothing that matters has changed. */
-export async function rediscover(app: App, current: Deployment): Promise<Deployment> {
-  const found = await survey(app.plan, app.host.log, changelogsOf(app.plan))
-  warnOfLookalikes(app, found)
-  const differs = [...found.topics].some(([name, { id, partitions }]) => {
-    const known = current.topics.get(name)
-    return known?.id !== id || known.partitions !== partitions
-  })
-  const own = bookkeeping(app.plan).map(({ name }) => name)
-  const gone = [...current.topics.keys()].filter((name) => !found.topics.has(name) && !own.includes(name))
-  if (!differs && gone.length === 0) return current
-  checkWidths(found)
-  const { layout } = found
-  const lost = [...changelogsOf(app.plan), ...layout.links.map(({ topic }) => topic)].find((name) =>
-    gone.includes(name),
-  )
-  if (lost)
-    throw new MillraceError('MR_TOPIC_MISSING', `the internal topic "${lost}" has been deleted. Run millrace reset.`)
-  const why = 'an input has more partitions, and the repartition that it now needs is made at the next start'
-  const same = fingerprintOf(shapeOf(layout)) === current.manifest.fingerprint
-  const manifest = same ? current.manifest : await agree(app, layout, why)
-  return { layout, manifest, topics: await provision(app, found, false) }
-}
-
-function warnOfLookalikes({ plan, report }: App, { lookalikes }: Survey): void {
-  for (const name of lookalikes) {
-    const message = `A pattern matches "${name}", which is not read, since it is named like an internal topic of "${plan.name}". If it is input, read it by its name.`
-    report.warn('MR_TOPOLOGY', message)
+export async function deploy(env: Env, checkpoints: CheckpointStore, warmUp: (fitted: Fitted) => Promise<void>) {
+  const { plan, log, report } = env
+  const [hasBookkeeping] = await Promise.all([checkBookkeeping(env), checkSurroundings(env)])
+  async function check(found: Survey): Promise<void> {
+    for (const warning of found.layout.warnings) report.warn('MR_TOPOLOGY', warning)
+    checkOwnTopics(found)
+    await openSerdes(found.layout)
+    await plan.settings.beforeStart?.({ log, positions: positionsIn(checkpoints) })
   }
-}
-
-/**
- * A server that is away refuses a lone start, since its address may be wrong. It does not keep a process from joining a
- * running app, whose other stages need that process: the tasks concerned wait for the server, as the others' do.
- */
-async function checkOutside({ plan, host, report }: App, check: () => unknown): Promise<void> {
-  try {
-    await check()
-  } catch (error) {
-    if (!isRetryable(error) || (await host.log.groupMembers(plan.name)).length === 0) throw error
-    const { code, message } = describeError(error)
-    report.warn(code, `Joining "${plan.name}" though a server is away: ${message}`)
+  if (!hasBookkeeping) {
+    // A start that is refused leaves no topics behind.
+    await check(await survey(plan, log, undefined))
+    await log.createTopics(bookkeeping(plan))
+    await checkBookkeeping(env)
   }
+  const { found, manifest, wrote } = (await agree(env, checkpoints, {
+    takesOver: true,
+    warmUp,
+    check: hasBookkeeping ? check : undefined,
+  }))!
+  return { deployment: { layout: found.layout, manifest, topics: await provision(env, found, true) }, wrote }
 }
 
-async function checkTakeover({ plan, host }: App): Promise<void> {
-  const group = plan.settings.takeOverGroup
-  const members = group === undefined ? [] : await host.log.groupMembers(group)
-  if (members.length === 0) return
-  const reason = `the group "${group}" still has members (${members.join(', ')}). Stop or delete that connector first; pausing it is not enough.`
-  throw new MillraceError('MR_GROUP_ACTIVE', reason)
-}
-
-async function openSerdes({ plan, links }: Layout): Promise<void> {
-  for (const { sink } of topicSinks(plan)) {
-    for (const part of ['key', 'value'] as const) await sink[part].open?.({ topic: sink.topic, part })
+/** The deployment as it is now, with the topics as they are now. There is none if another topology has taken over. */
+export async function followDeployment(env: Env, checkpoints: CheckpointStore, misplaced: readonly string[]) {
+  const agreed = await agree(env, checkpoints, { takesOver: false, misplaced })
+  const deployment: Deployment | undefined = agreed && {
+    layout: agreed.found.layout,
+    manifest: agreed.manifest,
+    topics: await provision(env, agreed.found, false),
   }
-  for (const { placement } of links)
-    await placement?.keysOf?.serde.open?.({ topic: placement.keysOf.topic, part: 'key' })
+  return { deployment, wrote: agreed?.wrote ?? false }
 }
 
-/** Fences every task that has ever committed, and those of `layout`, so that the checkpoints can no longer change. */
-export async function fenceAll(app: App, layout: Layout): Promise<void> {
-  const { plan, host, checkpoints } = app
-  const ids = new Set([...checkpoints.keys().filter((key) => key.includes('/')), ...layout.tasks.map(({ id }) => id)])
-  await Promise.all([...ids].map((id) => host.log.claim(names.transaction(plan, id))))
-  await checkpoints.sync()
+/** Says whether the checkpoint topic and the control topic exist. */
+async function checkBookkeeping({ plan, log, report }: Env): Promise<boolean> {
+  const [checkpoints, control] = bookkeeping(plan)
+  const found = await log.describeTopics([checkpoints!.name, control!.name])
+  checkSettings(checkpoints!, found.get(checkpoints!.name))
+  for (const topic of found.values()) warnOfRisks(report, topic)
+  if (found.has(checkpoints!.name) && !found.has(control!.name)) await log.createTopics([control!])
+  return found.has(checkpoints!.name)
 }
 
-/** Waits out the session of a process that was killed. False if `settled` says so first. */
-export async function awaitNoMembers(app: App, why: string, settled: () => Promise<boolean>): Promise<boolean> {
-  const { plan, host, patience, signal } = app
-  for (let waited = 0; ; waited += POLL) {
-    const members = await host.log.groupMembers(plan.name)
-    if (members.length === 0) return true
-    if (await settled()) return false
-    if (waited > host.settings.sessionTimeout * 1.5) {
-      throw new MillraceError(
-        'MR_APP_RUNNING',
-        `${members.length} process(es) of "${plan.name}" are running. Stop them first: ${why}.`,
-      )
-    }
-    await sleep(patience, POLL, signal)
-    signal.throwIfAborted()
-  }
+/** The last manifest, in the present format. `format1` is what it was made from, if it had to be upgraded. */
+export async function lastManifest({ plan, log }: Env, checkpoints: CheckpointStore, rebuilt: readonly string[] = []) {
+  const stored = checkpoints.read<Stored>(MANIFEST_KEY)
+  const format1 =
+    stored && ('format1' in stored ? stored.format1 : stored.version === 1 ? (stored as Format1Manifest) : undefined)
+  const previous = format1 ? await upgradeManifest(plan, log, format1, rebuilt) : (stored as Manifest | undefined)
+  return { previous, format1 }
 }
 
-function checkNoReset({ checkpoints }: App): void {
-  const key = checkpoints.keys().find((each) => each.split(' ')[0] === RESET_KEY)
+function checkNoReset(checkpoints: CheckpointStore): void {
+  const key = checkpoints.keys(RESET_KEY)[0]
   if (key === undefined) return
   const reason = `a reset is under way or did not finish, so positions and state may not match. Run millrace ${key.replace(' ', ' --sink ')} again.`
   throw new MillraceError('MR_RESET', reason)
 }
 
-/** The manifest of this plan: the one in the log, or a new one if the edit from that is safe. `why` says why they differ. */
-async function agree(app: App, layout: Layout, why: string): Promise<Manifest> {
-  const { plan, host, checkpoints } = app
-  const shape = shapeOf(layout)
-  const stored = () => checkpoints.read<Manifest>(MANIFEST_KEY)
-  const fits = () => stored()?.fingerprint === fingerprintOf(shape)
-  const skimmed = async () => {
+const rivalled = () =>
+  new MillraceError('MR_FENCED', 'Another process has deployed at the same moment.', { retryable: true })
+
+/** The manifest for this plan: the one in the log, or a new one if the edit from that is safe. */
+export async function agree(env: Env, checkpoints: CheckpointStore, intent: Intent) {
+  const { plan, log, report } = env
+  const { rebuild = [] } = intent
+  const program = programOf(plan)
+  const idNow = () => checkpoints.read<Stored>(MANIFEST_KEY)?.id
+  let wrote: Wrote = false
+
+  async function attempt() {
     await checkpoints.skim()
-    checkNoReset(app)
-    return fits()
+    checkNoReset(checkpoints)
+    const { previous, format1 } = await lastManifest(env, checkpoints, rebuild)
+    if (!intent.takesOver && previous?.program !== program) return undefined
+    // A commit of unknown outcome may have done what was wished for.
+    const wishes = written.has(previous?.id) ? {} : intent
+    const found = await survey(plan, log, previous, wishes)
+    for (const name of found.lookalikes) {
+      const message = `A pattern matches "${name}", which is not read, since it is named like an internal topic of "${plan.name}". If it is input, read it by its name.`
+      report.warn('MR_TOPOLOGY', message)
+    }
+    await intent.check?.(found)
+    if (previous && isSameShape(previous, shapeOf(found))) return { found, manifest: previous }
+
+    // An edit that is refused disturbs no running process.
+    if (previous) await checkEdit(env, checkpoints, previous, shapeOf(found), found, rebuild)
+    const unchanged = () => checkpoints.skim().then(() => idNow() === previous?.id)
+    if (format1) await awaitNoMembers(env, 'they run an earlier version of millrace', async () => !(await unchanged()))
+    else if (previous && intent.warmUp && (await log.groupMembers(plan.name)).length > 0) await intent.warmUp(found)
+
+    const lock = await claimLock(env)
+    if (!(await unchanged())) throw rivalled()
+    if (format1) await shutOutFormat1(lock, format1)
+    // In format 1, a task that has not committed yet may already have its transactional id.
+    await fenceAll(env, checkpoints, format1 ? found.layout.tasks.map(({ id }) => id) : [])
+    if (idNow() !== previous?.id) throw rivalled()
+    checkNoReset(checkpoints)
+    return { found, manifest: await write(lock, previous, found, format1 !== undefined) }
   }
-  while (!(await skimmed())) {
-    if (stored() && !(await awaitNoMembers(app, why, skimmed))) break
-    const writer = await host.log.claim(names.transaction(plan, MANIFEST_KEY))
-    if (await skimmed()) break
-    if (stored()) await fenceAll(app, layout)
-    else await checkpoints.sync()
-    if (fits()) break
-    const old = stored()
-    const leftovers = old ? await checkEdit(app, old, shape) : { topics: [], sinks: [] }
-    const outbox = host.log.outbox()
-    const now = host.clock.now()
-    for (const key of checkpoints.keys()) {
-      if (leftovers.sinks.some((sink) => key.startsWith(`sink/${sink}/`))) checkpoints.write(outbox, key, null, now)
-      if (!key.startsWith('stage/')) continue
-      const checkpoint = checkpoints.read(key)!
-      const inputs = checkpoint.inputs.filter(({ topic }) => !leftovers.topics.includes(topic))
-      const operators = checkpoint.operators?.filter(({ name }) => shape.states.some((state) => state.name === name))
-      if (inputs.length < checkpoint.inputs.length || operators?.length !== checkpoint.operators?.length)
-        checkpoints.write(outbox, key, { ...checkpoint, inputs, operators }, now)
+
+  async function shutOutFormat1(lock: Writer, format1: Format1Manifest): Promise<void> {
+    const outbox = log.outbox()
+    checkpoints.write(outbox, MANIFEST_KEY, { id: format1.id, format1 })
+    await lock.commit({ outboxes: [outbox] })
+  }
+
+  const written = new Set<string | undefined>()
+  async function write(
+    lock: Writer,
+    previous: Manifest | undefined,
+    found: Survey,
+    refreshesTables: boolean,
+  ): Promise<Manifest> {
+    const { layout } = found
+    const shape = shapeOf(found)
+    const outbox = log.outbox()
+    const id = env.token()
+    let next = manifestOf(found, undefined, { id, growth: [], obsolete: [], discarded: [] })
+    if (previous) {
+      const edit = await checkEdit(env, checkpoints, previous, shape, found, rebuild)
+      const own = ownTopicsOf(layout)
+      const left = [...new Set([...previous.obsolete, ...edit.obsolete])].filter((topic) => !own.includes(topic))
+      const obsolete = left.length === 0 ? [] : [...(await log.describeTopics(left)).keys()]
+      next = manifestOf(found, previous, {
+        id,
+        obsolete,
+        growth: await growthOf(log, checkpoints, previous, found),
+        discarded: edit.discarded,
+      })
+      const backfills = await backfillsFor(log, { previous, next, found, rebuilt: rebuild, refreshesTables })
+      const rerouted = await Promise.all(
+        edit.rerouted.map((sink) => reroute({ env, checkpoints, fitted: found }, sink)),
+      )
+      for (const [key, checkpoint] of carryOver(log, checkpoints, {
+        previous,
+        next,
+        layout,
+        edit,
+        backfills,
+        rerouted,
+      }))
+        checkpoints.write(outbox, key, checkpoint)
+      const gone = plan.settings.takeOverGroup === undefined ? edit.discarded : []
+      for (const sink of gone) await log.deleteGroup(names.sinkGroup(plan.name, sink))
     }
-    checkpoints.write(outbox, MANIFEST_KEY, manifestOf(layout, host.token(), old, leftovers.sinks), now)
-    try {
-      await writer.commit({ outboxes: [outbox] })
-      if (leftovers.topics.length > 0) await host.log.deleteTopics(leftovers.topics)
-      for (const { name, route } of plan.settings.takeOverGroup === undefined ? (old?.sinks ?? []) : []) {
-        if (route !== 'stage' && leftovers.sinks.includes(name))
-          await host.log.deleteGroup(names.group(plan, { kind: 'sink', name }))
-      }
-    } catch (error) {
-      // Another process is starting at the same moment.
-      if (!hasCode(error, 'MR_FENCED') && !hasCode(error, 'MR_COMMIT_UNKNOWN')) throw error
-      await sleep(app.patience, POLL, app.signal)
-      await host.log.claim(names.transaction(plan, MANIFEST_KEY))
-    }
+    checkpoints.write(outbox, MANIFEST_KEY, next)
+    written.add(id)
+    wrote = previous ? 'over another' : 'the first'
+    await lock.commit({ outboxes: [outbox] })
     await checkpoints.sync()
+    return next
   }
-  return stored()!
+
+  const isRace = (error: unknown) => hasCode(error, 'MR_FENCED') || hasCode(error, 'MR_COMMIT_UNKNOWN')
+  const agreed = await retry(attempt, {
+    clock: env.retryClock,
+    signal: env.signal,
+    retries: isRace,
+    pause: pauseFor(env),
+  })
+  if (agreed && agreed.manifest.obsolete.length > 0 && (wrote || intent.takesOver)) {
+    const left = [...(await log.describeTopics(agreed.manifest.obsolete)).keys()]
+    if (left.length > 0) await log.deleteTopics(left)
+  }
+  return agreed && { ...agreed, wrote: wrote as Wrote }
 }

@@ -1,3 +1,4 @@
+// Creates the topics that an app writes, and checks those of its own that exist already.
 import {
   type Layout,
   MillraceError,
@@ -7,78 +8,97 @@ import {
   type TopicSpec,
   topicConfig,
 } from '@millrace/core'
-import type { App } from '../context.ts'
-import { deadLetterTopics, type Survey, topicSinks } from './survey.ts'
+import type { Env } from '../base/env.ts'
+import { deadLetterTopics, topicSinks } from './plan-topics.ts'
+import { ownTopicsOf, type Survey } from './survey.ts'
 
 const MIB = 1024 * 1024
 /** Room for the largest record of an ordinary topic and its envelope, and for a checkpoint of many uploads. */
 const ROOMY = { 'max.message.bytes': String(8 * MIB) }
 const KEPT = { ...ROOMY, 'cleanup.policy': 'delete', 'retention.ms': '-1', 'retention.bytes': '-1' }
-const COMPACTED = { ...ROOMY, 'cleanup.policy': 'compact', 'segment.bytes': String(64 * MIB) }
+const COMPACTED = { ...ROOMY, 'cleanup.policy': 'compact' }
+const SEGMENTS = { 'segment.bytes': String(64 * MIB) }
 
-function internal(plan: Plan, name: string, partitions: number, config: Record<string, string>): TopicSpec {
-  const { replicationFactor, config: own } = plan.settings.internalTopics ?? {}
+type Settings = Record<string, string>
+
+function internal(plan: Plan, name: string, partitions: number, config: Settings, tuning: Settings): TopicSpec {
+  const { replicationFactor = 'durable', config: own } = plan.settings.internalTopics ?? {}
   return {
     name,
     partitions,
     replicationFactor,
+    tuning,
     config: { ...config, ...topicConfig('topology: internalTopics.config', own) },
   }
 }
 
-/** What must exist before anything can be checked. A takeover reads all of the checkpoints, so they are compacted soon. */
+/** What must exist before anything can be checked. A start reads all of the checkpoints, so they are compacted soon. */
 export const bookkeeping = (plan: Plan): TopicSpec[] => [
-  internal(plan, names.checkpoints(plan.name), 1, {
-    ...COMPACTED,
+  internal(plan, names.checkpoints(plan.name), 1, COMPACTED, {
     'segment.bytes': String(8 * MIB),
     'min.cleanable.dirty.ratio': '0.1',
   }),
-  internal(plan, names.control(plan.name), 1, { ...KEPT, 'retention.ms': '3600000', 'segment.ms': '3600000' }),
+  internal(plan, names.control(plan.name), 1, { ...KEPT, 'retention.ms': '3600000' }, { 'segment.ms': '3600000' }),
 ]
-
-export const changelogsOf = (plan: Plan): string[] =>
-  plan.nodes.flatMap((node) => (node.kind === 'state' ? [names.changelog(plan.name, node.name)] : []))
 
 function wantedBy(layout: Layout): TopicSpec[] {
   const { plan } = layout
   const outputs = topicSinks(plan).map(({ node, sink }) => ({
     name: sink.topic,
-    partitions: sink.partitions ?? layout.widthOf(node),
+    partitions: sink.partitions ?? layout.parallelismOf(node),
     replicationFactor: sink.replicationFactor,
     config: sink.config,
   }))
-  const states = plan.nodes.filter((node) => node.kind === 'state')
-  const all = [
+  const changelogs = plan.nodes.flatMap((node) => {
+    const name = node.kind === 'state' && layout.changelogOf(node)
+    return name ? [internal(plan, name, layout.parallelismOf(node), COMPACTED, SEGMENTS)] : []
+  })
+  const all: TopicSpec[] = [
     ...outputs,
-    ...deadLetterTopics(plan).map((name) => ({ name, partitions: 1, config: KEPT })),
-    ...layout.links.map((link) =>
-      internal(plan, link.topic, link.partitions, { ...KEPT, 'segment.bytes': String(64 * MIB) }),
-    ),
-    ...states.map((node) => internal(plan, names.changelog(plan.name, node.name), layout.widthOf(node), COMPACTED)),
+    ...deadLetterTopics(plan).map((name) => ({
+      name,
+      partitions: 1,
+      replicationFactor: 'durable' as const,
+      config: KEPT,
+    })),
+    ...layout.internalTopics.map(({ topic, partitions }) => internal(plan, topic, partitions, KEPT, SEGMENTS)),
+    ...changelogs,
   ]
   return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index)
 }
 
-/** State lives in the partition that its key hashes to, so it cannot follow a change of their number. */
-export function checkWidths({ layout, topics }: Survey): void {
-  const { plan } = layout
-  for (const node of plan.nodes) {
-    const changelog = node.kind === 'state' && node.keyed && topics.get(names.changelog(plan.name, node.name))
-    if (!changelog || changelog.partitions === layout.widthOf(node)) continue
-    const reason = `"${node.name}" keeps its state in ${changelog.partitions} partition(s), and its input now has ${layout.widthOf(node)}, so keys would no longer meet their state. Run millrace reset to build it again, or give it a new name and list "${node.name}" in the topology's \`discard\`.`
-    throw new MillraceError('MR_PARTITIONS_CHANGED', reason)
-  }
+/** Refuses one of the app's own topics, made by someone else or changed since, whose settings would lose what it holds. */
+export function checkSettings({ name, config: wanted = {} }: TopicSpec, found: TopicInfo | undefined): void {
+  const keys = ['cleanup.policy', ...(wanted['cleanup.policy'] === 'delete' ? ['retention.ms', 'retention.bytes'] : [])]
+  const keepsAll = ['retention.ms', 'retention.bytes'].every((key) => found?.config?.[key] === '-1')
+  const isHarmless = (key: string, value: string) =>
+    value === wanted[key] || value === '-1' || (keepsAll && wanted[key] === 'compact' && value.includes('compact'))
+  const wrong = keys.flatMap((key) => {
+    const value = found?.config?.[key]
+    return value === undefined || isHarmless(key, value) ? [] : [{ key, value }]
+  })
+  if (wrong.length === 0) return
+  const has = wrong.map(({ key, value }) => `${key}=${value}`).join(' and ')
+  const needs = wrong.map(({ key }) => `${key}=${wanted[key]}`).join()
+  throw new MillraceError(
+    'MR_TOPIC_CONFIG',
+    `the internal topic "${name}" has ${has}, under which it would lose records that the app still needs. Set ${needs} on it, as with kafka-configs --alter --topic ${name} --add-config ${needs}.`,
+  )
+}
+
+export function checkOwnTopics({ layout, topics }: Survey): void {
+  const own = new Set(ownTopicsOf(layout))
+  for (const spec of wantedBy(layout)) if (own.has(spec.name)) checkSettings(spec, topics.get(spec.name))
 }
 
 /** Creates and grows the topics that the app writes. With `configure`, it applies the settings that sinks name. */
 export async function provision(
-  { host, report }: App,
+  { log, report }: Env,
   { layout, topics }: Survey,
   configure: boolean,
 ): Promise<Map<string, TopicInfo>> {
-  const { log } = host
   const wanted = wantedBy(layout)
-  const own = new Set([...layout.links.map(({ topic }) => topic), ...changelogsOf(layout.plan)])
+  const own = new Set(ownTopicsOf(layout))
   const missing = wanted.filter(({ name }) => !topics.has(name))
   const changed = missing.map(({ name }) => name)
   if (missing.length > 0) await log.createTopics(missing)
@@ -88,19 +108,30 @@ export async function provision(
     changed.push(name)
   }
   for (const { sink } of configure ? topicSinks(layout.plan) : []) {
+    // Settings that may not be read may well not be changed either.
     const present = topics.get(sink.topic)?.config
     if (!present || Object.entries(sink.config).every(([name, value]) => present[name] === value)) continue
     await log.configureTopic(sink.topic, sink.config)
     changed.push(sink.topic)
   }
-  const all = new Map([...topics, ...(changed.length > 0 ? await log.describeTopics(changed) : [])])
-  for (const { name } of wanted) {
-    const info = all.get(name)
-    if (!info)
-      throw new MillraceError('MR_TOPIC_MISSING', `the topic "${name}" vanished after it was created.`, {
-        retryable: true,
-      })
-    for (const risk of info.risks) report.warn('MR_DURABILITY', risk, risk.replaceAll(name, ''))
-  }
+  const used = new Set(
+    [
+      ...wanted,
+      ...[...layout.stages.flatMap(({ entries }) => entries), ...layout.globals].flatMap(layout.topicsOf),
+    ].map(({ name }) => name),
+  )
+  const all = new Map(
+    [...topics, ...(changed.length > 0 ? await log.describeTopics(changed) : [])].filter(([name]) => used.has(name)),
+  )
+  const vanished = wanted.find(({ name }) => !all.has(name))
+  if (vanished)
+    throw new MillraceError('MR_TOPIC_MISSING', `the topic "${vanished.name}" vanished after it was created.`, {
+      retryable: true,
+    })
+  for (const topic of all.values()) warnOfRisks(report, topic)
   return all
+}
+
+export function warnOfRisks(report: Env['report'], { name, risks }: TopicInfo): void {
+  for (const risk of risks) report.warn('MR_DURABILITY', risk, risk.replaceAll(name, ''))
 }

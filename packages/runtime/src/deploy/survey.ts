@@ -1,5 +1,5 @@
+// Looks at the topics that exist, and lays the plan out for them and for what earlier deployments have stored.
 import {
-  ASSUMED_TOPICS,
   ancestry,
   type Catalog,
   type Layout,
@@ -9,32 +9,30 @@ import {
   MillraceError,
   type NodeOf,
   names,
-  type OnError,
+  type Partitioner,
   type Plan,
   suggest,
   type TopicInfo,
 } from '@millrace/core'
+import type { Fitted } from '../base/env.ts'
+import type { InputEntry, Manifest } from '../checkpoint/manifest.ts'
+import { findPartitioner } from './partitioning.ts'
+import { deadLetterTopics, keyedInputs, sourceNodes, topicSinks } from './plan-topics.ts'
 
-/** The topics that exist, and the plan laid out for them. An input that the app has yet to create is taken at the size it will have. */
-export interface Survey {
-  readonly layout: Layout
-  readonly topics: ReadonlyMap<string, TopicInfo>
+/** An input that the app has yet to create is taken at the size that it will have. */
+export interface Survey extends Fitted {
+  readonly inputs: readonly InputEntry[]
+  storageOf(operator: string): string
   /** The topics that a pattern matches, and that are left out for their names alone. */
   readonly lookalikes: readonly string[]
 }
 
-const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
-
-export const topicSinks = (plan: Plan) =>
-  plan.nodes.flatMap((node) => (node.kind === 'sink' && node.sink.kind === 'topic' ? [{ node, sink: node.sink }] : []))
-
-export function deadLetterTopics(plan: Plan): string[] {
-  const policies = plan.nodes.map((node): OnError | undefined => {
-    if (node.kind === 'sink') return node.sink.onError
-    if (node.kind === 'source') return node.source.onError
-    return node.kind === 'topics' || node.kind === 'mapAsync' ? node.onError : undefined
-  })
-  return [...new Set(policies.flatMap((policy) => (typeof policy === 'object' ? [policy.topic] : [])))]
+/** What a deployment is to do differently from the last. */
+export interface Wishes {
+  /** Inputs in which a key has been found in an unexpected partition. */
+  readonly misplaced?: readonly string[] | undefined
+  /** Operators whose state is to be computed anew. */
+  readonly rebuild?: readonly string[] | undefined
 }
 
 /** A pattern leaves out the broker's and the app's own topics, and those whose reading would make a loop. */
@@ -46,8 +44,58 @@ function matching(plan: Plan, source: NodeOf<'topics'>, pattern: RegExp, all: re
   return all.filter((name) => pattern.test(name) && !left.has(name) && !isOwn(name)).sort()
 }
 
-/** `also` names further topics to describe. */
-export async function survey(plan: Plan, log: Log, also: readonly string[]): Promise<Survey> {
+/** New state never takes over the topics of other state, which may not have been deleted yet. */
+function storageFor(plan: Plan, previous: Manifest | undefined, rebuild: readonly string[], operator: string): string {
+  const { states = [], obsolete = [] } = previous ?? {}
+  const known = states.find(({ name }) => name === operator)?.storage
+  if (known !== undefined && !rebuild.includes(operator)) return known
+  const isFree = (storage: string) =>
+    !states.some((state) => state.storage === storage) &&
+    !obsolete.some((topic) => topic.replace(/(-left|-right)?-[a-z]+$/, '') === `${plan.name}-${storage}`)
+  if (known === undefined && isFree(operator)) return operator
+  let generation = Number(known?.slice(operator.length + 1) || 1) + 1 || 2
+  while (!isFree(`${operator}.${generation}`)) generation++
+  return `${operator}.${generation}`
+}
+
+function historyOf(plan: Plan, previous: Manifest | undefined, rebuild: readonly string[]) {
+  const sinks = [...(previous?.sinks ?? []), ...(previous?.retired ?? [])]
+  function keysOf(operator: string, topic: string) {
+    const serde = sourceNodes(plan).find(({ topics }) => !(topics instanceof RegExp) && topics.includes(topic))?.key
+    if (serde) return { topic, serde }
+    const reason = `"${operator}" has its keys placed by their bytes in "${topic}", which the app no longer reads. Read that topic again, or give the operator another name and list "${operator}" in topology(name, { discard }).`
+    throw new MillraceError('MR_TOPOLOGY_CHANGED', reason)
+  }
+  return {
+    storageOf: (operator) => storageFor(plan, previous, rebuild, operator),
+    placementOf(operator) {
+      const placement = previous?.states.find(({ name }) => name === operator)?.placement
+      return (
+        placement && {
+          ...placement,
+          keysOf: placement.keysOf === undefined ? undefined : keysOf(operator, placement.keysOf),
+        }
+      )
+    },
+    isInUse: (topic) => previous?.internalTopics.some((each) => each.topic === topic) ?? false,
+    isFed: (sink) => sinks.some(({ name, route }) => name === sink && route !== 'direct'),
+  } satisfies Partial<Catalog>
+}
+
+export const changelogsOf = (layout: Layout): string[] =>
+  layout.plan.nodes.flatMap((node) => (node.kind === 'state' && layout.changelogOf(node)) || [])
+
+export const ownTopicsOf = (layout: Layout): string[] => [
+  ...layout.internalTopics.map(({ topic }) => topic),
+  ...changelogsOf(layout),
+]
+
+export async function survey(
+  plan: Plan,
+  log: Log,
+  previous: Manifest | undefined,
+  { misplaced = [], rebuild = [] }: Wishes = {},
+): Promise<Survey> {
   const sources = sourceNodes(plan)
   const outputs = topicSinks(plan)
   const made = [...outputs.map(({ sink }) => sink.topic), ...deadLetterTopics(plan)]
@@ -64,8 +112,11 @@ export async function survey(plan: Plan, log: Log, also: readonly string[]): Pro
     for (const name of fresh) asked.add(name)
     if (fresh.length > 0) for (const [name, info] of await log.describeTopics(fresh)) topics.set(name, info)
   }
-  const linksOf = (layout: Layout) => layout.links.map(({ topic }) => topic)
-  await describe([...[...namesOf.values()].flat(), ...made, ...also, ...linksOf(layOut(plan, ASSUMED_TOPICS))])
+  const known = [
+    ...(previous?.internalTopics.map(({ topic }) => topic) ?? []),
+    ...(previous?.states.flatMap(({ changelog }) => changelog ?? []) ?? []),
+  ]
+  await describe([...[...namesOf.values()].flat(), ...made, ...known])
 
   for (const { topics: named } of sources) {
     const missing =
@@ -76,26 +127,44 @@ export async function survey(plan: Plan, log: Log, also: readonly string[]): Pro
     throw new MillraceError('MR_TOPIC_MISSING', reason)
   }
 
+  async function partitionerOf(name: string): Promise<Partitioner | null> {
+    const recorded = previous?.inputs.find((input) => input.name === name)?.partitioner
+    const topic = topics.get(name)
+    if (misplaced.includes(name)) return null
+    return recorded !== undefined ? recorded : topic && topic.partitions > 1 ? findPartitioner(log, topic) : 'murmur2'
+  }
+  const partitioners = new Map(
+    await Promise.all(keyedInputs(plan, true).map(async (name) => [name, await partitionerOf(name)] as const)),
+  )
+
   const planned = new Map<string, number>()
+  const sizeOf = (name: string) => topics.get(name)?.partitions ?? planned.get(name) ?? 1
   const catalog: Catalog = {
+    ...historyOf(plan, previous, rebuild),
     topicsOf: (node) =>
       namesOf
         .get(node)!
         .filter((name) => topics.has(name) || made.includes(name))
-        .map((name) => ({ name, partitions: topics.get(name)?.partitions ?? planned.get(name) ?? 1 })),
+        .map((name) => ({ name, partitions: sizeOf(name) })),
+    partitionerOf: (name) => partitioners.get(name) ?? null,
     partitionsOf: (name) => topics.get(name)?.partitions,
   }
   // An output that is also an input takes its size from the stream that feeds it, which may itself read such a topic.
   for (let round = 0; ; round++) {
     const layout = layOut(plan, catalog)
-    const before = `${asked.size} ${[...planned]}`
-    await describe(linksOf(layout))
+    const before = `${topics.size} ${[...planned]}`
+    await describe(ownTopicsOf(layout))
     for (const { node, sink } of outputs)
-      if (!topics.has(sink.topic)) planned.set(sink.topic, sink.partitions ?? layout.widthOf(node))
-    if (before !== `${asked.size} ${[...planned]}` && round <= outputs.length + 2) continue
-    const known = new Set([...asked, names.checkpoints(plan.name), names.control(plan.name)])
+      if (!topics.has(sink.topic)) planned.set(sink.topic, sink.partitions ?? layout.parallelismOf(node))
+    if (before !== `${topics.size} ${[...planned]}` && round <= outputs.length + 2) continue
+    const own = new Set([...asked, names.checkpoints(plan.name), names.control(plan.name)])
     const matched = (name: string) => sources.some(({ topics }) => topics instanceof RegExp && topics.test(name))
-    const lookalikes = all.filter((name) => looksInternal(plan.name, name) && !known.has(name) && matched(name))
-    return { layout, topics, lookalikes }
+    const lookalikes = all.filter((name) => looksInternal(plan.name, name) && !own.has(name) && matched(name))
+    const inputs = keyedInputs(plan, false).map((name) => ({
+      name,
+      partitions: sizeOf(name),
+      partitioner: partitioners.get(name),
+    }))
+    return { layout, topics, lookalikes, inputs, storageOf: catalog.storageOf }
   }
 }

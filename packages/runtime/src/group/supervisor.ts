@@ -1,184 +1,350 @@
-import {
-  isRetryable,
-  type Member,
-  type Membership,
-  MillraceError,
-  type Stage,
-  sleep,
-  type TaskSpec,
-} from '@millrace/core'
-import type { App, Deployment } from '../context.ts'
-import type { Announcer } from '../control/announcer.ts'
-import { rediscover } from '../deploy/deploy.ts'
+import { isRetryable, type Member, type Membership, type Stage, sleep, type TaskSpec } from '@millrace/core'
+import { keepTrying } from '../base/env.ts'
+import { abortable, coalesce, controller, deferred, ignore, Occasion, within } from '../base/waiting.ts'
+import type { ControlTopic } from '../checkpoint/control-topic.ts'
+import type { Deployment } from '../checkpoint/manifest.ts'
+import { followDeployment } from '../deploy/deploy.ts'
 import { GlobalTables } from '../input/global-tables.ts'
-import { abortable, coalesce, deferred, ignore, Occasion } from '../waiting.ts'
-import { assign, heldTasks, type Offer, type Share } from './assignment.ts'
-import { Seat } from './seat.ts'
+import { OutputTopics } from '../output/output-topics.ts'
+import type { Services } from '../task/body.ts'
+import { TaskRunner } from '../task/runner.ts'
+import {
+  type Assignment,
+  assign,
+  GROUP_FORMAT,
+  heldTasks,
+  NOTHING_ASSIGNED,
+  parseGroupData,
+  type Subscription,
+} from './assignment.ts'
+import { staleTasks } from './stale-tasks.ts'
+import type { Standbys } from './standbys.ts'
 
-/** Runs the tasks that the group gives this process, and follows changes of the topics. */
+/** How long the new owner of a task waits for the old one to roll its window and release it, before it fences it. */
+const HANDOVER_TIMEOUT = 30_000
+
+export interface SupervisorParts {
+  readonly services: Services
+  readonly control: ControlTopic
+  readonly standbys: Standbys
+  readonly paused: ReadonlySet<string>
+  fail(error: unknown): void
+}
+
+/** Runs the tasks that the group gives this process, and follows changes of the topics and of the deployment. */
 export class Supervisor implements Member {
   readonly instanceId: string
   readonly sessionTimeoutMs: number
-  readonly seats = new Map<string, Seat>()
+  readonly failed: (error: unknown) => void
+  readonly runners = new Map<string, TaskRunner>()
   /** Resolves once the first tasks have passed their checks. */
   readonly opened = deferred()
-  globals: GlobalTables
-  share: Share = { version: 1, tasks: [], others: [] }
-  rebalances = 0
   /** Each change of this process's tasks. */
   readonly reassigned = new Occasion()
-  private readonly membership: Membership
-  private readonly leaving = new Map<string, Promise<void>>()
-  private readonly awaited = new Set<string>()
-  private closed = false
-  private changing = false
+  globals!: GlobalTables
+  assignment: Assignment = NOTHING_ASSIGNED
+  rebalances = 0
+  /** Undefined while another version of the app has taken over. */
+  private membership: Membership | undefined
+  private outputTopics!: OutputTopics
+  /** The tasks that are on their way out. */
+  private readonly leaving = new Map<string, TaskRunner>()
+  /** The tasks that it has been given and does not run yet, whose state it keeps ready meanwhile. */
+  private readonly waiting = new Set<string>()
+  private readonly unchecked = new Set<string>()
+  private readonly misplaced = new Set<string>()
+  private readonly ownersChanged = new Occasion()
+  private following: AbortController | undefined
+  private state: 'running' | 'changing' | 'closed' = 'running'
 
   constructor(
-    private readonly app: App,
     public deployment: Deployment,
-    private readonly announcer: Announcer,
-    private readonly paused: ReadonlySet<string>,
-    readonly failed: (error: unknown) => void,
+    private readonly parts: SupervisorParts,
   ) {
-    this.instanceId = app.host.instanceId
-    this.sessionTimeoutMs = app.host.settings.sessionTimeout
-    this.globals = new GlobalTables(app, deployment, announcer.send, failed)
-    this.membership = app.host.log.join(app.plan.name, this)
-    this.watch().catch((error) => !app.signal.aborted && failed(error))
+    const { env, checkpoints } = parts.services
+    this.instanceId = env.instanceId
+    this.sessionTimeoutMs = env.settings.sessionTimeout
+    this.failed = parts.fail
+    checkpoints.listeners.add(() => this.ownersChanged.happen())
+    parts.control.on('deployed', () => this.refresh().catch(ignore))
+    parts.standbys.warmed = () => this.assignment.standby.length > 0 && this.membership?.rejoin()
+    this.begin(deployment)
+    this.watch().catch(ignore)
+  }
+
+  get isSuperseded(): boolean {
+    return this.membership === undefined
+  }
+
+  get isAlone(): boolean {
+    return this.assignment.others.length === 0
   }
 
   subscription() {
-    const { layout } = this.deployment
-    const { address, storage } = this.app.host
-    const offer: Offer = {
-      version: 1,
-      address,
-      running: [...this.share.tasks],
-      held: heldTasks(layout, storage.held()),
+    const { env, checkpoints } = this.parts.services
+    const { layout, manifest } = this.deployment
+    const runs = ({ id }: TaskSpec) =>
+      this.runners.get(id)?.hasOwned ||
+      this.leaving.get(id)?.hasOwned ||
+      checkpoints.checkpoint(id)?.reserved?.instance === this.instanceId
+    const subscription: Subscription = {
+      version: GROUP_FORMAT,
+      program: manifest.program,
+      address: env.address,
+      running: layout.tasks.filter(runs).map(({ id }) => id),
+      held: heldTasks(layout, env.storage.held()),
+      warm: this.parts.standbys.status().flatMap(({ id, warm }) => (warm ? [id] : [])),
     }
     const topics = layout.stages.flatMap((stage) =>
       stage.kind === 'processing' ? stage.entries.flatMap(layout.topicsOf) : [],
     )
-    return { topics: [...new Set(topics.map(({ name }) => name))], data: JSON.stringify(offer) }
+    return { topics: [...new Set(topics.map(({ name }) => name))], data: JSON.stringify(subscription) }
   }
 
   assign(members: ReadonlyMap<string, string>) {
-    return assign(this.deployment.layout, new Map([...members].map(([id, data]) => [id, this.parse<Offer>(data)])))
+    const { plan, settings } = this.parts.services.env
+    const { layout, manifest } = this.deployment
+    const subscriptions = new Map([...members].map(([id, data]) => [id, parseGroupData<Subscription>(plan.name, data)]))
+    if ([...subscriptions.values()].some(({ program }) => program !== manifest.program)) this.refresh().catch(ignore)
+    return assign(layout, manifest.program, subscriptions, settings.standbyReplicas)
   }
 
   assigned(data: string): void {
-    if (this.closed) return
-    this.share = data === '' ? { version: 1, tasks: [], others: [] } : this.parse<Share>(data)
-    if (this.rebalances++ === 0) for (const id of this.share.tasks) this.awaited.add(id)
-    this.app.report.emit({ type: 'assigned', tasks: this.share.tasks })
+    const { env, checkpoints } = this.parts.services
+    if (this.state === 'closed' || this.isSuperseded) return
+    const assignment = data === '' ? undefined : parseGroupData<Assignment>(env.plan.name, data)
+    // Either the leader or this process has been superseded, and will leave the group once it has found out.
+    if (assignment?.program !== this.deployment.manifest.program) return void this.refresh().catch(ignore)
+    this.assignment = assignment
+    if (this.rebalances++ === 0) for (const id of assignment.tasks) this.unchecked.add(id)
+    env.report.emit({ type: 'assigned', tasks: assignment.tasks })
     this.arrange()
+    // Others may have owned its tasks since it last heard from the group, and an idle task would not notice.
+    if (this.rebalances > 1) keepTrying(env, checkpoints.sync).catch(ignore)
     const known = new Set(this.deployment.layout.tasks.map(({ id }) => id))
-    if (this.share.tasks.some((id) => !known.has(id))) this.refresh().catch(ignore)
+    if (assignment.tasks.some((id) => !known.has(id))) this.refresh().catch(ignore)
   }
 
-  seatsOf(stage: Pick<Stage, 'kind' | 'name'>): Seat[] {
-    return [...this.seats.values()].filter(
-      ({ options: { spec } }) => spec.stage.kind === stage.kind && spec.stage.name === stage.name,
-    )
+  runnersOf({ kind, name }: Pick<Stage, 'kind' | 'name'>): TaskRunner[] {
+    return [...this.runners.values()].filter(({ spec: { stage } }) => stage.kind === kind && stage.name === name)
   }
 
-  /** Looks for new partitions and topics. If there are any, every task commits and starts again on the new layout. */
+  /** Looks for new partitions and topics, and for a deployment by another process. Only the tasks concerned start again. */
   readonly refresh = coalesce(async () => {
-    const { app } = this
+    const { env, checkpoints } = this.parts.services
     try {
-      const next = await abortable(rediscover(app, this.deployment), app.signal)
-      if (next === this.deployment || this.closed) return
-      this.changing = true
-      await this.stop([...this.seats.values()])
-      await this.globals.close()
-      this.deployment = next
-      this.changing = false
-      if (this.closed) return
-      this.globals = new GlobalTables(app, next, this.announcer.send, this.failed)
-      this.arrange()
-      this.membership.rejoin()
+      const misplaced = [...this.misplaced]
+      const { deployment, wrote } = await abortable(followDeployment(env, checkpoints, misplaced), env.signal)
+      for (const topic of misplaced) this.misplaced.delete(topic)
+      if (wrote) void this.parts.control.say({ type: 'deployed' })
+      if (this.state === 'closed') return
+      if (!deployment) await this.giveWay()
+      else if (this.isSuperseded) this.begin(deployment)
+      else await this.adopt(deployment)
     } catch (error) {
-      if (!isRetryable(error) && !app.signal.aborted) this.failed(error)
+      if (!isRetryable(error) && !env.signal.aborted) this.failed(error)
       throw error
     }
   })
 
-  async stop(seats: readonly Seat[]): Promise<void> {
-    for (const seat of seats) seat.stop()
-    await Promise.all(seats.map((seat) => seat.ended))
-    for (const seat of seats)
-      if (this.seats.get(seat.options.spec.id) === seat && this.changing) this.seats.delete(seat.options.spec.id)
+  /** Commits and releases tasks as the process stops. Beside others, they wait a while for it to start again. */
+  async stop(runners: readonly TaskRunner[]): Promise<void> {
+    const { clock } = this.parts.services.env
+    const reserved = this.isAlone
+      ? undefined
+      : { instance: this.instanceId, until: clock.now() + this.sessionTimeoutMs / 2 }
+    for (const runner of runners) runner.stop(reserved)
+    await Promise.all(runners.map(({ ended }) => ended))
   }
 
   /** Takes on no more tasks. */
   close(): void {
-    this.closed = true
+    this.state = 'closed'
+  }
+
+  /** Resolves once the tasks that are on their way out have been released. */
+  async handedOver(): Promise<void> {
+    await Promise.all([...this.leaving.values()].map(({ ended }) => ended))
   }
 
   /** The app's signal has aborted. */
   async leave(): Promise<void> {
-    await Promise.all([...[...this.seats.values()].map((seat) => seat.ended), ...this.leaving.values()])
+    await Promise.all([...this.runners.values(), ...this.leaving.values()].map(({ ended }) => ended))
     await this.globals.close()
-    await this.membership.leave()
+    await this.membership?.leave()
   }
 
-  private parse<T>(data: string): T {
-    const content = data.startsWith('{') ? JSON.parse(data) : undefined
-    if (content?.version === 1) return content
-    if (content?.version > 1) {
-      const reason = `the group "${this.app.plan.name}" has a member that speaks format ${content.version}, and this version of millrace reads format 1. Upgrade millrace.`
-      throw new MillraceError('MR_FORMAT_VERSION', reason)
+  private begin(deployment: Deployment): void {
+    const { env } = this.parts.services
+    this.open(deployment)
+    this.membership = env.log.join(env.plan.name, this)
+  }
+
+  private open(deployment: Deployment): void {
+    const { env, upstream, send } = this.parts.services
+    this.deployment = deployment
+    this.globals = new GlobalTables(env, deployment, send, this.failed)
+    this.outputTopics = new OutputTopics(env, () => this.deployment.topics, deployment.manifest.created)
+    upstream.fit(deployment.layout)
+  }
+
+  private async adopt(next: Deployment): Promise<void> {
+    const { upstream } = this.parts.services
+    const stale = staleTasks(this.deployment, next)
+    if (stale === 'none') return
+    const redeployed = next.manifest.id !== this.deployment.manifest.id
+    const runners = [...this.runners.values()].filter(({ spec }) => stale === 'all' || stale.has(spec.id))
+    this.state = 'changing'
+    if (redeployed) this.dropAll()
+    for (const runner of runners) runner.stop()
+    await Promise.all(runners.map(({ ended }) => ended))
+    if (stale === 'all') await Promise.all([this.globals.close(), this.parts.standbys.close()])
+    if ((this.state as string) === 'closed') return
+    this.state = 'running'
+    const owned = new Set(runners.flatMap(({ spec, hasOwned }) => (hasOwned ? [spec.id] : [])))
+    for (const runner of runners) if (this.runners.get(runner.spec.id) === runner) this.runners.delete(runner.spec.id)
+    if (stale === 'all') this.open(next)
+    else {
+      this.deployment = next
+      upstream.fit(next.layout)
     }
-    const reason = `the group "${this.app.plan.name}" has a member that is not millrace. Stop it, or give the app another name.`
-    throw new MillraceError('MR_GROUP_ACTIVE', reason)
+    this.arrange()
+    for (const [id, runner] of this.runners) runner.hasOwned ||= owned.has(id)
+    this.membership?.rejoin()
   }
 
-  /** A task that has moved is dropped, not stopped: its new owner is fencing it at this moment. */
+  /** Another version has taken over. This process leaves the group, and stays idle until its own version is deployed again. */
+  private async giveWay(): Promise<void> {
+    const { membership } = this
+    if (!membership) return
+    this.membership = undefined
+    this.assignment = NOTHING_ASSIGNED
+    this.dropAll()
+    this.arrange()
+    this.parts.services.env.report.emit({ type: 'superseded' })
+    this.opened.resolve()
+    await membership.leave()
+    await Promise.all([this.handedOver(), this.globals.close()])
+  }
+
+  /** A deployment has fenced every task. */
+  private dropAll(): void {
+    const { ownership, trimmer } = this.parts.services
+    for (const runner of [...this.runners.values(), ...this.leaving.values()]) runner.drop()
+    ownership.endSessions()
+    trimmer.forget()
+  }
+
+  /** A task that has moved rolls its window and commits, while its new owner waits for that. */
   private arrange(): void {
-    const { tasks } = this.deployment.layout
-    for (const [id, seat] of this.seats) {
-      if (this.share.tasks.includes(id)) continue
-      seat.drop()
-      this.seats.delete(id)
-      this.leaving.set(id, seat.ended)
+    const { tasks, standby } = this.assignment
+    const assigned = new Set(tasks)
+    for (const [id, runner] of this.runners) {
+      if (assigned.has(id)) continue
+      runner.stop()
+      this.runners.delete(id)
+      this.waiting.delete(id)
+      this.leaving.set(id, runner)
+      void runner.ended.then(() => this.leaving.get(id) === runner && this.leaving.delete(id))
     }
-    for (const spec of this.changing ? [] : tasks) {
-      if (this.share.tasks.includes(spec.id) && !this.seats.has(spec.id)) this.seats.set(spec.id, this.seat(spec))
+    for (const spec of this.state === 'changing' ? [] : this.deployment.layout.tasks) {
+      if (assigned.has(spec.id) && !this.runners.has(spec.id)) this.runners.set(spec.id, this.runnerFor(spec))
     }
-    for (const id of [...this.awaited, '']) if (!this.seats.has(id)) this.arrived(id)
+    if (this.state !== 'changing') this.keepStandbys(standby)
+    for (const id of [...this.unchecked, '']) if (!this.runners.has(id)) this.arrived(id)
+    this.followCheckpoints()
     this.reassigned.happen()
+    this.ownersChanged.happen()
+  }
+
+  private keepStandbys(standby: readonly string[]): void {
+    const wanted = new Set([...standby, ...this.waiting])
+    const specs = this.deployment.layout.tasks.filter(({ id }) => wanted.has(id))
+    this.parts.standbys.keep(this.deployment, specs, (id) => this.leaving.get(id)?.ended)
+  }
+
+  /** A lone process knows every checkpoint, since it has written it. */
+  private followCheckpoints(): void {
+    const { env, checkpoints } = this.parts.services
+    if (this.isAlone === (this.following === undefined)) return
+    this.following?.abort()
+    this.following = this.isAlone ? undefined : controller(env.signal)
+    const { signal } = this.following ?? {}
+    if (signal) checkpoints.follow({ ...env, signal }).catch((error) => !signal.aborted && this.failed(error))
   }
 
   private arrived(id: string): void {
-    this.awaited.delete(id)
-    if (this.awaited.size === 0 && this.rebalances > 0 && !this.app.signal.aborted) this.opened.resolve()
+    this.unchecked.delete(id)
+    if (this.unchecked.size === 0 && this.rebalances > 0 && !this.parts.services.env.signal.aborted)
+      this.opened.resolve()
   }
 
-  private seat(spec: TaskSpec): Seat {
-    const { app, deployment, globals } = this
-    const options = {
-      ...deployment,
-      app,
-      spec,
-      globals,
-      share: () => app.host.settings.memory / Math.max(1, this.seats.size),
-      paused: () => this.paused.has(spec.stage.name),
-      checked: () => this.opened.promise.then(() => app.host.clock.yield()),
-      arrived: () => this.arrived(spec.id),
-      confirm: async () => {
-        await this.refresh().catch(ignore)
-        await this.membership.confirm()
+  private runnerFor(spec: TaskSpec): TaskRunner {
+    const { services, standbys, paused } = this.parts
+    const { env } = services
+    const { deployment, globals, outputTopics } = this
+    if (standbys.has(spec.id)) this.waiting.add(spec.id)
+    let closeStandby = ignore
+    const runner = new TaskRunner(
+      {
+        ...services,
+        spec,
+        deployment,
+        globals,
+        outputTopics,
+        current: () => this.deployment,
+        share: () => env.settings.memory / Math.max(1, this.runners.size),
+        paused: () => paused.has(spec.stage.name),
+        checked: () => this.opened.promise.then(() => env.clock.yield()),
+        restored: () => closeStandby(),
+        arrived: () => this.arrived(spec.id),
+        mayStart: async (signal) => {
+          await this.awaitRelease(spec, signal)
+          this.waiting.delete(spec.id)
+          closeStandby = standbys.promote(spec.id)
+        },
+        confirm: async () => {
+          await this.refresh().catch(ignore)
+          await this.membership?.confirm()
+        },
+        misplaced: (topic) => {
+          this.misplaced.add(topic)
+          return this.refresh()
+        },
+        fail: this.failed,
       },
-      fail: this.failed,
+      this.leaving.get(spec.id)?.ended,
+    )
+    void runner.ended.then(() => closeStandby())
+    return runner
+  }
+
+  /** Waits while a live process is handing the task over, or one that has stopped may still come back for it. */
+  private async awaitRelease({ id, stage }: TaskSpec, signal: AbortSignal): Promise<void> {
+    const { env, checkpoints, ownership } = this.parts.services
+    const { clock, retryClock } = env
+    await keepTrying({ ...env, signal }, checkpoints.skim)
+    for (const began = retryClock.now(); ; ) {
+      const { owner, reserved } = checkpoints.checkpoint(id) ?? {}
+      const waited = Math.abs(retryClock.now() - began)
+      const isHeld = owner !== undefined && !ownership.owns(id) && this.assignment.handover.includes(id)
+      const reservedFor = reserved && reserved.instance !== this.instanceId ? reserved.until - clock.now() : 0
+      const left = isHeld ? HANDOVER_TIMEOUT - waited : Math.min(reservedFor, this.sessionTimeoutMs / 2 - waited)
+      if (left <= 0) return
+      this.arrived(id)
+      if (stage.kind === 'processing' && !this.waiting.has(id)) {
+        this.waiting.add(id)
+        this.keepStandbys(this.assignment.standby)
+      }
+      await within(retryClock, left, abortable(this.ownersChanged.before(undefined), signal))
     }
-    return new Seat(options, this.leaving.get(spec.id))
   }
 
   private async watch(): Promise<void> {
-    const { host, signal } = this.app
+    const { clock, settings, signal } = this.parts.services.env
     for (;;) {
-      await sleep(host.clock, host.settings.discoveryInterval, signal)
-      if (signal.aborted || this.closed) return
+      await sleep(clock, settings.discoveryInterval, signal)
+      if (signal.aborted || this.state === 'closed') return
       await this.refresh().catch(ignore)
     }
   }

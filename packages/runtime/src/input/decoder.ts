@@ -2,6 +2,7 @@ import {
   type AnyRecord,
   formatDuration,
   type Headers,
+  isDelete,
   isJsonObjectLine,
   json,
   type LogRecord,
@@ -9,10 +10,13 @@ import {
   MillraceError,
   type NodeOf,
   type Origin,
-  parseTimestamp,
+  type Plan,
+  parseEventTime,
   partReader,
   reasonOf,
   type TopicPartition,
+  topicRow,
+  usesEventTime,
 } from '@millrace/core'
 
 /** A record that could not be decoded or dated. */
@@ -47,21 +51,23 @@ export class Unparsed implements AnyRecord {
 export function checkNotFuture(timestamp: number, now: number, maxFuture: number): number {
   if (timestamp <= now + maxFuture) return timestamp
   const when = Math.abs(timestamp) <= 8.64e15 ? new Date(timestamp).toISOString() : timestamp
-  throw new MillraceError(
-    'MR_TIMESTAMP',
-    `the timestamp ${when} is more than ${formatDuration(maxFuture)} ahead of the wall clock, and would close every window. Check its unit, or raise maxFuture.`,
-  )
+  const summary = `the timestamp is more than ${formatDuration(maxFuture)} ahead of the wall clock. Check its unit, or raise maxFuture.`
+  throw new MillraceError('MR_TIMESTAMP', `${summary} It is ${when}.`, { summary })
 }
 
 /** Turns the stored records of one partition into those of one stream or table. */
 export class Decoder {
   private readonly readKey
   private readonly readValue
+  /** Where nothing uses event time, any timestamp will do, and so will none. */
+  private readonly isTimed: boolean
 
   constructor(
+    plan: Plan,
     readonly node: NodeOf<'topics'>,
     private readonly from: TopicPartition,
   ) {
+    this.isTimed = usesEventTime(plan, node)
     this.readKey = partReader(node.key, { topic: from.topic, part: 'key' })
     this.readValue = partReader(node.value, { topic: from.topic, part: 'value' })
   }
@@ -79,16 +85,21 @@ export class Decoder {
     let code: 'MR_DECODE' | 'MR_TIMESTAMP' = 'MR_DECODE'
     try {
       const key = this.readKey(raw)
-      const value = this.readValue(raw)
+      // A serde that merges can decode a row only together with the stored one, which its table sees to.
+      const merges = node.rows && node.value.merge && !node.timestamp
+      const value = merges ? raw.value : this.readValue(raw)
       if (value === null && !node.tombstones) return null
       const origin = { topic: this.from.topic, partition: this.from.partition, offset: raw.offset }
       const record = { key, value, timestamp: raw.timestamp, headers: raw.headers, origin }
       code = 'MR_TIMESTAMP'
-      if (node.timestamp && value !== null) record.timestamp = parseTimestamp(node.timestamp(value, record))
+      if (node.timestamp && value !== null) record.timestamp = parseEventTime(node.timestamp(value, record))
+      else if (raw.timestamp === -1 && !this.isTimed) record.timestamp = now
       else if (raw.timestamp === -1 && value !== null) {
-        throw new MillraceError(code, 'the record has no timestamp. Give the stream a `timestamp` function.')
+        const summary = 'the record has no timestamp. Give the stream a `timestamp` function.'
+        throw new MillraceError(code, summary, { summary })
       }
-      checkNotFuture(record.timestamp, now, node.maxFuture)
+      if (this.isTimed) checkNotFuture(record.timestamp, now, node.maxFuture)
+      if (node.rows) record.value = this.rowOf(raw, record)
       return record
     } catch (cause) {
       return new Unreadable(
@@ -114,6 +125,16 @@ export class Decoder {
 
   /** A tombstone has no value to take event time from, and the log's own time may be years from it. */
   tellsTime(record: AnyRecord): boolean {
-    return record.value !== null || !this.node.timestamp
+    const { timestamp, rows } = this.node
+    return !timestamp || (rows ? !isDelete(record.value as Buffer) : record.value !== null)
+  }
+
+  private rowOf(raw: LogRecord, { value, timestamp }: AnyRecord): Buffer {
+    const { topic, partition } = this.from
+    const { value: serde } = this.node
+    const place = { timestamp, writtenAt: raw.timestamp, partition, offset: raw.offset }
+    if (raw.valueStart < 0 || (value === null && !serde.merge)) return topicRow(place, null)
+    if (!serde.selfContained) return topicRow(place, raw.bytes, raw.valueStart, raw.valueEnd)
+    return topicRow(place, serde.selfContained(raw.value!, { topic, part: 'value', headers: raw.headers }))
   }
 }

@@ -1,11 +1,12 @@
-import type { LogRecord, TopicPartition } from '@millrace/core'
-import type { StartingPoint } from '../commit/starting-points.ts'
-import type { TaskContext } from '../context.ts'
-import type { InputStatus } from '../status.ts'
+import type { LogRecord, Position, TopicPartition } from '@millrace/core'
+import type { Env } from '../base/env.ts'
+import type { InputStatus } from '../base/status.ts'
+import type { StartingPoint } from './starting-points.ts'
 
 interface Page {
   readonly records: readonly LogRecord[]
   readonly next: number
+  readonly epoch: number | undefined
   readonly bytes: number
 }
 
@@ -15,7 +16,7 @@ export interface ReaderHooks {
   /** Awaited before fetched records are offered. */
   prepare?(records: readonly LogRecord[]): Promise<void> | undefined
   /** Something arrived, or failed. */
-  ring(): void
+  wake(): void
 }
 
 /** Reads one partition, one fetch ahead of its consumer. */
@@ -25,31 +26,50 @@ export class Reader implements TopicPartition {
   readonly id: string
   /** The next offset to process. */
   position: number
+  /** The position in the last commit that was sent, and in the last that is durable. */
+  sealed: number
   committed: number
   /** The greatest stable offset heard of. */
   stable: number
   /** The offset after all that has been fetched. */
   fetched: number
+  /** For now, it gives no record at or past this offset. */
+  limit = Infinity
+  private epoch: number | undefined
+  private fetchedEpoch: number | undefined
   private readonly pages: Page[] = []
   private index = 0
   private fetching = false
   private failure: { readonly error: unknown } | undefined
 
   constructor(
-    private readonly context: Pick<TaskContext, 'app' | 'signal'>,
-    start: Pick<StartingPoint, 'topic' | 'partition' | 'id' | 'offset' | 'stable'>,
+    private readonly env: Env,
+    start: Pick<StartingPoint, 'topic' | 'partition' | 'id' | 'offset' | 'epoch' | 'stable'>,
     private readonly hooks: ReaderHooks,
   ) {
     this.topic = start.topic
     this.partition = start.partition
     this.id = start.id
-    this.position = this.committed = this.fetched = start.offset
+    this.position = this.sealed = this.committed = this.fetched = start.offset
+    this.epoch = this.fetchedEpoch = start.epoch
     this.stable = start.stable
   }
 
   /** The log has records that are not processed yet. */
-  get behind(): boolean {
+  get lags(): boolean {
     return this.position < this.stable
+  }
+
+  /** It has records to give, once they have been fetched. */
+  get expects(): boolean {
+    return this.position < Math.min(this.stable, this.limit)
+  }
+
+  /** Whether a record past its position has been fetched. It fetches on, and leaves any failure to `poll`. */
+  get hasMore(): boolean {
+    const more = this.pages.some(({ records }, page) => records.length > (page === 0 ? this.index : 0))
+    if (!more && !this.fetching) void this.fetch()
+    return more
   }
 
   get bytes(): number {
@@ -65,8 +85,15 @@ export class Reader implements TopicPartition {
 
   peek(): LogRecord | undefined {
     for (let page = this.pages[0]; page; page = this.pages[0]) {
-      if (this.index < page.records.length) return page.records[this.index]
+      const record = page.records[this.index]
+      if (record && record.offset < this.limit) return record
+      if (record || page.next > this.limit) {
+        // The epoch of a record that was passed over unseen is not known.
+        if (this.limit > this.position) [this.position, this.epoch] = [this.limit, undefined]
+        return undefined
+      }
       this.position = page.next
+      this.epoch = page.epoch
       this.pages.shift()
       this.index = 0
     }
@@ -77,6 +104,12 @@ export class Reader implements TopicPartition {
   skip(record: LogRecord): void {
     this.index++
     this.position = record.offset + 1
+    this.epoch = this.pages[0]!.epoch
+  }
+
+  save(): Position & { readonly id: string } {
+    const { topic, partition, id, position: offset, epoch } = this
+    return { topic, partition, id, offset, epoch }
   }
 
   status(): InputStatus {
@@ -85,21 +118,28 @@ export class Reader implements TopicPartition {
   }
 
   private async fetch(): Promise<void> {
-    const { app, signal } = this.context
-    const { topic, partition, fetched: offset } = this
+    const { log, settings, signal } = this.env
+    const { topic, partition } = this
     this.fetching = true
     try {
-      const options = { maxBytes: this.hooks.maxBytes(), waitMs: app.host.settings.fetchWait, signal }
-      const { records, next, stable } = await app.host.log.fetch({ topic, partition, offset }, options)
-      if (records.length > 0) await this.hooks.prepare?.(records)
-      if (next > offset) this.pages.push({ records, next, bytes: sizeOf(records) })
-      this.fetched = Math.max(next, offset)
-      this.stable = Math.max(this.stable, stable, next)
+      // A fetch that brings nothing is no reason to wake the task.
+      for (let news = false; !news && !signal.aborted; ) {
+        const from = { topic, partition, offset: this.fetched, epoch: this.fetchedEpoch }
+        const options = { maxBytes: this.hooks.maxBytes(), waitMs: settings.fetchWait, signal }
+        const { records, next, stable, epoch } = await log.fetch(from, options)
+        if (records.length > 0) await this.hooks.prepare?.(records)
+        news = next > from.offset || stable > this.stable
+        this.stable = Math.max(this.stable, stable, next)
+        if (next <= from.offset) continue
+        this.pages.push({ records, next, epoch, bytes: sizeOf(records) })
+        this.fetched = next
+        this.fetchedEpoch = epoch
+      }
       this.fetching = false
     } catch (error) {
       this.failure = { error }
     }
-    this.hooks.ring()
+    this.hooks.wake()
   }
 }
 

@@ -8,8 +8,8 @@ import {
   show,
   sleep,
 } from '@millrace/core'
-import type { TaskContext } from '../context.ts'
-import { controller, ignore } from '../waiting.ts'
+import type { Env } from '../base/env.ts'
+import { controller, ignore } from '../base/waiting.ts'
 
 const SILENCE = 5000
 
@@ -39,14 +39,14 @@ export class SourcePump {
   private cancelSilence = ignore
 
   constructor(
-    private readonly context: TaskContext,
+    private readonly env: Env,
     private readonly source: Source<unknown, unknown>,
     private readonly position: unknown,
-    private readonly ring: () => void,
+    private readonly wake: () => void,
   ) {
-    this.stopping = controller(context.signal)
+    this.stopping = controller(env.signal)
     this.nap = controller(this.stopping.signal)
-    context.signal.addEventListener('abort', () => {
+    env.signal.addEventListener('abort', () => {
       this.cancelSilence()
       Promise.resolve(this.iterator?.return?.()).catch(ignore)
     })
@@ -76,8 +76,7 @@ export class SourcePump {
   }
 
   taken(): void {
-    if (this.batch?.records.length && this.caughtUpTo >= this.asked && this.asked >= 0)
-      this.gaveAt = this.context.app.tick()
+    if (this.batch?.records.length && this.caughtUpTo >= this.asked && this.asked >= 0) this.gaveAt = this.env.tick()
     this.caughtUp = this.batchCovers >= 0
     this.caughtUpTo = Math.max(this.caughtUpTo, this.batchCovers)
     this.batch = undefined
@@ -88,9 +87,9 @@ export class SourcePump {
   }
 
   private async pull(): Promise<void> {
-    const { app } = this.context
+    const { env } = this
     this.pulling = true
-    this.readBegan = app.tick()
+    this.readBegan = env.tick()
     this.awaitSilence()
     try {
       this.iterator ??= this.open()
@@ -103,22 +102,22 @@ export class SourcePump {
     }
     this.cancelSilence()
     this.pulling = false
-    this.ring()
+    this.wake()
   }
 
   private open(): AsyncIterator<SourceBatch<unknown, unknown>> {
-    const { app } = this.context
+    const { env } = this
     const batches = this.source.read({
       position: this.position,
       signal: this.stopping.signal,
-      logger: app.host.logger,
+      logger: env.logger,
       sleep: async (duration) => {
         const ms = parseDuration(`The source "${this.source.name}": sleep`, duration)
         const { signal } = this.nap
         this.sleeps = true
-        if (this.owes() || signal.aborted) await app.host.clock.yield()
-        else await sleep(app.host.clock, ms, signal)
-        this.readBegan = app.tick()
+        if (this.owes() || signal.aborted) await env.clock.yield()
+        else await sleep(env.clock, ms, signal)
+        this.readBegan = env.tick()
         if (!signal.aborted) this.wokeAt = this.readBegan
       },
     })
@@ -145,13 +144,13 @@ export class SourcePump {
   }
 
   private awaitSilence(): void {
-    const { app, signal } = this.context
+    const { retryClock, signal, tick } = this.env
     this.cancelSilence()
     if (signal.aborted || this.said === false || (this.said && this.sleeps)) return
-    this.cancelSilence = app.patience.timer(SILENCE, () => {
+    this.cancelSilence = retryClock.timer(SILENCE, () => {
       this.caughtUp = true
-      this.caughtUpTo = app.tick()
-      this.ring()
+      this.caughtUpTo = tick()
+      this.wake()
     })
   }
 

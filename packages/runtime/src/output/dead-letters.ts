@@ -9,6 +9,7 @@ import {
   stringifyJson,
   type TopicInfo,
 } from '@millrace/core'
+import type { Env } from '../base/env.ts'
 import { type Appender, checkSize, timeLimits } from './topic-encoder.ts'
 
 const LONGEST_MESSAGE = 2000
@@ -46,10 +47,11 @@ export function writeDeadLetter(
   topic: TopicInfo,
   letter: Letter,
   error: MillraceError,
-  now: number,
+  { clock, report }: Pick<Env, 'clock' | 'report'>,
 ): void {
+  const now = clock.now()
   const origin = error.origin!
-  const message = error.reason.slice(0, LONGEST_MESSAGE).toWellFormed()
+  const message = report.reword(error.reason).slice(0, LONGEST_MESSAGE).toWellFormed()
   const added = policy.headers({ code: error.code, message, origin, cause: error.cause ?? error })
   const headers = [...letter.headers, ...added.map(([name, text]) => [name, Buffer.from(text)] as const)]
   const { key, value } = letter

@@ -1,21 +1,25 @@
-import type {
-  AnyRecord,
-  Edge,
-  LogRecord,
-  MillraceError,
-  NodeOf,
-  OnError,
-  Origin,
-  Outbox,
-  PlanNode,
-  TopicPartition,
-  TopicSink,
+import {
+  type AnyRecord,
+  type Edge,
+  type LogRecord,
+  type MillraceError,
+  type NodeOf,
+  type OnError,
+  type Origin,
+  type Outbox,
+  type PlanNode,
+  snapshot,
+  type TaskSpec,
+  type TopicPartition,
+  type TopicSink,
 } from '@millrace/core'
-import type { TaskContext } from '../context.ts'
-import type { Flow, Reject } from '../flow/flow.ts'
-import { Tally } from '../report.ts'
+import type { Env } from '../base/env.ts'
+import { type RecordBatch, type Reject, withParts } from '../base/record-batch.ts'
+import { Tally } from '../base/report.ts'
+import { ignore } from '../base/waiting.ts'
 import { type Letter, letterOf, writeDeadLetter } from './dead-letters.ts'
-import { failureAt, policyAt, stopping } from './rejections.ts'
+import type { OutputTopics } from './output-topics.ts'
+import { failureAt, policyAt, rejected, stopping } from './rejections.ts'
 import { type Appender, TopicEncoder } from './topic-encoder.ts'
 
 /** More rejections than this in one commit are only counted. */
@@ -28,15 +32,20 @@ export class Outputs {
   /** What must take effect in the order of the input, though operators run one after another. */
   private ordered: { readonly slot: number; readonly apply: () => void }[] = []
   private sorted = true
+  /** During a backfill, the nodes that have seen these records before. What they refuse was dealt with then. */
+  repeating: ReadonlySet<PlanNode> | undefined
   private readonly encoders = new Map<PlanNode, { readonly encoder: TopicEncoder; readonly shared: boolean }>()
 
-  constructor(private readonly context: TaskContext) {
-    const { app, spec, topics } = context
-    this.outbox = app.host.log.outbox()
+  constructor(
+    private readonly env: Env,
+    private readonly spec: TaskSpec,
+    readonly topics: OutputTopics,
+  ) {
+    this.outbox = env.log.outbox()
     const sinks = spec.stage.nodes.filter((node) => node.kind === 'sink')
     const topicOf = (node: NodeOf<'sink'>) => (node.sink as TopicSink).topic
     for (const node of sinks) {
-      const encoder = new TopicEncoder(node.sink as TopicSink, topics.get(topicOf(node))!, spec.partition, app.report)
+      const encoder = new TopicEncoder(node.sink as TopicSink, topics, spec.partition)
       this.encoders.set(node, {
         encoder,
         shared: sinks.some((each) => each !== node && topicOf(each) === topicOf(node)),
@@ -53,7 +62,7 @@ export class Outputs {
 
   takeOutbox(): Outbox {
     const { outbox } = this
-    this.outbox = this.context.app.host.log.outbox()
+    this.outbox = this.env.log.outbox()
     return outbox
   }
 
@@ -73,24 +82,14 @@ export class Outputs {
 
   /** Throws under `'fail'`, and otherwise gives what is to be done. */
   rejection(node: PlanNode, policy: OnError, origin: Origin, letter: Letter | undefined, thrown: unknown): () => void {
+    if (this.repeating?.has(node)) return ignore
     const error = failureAt(node, origin, thrown)
     if (policy === 'fail') throw stopping(node, error)
-    const { app, spec, topics } = this.context
     return () => {
       const { tally, outbox } = this
-      if (policy !== 'skip')
-        writeDeadLetter(outbox, policy, topics.get(policy.topic)!, letter!, error, app.host.clock.now())
+      if (policy !== 'skip') writeDeadLetter(outbox, policy, this.topics.info(policy.topic), letter!, error, this.env)
       tally.count(policy === 'skip' ? 'skipped' : 'deadLettered')
-      if (tally.happenings.length >= MOST_TOLD) return
-      const action = policy === 'skip' ? policy : policy.kind
-      tally.happenings.push({
-        type: 'rejected',
-        task: spec.id,
-        action,
-        code: error.code,
-        message: error.message,
-        origin,
-      })
+      if (tally.happenings.length < MOST_TOLD) tally.happenings.push(rejected(this.spec.id, policy, error))
     }
   }
 
@@ -99,18 +98,22 @@ export class Outputs {
   }
 
   isObserved(edge: Edge): boolean {
-    return this.context.app.report.observersOf(edge).size > 0
+    return this.env.report.observersOf(edge).size > 0
   }
 
   observe(edge: Edge, records: readonly AnyRecord[]): void {
-    if (records.length === 0) return
-    const observers = this.context.app.report.observersOf(edge)
-    if (observers.size > 0) this.tally.observed.push([observers, records])
+    if (records.length === 0 || this.repeating?.has(edge.node)) return
+    const observers = this.env.report.observersOf(edge)
+    if (observers.size === 0) return
+    this.tally.observed.push([
+      observers,
+      records.map((record) => withParts(record, record.key, snapshot(record.value))),
+    ])
   }
 
-  toTopic(node: PlanNode, { records, traces }: Flow, reject: Reject): void {
+  toTopic(node: PlanNode, { records, traces }: RecordBatch, reject: Reject): void {
     const { encoder, shared } = this.encoders.get(node)!
-    const now = this.context.app.host.clock.now()
+    const now = this.env.clock.now()
     let index = 0
     const inOrder: Appender = {
       append: (topic, partition, key, value, ...rest) => {
@@ -136,6 +139,11 @@ export class Outputs {
     this.sorted = true
     const count = this.ordered.findIndex((each) => each.slot >= slot)
     for (const { apply } of this.ordered.splice(0, count < 0 ? Infinity : count)) apply()
+  }
+
+  /** Forgets what has not taken effect yet. */
+  discardUnsettled(): void {
+    this.ordered = []
   }
 
   later(slot: number, apply: () => void): void {

@@ -7,6 +7,7 @@ import {
   reasonOf,
   sourcesOf,
 } from '@millrace/core'
+import type { Happening } from '../base/report.ts'
 
 /** The `onError` that applies at `node`: its own, or that of the source that the record came from. */
 export function policyAt(node: PlanNode): (origin: Origin) => OnError {
@@ -31,10 +32,18 @@ const CODES: Partial<Record<PlanNode['kind'], ErrorCode>> = { sink: 'MR_SINK', t
 /** What was thrown at `node`, as an error that names its record. */
 export function failureAt(node: PlanNode, origin: Origin, thrown: unknown): MillraceError {
   if (thrown instanceof MillraceError) {
-    return new MillraceError(thrown.code, thrown.reason, { origin, cause: thrown.cause ?? thrown })
+    return new MillraceError(thrown.code, thrown.reason, {
+      origin,
+      cause: thrown.cause ?? thrown,
+      summary: thrown.summary,
+    })
   }
   const who = node.kind === 'sink' ? `the sink "${node.sink.name}" refused it` : `${node.kind} threw`
-  return new MillraceError(CODES[node.kind] ?? 'MR_CALLBACK', `${who}: ${reasonOf(thrown)}`, { origin, cause: thrown })
+  return new MillraceError(CODES[node.kind] ?? 'MR_CALLBACK', `${who}: ${reasonOf(thrown)}`, {
+    origin,
+    cause: thrown,
+    summary: `${who}.`,
+  })
 }
 
 /** The error that stops the pipeline under `'fail'`. */
@@ -43,3 +52,23 @@ export function stopping(node: PlanNode, { code, reason, origin, cause }: Millra
   const advice = `To go on past such records, set onError on ${where}.`
   return new MillraceError(code, `${reason.replace(/[^.?!]$/, '$&.')} ${advice}`, { origin, cause })
 }
+
+export function nullKey(operator: string): MillraceError {
+  const summary = `"${operator}" keeps state by key, and this record's key is null. Give it one with keyBy.`
+  return new MillraceError('MR_NULL_KEY', summary, { summary })
+}
+
+/** What is told of a record that was skipped or dead-lettered. */
+export const rejected = (
+  task: string,
+  policy: Exclude<OnError, 'fail'>,
+  { code, message, origin, summary }: MillraceError,
+): Happening => ({
+  type: 'rejected',
+  task,
+  action: policy === 'skip' ? policy : policy.kind,
+  code,
+  message,
+  summary: summary ?? null,
+  origin: origin!,
+})

@@ -14,11 +14,12 @@ import {
   type TopicSink,
   type WindowBounds,
 } from '@millrace/core'
-import type { Report } from '../report.ts'
+import type { OutputTopics } from './output-topics.ts'
 
 /** As an outbox does, it must copy what it is given. */
 export type Appender = Pick<Outbox, 'append'>
 
+const HOUR = 3_600_000
 const WINDOW_HEADERS = ['millrace.window.start', 'millrace.window.end'] as const
 /** At most what Kafka's framing adds to one header. */
 const HEADER_OVERHEAD = 10
@@ -34,10 +35,8 @@ export function checkSize(topic: TopicInfo, key: Payload | null, value: Payload 
   let size = sizeOf(key) + sizeOf(value)
   for (const [name, bytes] of headers) size += sizeOf(name) + sizeOf(bytes) + HEADER_OVERHEAD
   if (size <= topic.maxRecordBytes) return
-  throw new MillraceError(
-    'MR_RECORD_TOO_LARGE',
-    `the record takes ${size} bytes, and one in "${topic.name}" holds ${topic.maxRecordBytes}. Raise the topic's max.message.bytes, or make it smaller.`,
-  )
+  const summary = `the record takes ${size} bytes, and one in "${topic.name}" holds ${topic.maxRecordBytes}. Raise the topic's max.message.bytes, or make it smaller.`
+  throw new MillraceError('MR_RECORD_TOO_LARGE', summary, { summary })
 }
 
 /** How far from the wall clock a topic lets timestamps be, and how long it keeps records. */
@@ -53,6 +52,9 @@ export function timeLimits({ config = {} }: TopicInfo): { before: number; after:
 
 /** Encodes, checks and places the records of one topic sink. */
 export class TopicEncoder {
+  private readonly topic: TopicInfo
+  /** A record of this age would be deleted soon after it is written. */
+  private readonly tooOld: number
   private readonly keyContext: SerdeContext
   private readonly valueContext: SerdeContext
   private readonly limits: ReturnType<typeof timeLimits>
@@ -60,34 +62,31 @@ export class TopicEncoder {
 
   constructor(
     private readonly sink: TopicSink,
-    private readonly topic: TopicInfo,
-    private readonly sender: number,
-    private readonly report: Report,
+    private readonly topics: OutputTopics,
+    private readonly ownPartition: number,
   ) {
+    const topic = topics.info(sink.topic)
+    this.topic = topic
     this.keyContext = { topic: topic.name, part: 'key' }
     this.valueContext = { topic: topic.name, part: 'value' }
     this.limits = timeLimits(topic)
+    this.tooOld = this.limits.kept - Math.min(this.limits.kept / 10, HOUR)
   }
 
   write(record: AnyRecord, to: Appender, now: number): void {
-    const { sink, topic, limits } = this
+    const { sink, topic } = this
     const key = record.key === null || record.key === undefined ? null : sink.key.encode(record.key, this.keyContext)
     const value = record.value === null ? null : this.encodeValue(record.value)
     let headers = record.window ? this.withWindow(record) : record.headers
     headers = headersToWrite(headers, sink.key, record.key, this.keyContext)
     headers = headersToWrite(headers, sink.value, record.value, this.valueContext)
-    // Kafka has no time before 1970.
-    const timestamp = Math.max(0, record.timestamp)
+    const timestamp = this.timestampOf(record, now)
     checkSize(topic, key, value, headers)
-    if (timestamp - now > limits.after || now - timestamp > limits.before) throw this.outOfBounds(timestamp, now)
-    if (now - timestamp > limits.kept) this.warnOfRetention()
     if (key === null && topic.config?.['cleanup.policy']?.includes('compact')) {
-      throw new MillraceError(
-        'MR_NULL_KEY',
-        `"${topic.name}" is compacted, so it takes no null key. Give one with keyBy.`,
-      )
+      const summary = `"${topic.name}" is compacted, so it takes no null key. Give one with keyBy.`
+      throw new MillraceError('MR_NULL_KEY', summary, { summary })
     }
-    const partition = key === null ? this.sender % topic.partitions : partitionFor(key, topic.partitions)
+    const partition = key === null ? this.ownPartition % topic.partitions : partitionFor(key, topic.partitions)
     to.append(topic.name, partition, key, value, timestamp, headers)
   }
 
@@ -96,20 +95,20 @@ export class TopicEncoder {
     return (serde === json() && briefJsonBytes(value)) || serde.encode(value as object, this.valueContext)
   }
 
-  private outOfBounds(timestamp: number, now: number): MillraceError {
-    const side = timestamp > now ? 'after' : 'before'
-    return new MillraceError(
-      'MR_TIMESTAMP',
-      `"${this.topic.name}" takes timestamps up to ${formatDuration(this.limits[side])} ${side} the wall clock, got ${new Date(timestamp).toISOString()}. Raise its message.timestamp.${side}.max.ms.`,
-    )
-  }
-
-  private warnOfRetention(): void {
-    this.report.warn(
-      'MR_RETENTION',
-      `"${this.topic.name}" keeps records for ${formatDuration(this.limits.kept)} by their timestamps, and some written to it are already older, so they may be deleted within minutes. Give the sink config: { 'retention.ms': -1 }.`,
-    )
-    this.limits.kept = Infinity
+  /** A record that is further ahead than the topic allows gets the present time, as it would from a plain producer. */
+  private timestampOf(record: AnyRecord, now: number): number {
+    const { sink, limits } = this
+    // Kafka has no time before 1970.
+    const timestamp = Math.max(0, record.timestamp)
+    if (sink.timestamp === 'now' || timestamp - now > limits.after) return now
+    if (now - timestamp > limits.before) {
+      const summary = `"${sink.topic}" takes timestamps up to ${formatDuration(limits.before)} before the wall clock. Give the sink timestamp: 'now', or raise the topic's message.timestamp.before.max.ms.`
+      throw new MillraceError('MR_TIMESTAMP', `${summary} This one is ${new Date(timestamp).toISOString()}.`, {
+        summary,
+      })
+    }
+    if (now - timestamp > this.tooOld) this.topics.admitOld(sink, limits.kept)
+    return timestamp
   }
 
   /** Windows close for many keys at a time, so the last one's headers are kept. */

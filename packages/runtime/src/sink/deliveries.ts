@@ -1,55 +1,62 @@
+// How a rolled window becomes visible, for each kind of sink. Each builds on the commit in task/protocol.ts.
 import {
   type ExternalSink,
+  MillraceError,
+  NO_HEADERS,
   type OffsetOwningWriter,
   type Outbox,
   type PlainWriter,
+  type PreparingWriter,
   type SinkBatch,
   type SinkTask,
   type SinkWriter,
   show,
+  type TaskSpec,
   type TopicSink,
   type TwoPhaseWriter,
 } from '@millrace/core'
 import pLimit from 'p-limit'
-import { type Checkpoint, type Pending, readVersioned, writeVersioned } from '../commit/checkpoint.ts'
-import type { Ownership, Progress } from '../commit/protocol.ts'
-import type { TaskContext } from '../context.ts'
+import type { Env } from '../base/env.ts'
+import { traceAt } from '../base/record-batch.ts'
+import { abortable, coalesce, ignore } from '../base/waiting.ts'
+import { type Checkpoint, type Pending, type Progress, writeVersioned } from '../checkpoint/format.ts'
+import { readCheckpoint } from '../checkpoint/upgrade.ts'
 import type { Outputs } from '../output/outputs.ts'
 import { TopicEncoder } from '../output/topic-encoder.ts'
-import { abortable, ignore } from '../waiting.ts'
+import { InternalWriter } from '../repartition/writer.ts'
 import { packLetter, unpackLetter } from './packing.ts'
 
 const AT_ONCE = 8
 const OUTBOX_BYTES = 4 * 1024 * 1024
 
 /** What a delivery needs of its task. */
-export interface Courier {
-  readonly context: TaskContext
-  readonly ownership: Ownership
+export interface DeliveryContext {
+  readonly env: Env
+  readonly spec: TaskSpec
   readonly outputs: Outputs
-  /** The checkpoint after the window in hand. */
+  /** The task's progress after the window in hand. */
   progress(pending?: Pending): Progress
-  /** Commits the checkpoint to the log, with the dead letters so far. */
-  commit(outboxes: Iterable<Outbox>, pending?: Pending): Promise<void>
+  /** Commits records, the dead letters so far and a checkpoint to the log. Without `progress`, it commits only the records. */
+  commit(outboxes: Iterable<Outbox>, progress: Progress | undefined): Promise<void>
+  /** Reads a committed window from the topic once more, and has `use` work on its batches. It never returns: the task starts afresh. */
+  readAgain(pending: Pending, use: (batches: readonly SinkBatch[]) => Promise<void>): Promise<never>
 }
 
-/** How a rolled window becomes visible, for one kind of sink. */
 export interface Delivery {
   readonly writer: SinkWriter
   /** The checkpoint that counts, given the log's. Nothing in it is pending any more. */
-  recover(logged: Checkpoint | undefined): Promise<Checkpoint | undefined>
+  recover(logged: Checkpoint): Promise<Checkpoint | undefined>
   /** Makes the batches, which may be none, visible and commits the position. `range` is what they span. */
   deliver(batches: readonly SinkBatch[], range: Omit<Pending, 'prepared'>): Promise<void>
   /** Awaited after a record of a batch was dead-lettered. */
   rejected?(): Promise<void>
 }
 
-const logged = async (checkpoint: Checkpoint | undefined) => checkpoint
+const logged = async (checkpoint: Checkpoint) => checkpoint
 
 /** The window's records are one log transaction, which is open only while they are written. */
-export function toTopic({ context, commit }: Courier, sink: TopicSink): Delivery {
-  const { app, spec, topics } = context
-  const encoder = new TopicEncoder(sink, topics.get(sink.topic)!, spec.partition, app.report)
+export function toTopic({ env, spec, outputs, progress, commit }: DeliveryContext, sink: TopicSink): Delivery {
+  const encoder = new TopicEncoder(sink, outputs.topics, spec.partition)
   let packed!: Buffer
   const packer: Pick<Outbox, 'append'> = {
     append(_topic, partition, key, value, timestamp, headers) {
@@ -57,14 +64,14 @@ export function toTopic({ context, commit }: Courier, sink: TopicSink): Delivery
     },
   }
   function* outboxes(batches: readonly SinkBatch[]): Iterable<Outbox> {
-    let outbox = app.host.log.outbox()
+    let outbox = env.log.outbox()
     for (const batch of batches) {
       for (const bytes of batch.encoded()) {
         const { partition, key, value, timestamp, headers } = unpackLetter(bytes)
         outbox.append(sink.topic, partition, key, value, timestamp, headers)
         if (outbox.bytes < OUTBOX_BYTES) continue
         yield outbox
-        outbox = app.host.log.outbox()
+        outbox = env.log.outbox()
       }
     }
     yield outbox
@@ -72,47 +79,44 @@ export function toTopic({ context, commit }: Courier, sink: TopicSink): Delivery
   return {
     writer: {
       encode(record) {
-        encoder.write(record, packer, app.host.clock.now())
+        encoder.write(record, packer, env.clock.now())
         return packed
       },
     },
     recover: logged,
     async deliver(batches) {
-      await commit(outboxes(batches))
+      await outputs.topics.prepare()
+      await commit(outboxes(batches), progress())
       const records = batches.reduce((sum, { count }) => sum + count, 0)
-      if (records > 0) app.report.emit({ type: 'wrote', task: spec.id, sink: sink.name, name: sink.topic, records })
+      if (records > 0) env.report.emit({ type: 'wrote', task: spec.id, sink: sink.name, name: sink.topic, records })
     },
   }
 }
 
 /** Write, then commit: a crash between the two writes again. */
-function plainly({ context, commit }: Courier, writer: PlainWriter): Delivery {
+function plainly({ env, progress, commit }: DeliveryContext, writer: PlainWriter): Delivery {
   return {
     writer,
     recover: logged,
     async deliver(batches) {
-      for (const batch of batches) await abortable(writer.write(batch), context.signal)
-      await commit([])
+      for (const batch of batches) await abortable(writer.write(batch), env.signal)
+      await commit([], progress())
     },
   }
 }
 
-/** Makes visible what a checkpoint lists. It is idempotent, and so safe for any owner, past or present. */
-export async function publish(writer: TwoPhaseWriter, { prepared }: Pending, signal: AbortSignal): Promise<void> {
-  await abortable(
-    everyOf(prepared, (each) => writer.commit(each), signal),
-    signal,
-  )
-}
-
-/** Prepare out of sight, commit the checkpoint that lists it, make it visible, commit the emptied list. */
-function inTwoPhases({ context, ownership, commit }: Courier, writer: TwoPhaseWriter): Delivery {
-  const { signal } = context
-  async function prepare(batches: readonly SinkBatch[]): Promise<unknown[]> {
-    const prepared: unknown[] = []
-    const one = async (batch: SinkBatch, index: number) => {
-      prepared[index] = (await writer.prepare(batch)) ?? null
-    }
+/** Stores batches out of sight. `lost` has what each was prepared as before, if it was. */
+async function prepare(
+  writer: PreparingWriter,
+  batches: readonly SinkBatch[],
+  signal: AbortSignal,
+  lost: readonly unknown[] = [],
+) {
+  const prepared: unknown[] = []
+  const one = async (batch: SinkBatch, index: number) => {
+    prepared[index] = (await (index in lost ? writer.prepare(batch, lost[index]) : writer.prepare(batch))) ?? null
+  }
+  const all = async (): Promise<unknown[]> => {
     try {
       await everyOf(batches, one, signal)
       // A successor gets these from JSON, so this owner does too.
@@ -123,47 +127,129 @@ function inTwoPhases({ context, ownership, commit }: Courier, writer: TwoPhaseWr
       throw error
     }
   }
+  return abortable(all(), signal)
+}
+
+/**
+ * Makes visible what a checkpoint lists. It is idempotent, and so safe for any owner, past or present. It gives the
+ * errors of those that the target has lost, by their place in the list.
+ */
+export async function publish(
+  writer: TwoPhaseWriter,
+  { prepared }: Pending,
+  signal: AbortSignal,
+): Promise<Map<number, unknown>> {
+  const lost = new Map<number, unknown>()
+  async function commit(each: unknown, index: number): Promise<void> {
+    try {
+      await writer.commit(each)
+    } catch (error) {
+      if (Object(error).lost !== true) throw error
+      lost.set(index, error)
+    }
+  }
+  await abortable(everyOf(prepared, commit, signal), signal)
+  return lost
+}
+
+/** Prepare out of sight, commit the checkpoint that lists it, make it visible, commit the emptied list. */
+function inTwoPhases(
+  { env: { signal }, spec, progress, commit, readAgain }: DeliveryContext,
+  writer: TwoPhaseWriter,
+): Delivery {
+  /** Puts batches that are prepared anew in the place of the lost ones. The buckets of a window have a fixed order. */
+  async function replace(
+    checkpoint: Progress,
+    pending: Pending,
+    lost: readonly number[],
+    batches: readonly SinkBatch[],
+  ) {
+    if (batches.length !== pending.prepared.length) {
+      const reason = `the target of "${spec.stage.name}" has lost a committed window, and its records up to offset ${pending.to - 1} now fall into other buckets, so it cannot be written again as it was. Run the version of the app that wrote it.`
+      throw new MillraceError('MR_SINK', reason, { origin: { ...spec.inputs[0]!, offset: pending.from } })
+    }
+    const pick = <T>(all: readonly T[]) => lost.map((index) => all[index]!)
+    const again = await prepare(writer, pick(batches), signal, pick(pending.prepared))
+    const prepared = pending.prepared.map((each, index) => (lost.includes(index) ? again[lost.indexOf(index)] : each))
+    await commit([], { ...checkpoint, sink: { ...checkpoint.sink!, pending: { ...pending, prepared } } })
+  }
   return {
     writer,
     async recover(checkpoint) {
-      if (!checkpoint?.sink?.pending) return checkpoint
-      await publish(writer, checkpoint.sink.pending, signal)
-      const emptied = { inputs: checkpoint.inputs, sink: { ...checkpoint.sink, pending: undefined } }
-      await ownership.commit([], emptied, [])
-      return ownership.checkpoint(emptied)
+      const { inputs, sink } = checkpoint
+      if (!sink?.pending) return checkpoint
+      const { pending, ...rest } = sink
+      const lost = [...(await publish(writer, pending, signal)).keys()].sort((a, b) => a - b)
+      if (lost.length > 0) await readAgain(pending, (batches) => replace({ inputs, sink }, pending, lost, batches))
+      await commit([], { inputs, sink: rest })
+      return { ...checkpoint, sink: rest }
     },
     async deliver(batches, range) {
       if (batches.length > 0) {
-        const pending = { ...range, prepared: await abortable(prepare(batches), signal) }
-        await commit([], pending)
-        await publish(writer, pending, signal)
+        const pending = { ...range, prepared: await prepare(writer, batches, signal) }
+        await commit([], progress(pending))
+        // The next owner finds the loss again, and mends it.
+        for (const error of (await publish(writer, pending, signal)).values())
+          throw Object.assign(Object(error), { retryable: true })
       }
-      await commit([])
+      await commit([], progress())
     },
   }
 }
 
-/** The target stores the checkpoint with the data. The log gets a copy, for lag tools and for the checks at a start. */
-function owningOffsets(
-  { context, ownership, outputs, progress, commit }: Courier,
-  writer: OffsetOwningWriter,
+/** Prepare out of sight, and hand the results to the sink's one committer in the transaction of the checkpoint. */
+function throughCommitter(
+  { env, spec, outputs, progress, commit }: DeliveryContext,
+  writer: PreparingWriter,
 ): Delivery {
-  const { signal, spec } = context
-  const sendLetters = () => ownership.commitApart(outputs.takeOutbox())
+  const results = new InternalWriter(env, spec.stage.sends[0]!, spec.partition, outputs)
   return {
     writer,
-    async recover() {
-      const position = await abortable(writer.claim(), signal)
-      if (position && typeof position !== 'string' && !Buffer.isBuffer(position)) {
-        throw new Error(`claim must return the very text that write was given as its position, got ${show(position)}.`)
-      }
-      return position ? readVersioned<Checkpoint>(`The position that "${spec.stage.name}" stores`, position) : undefined
+    recover: logged,
+    async deliver(batches) {
+      const prepared = await prepare(writer, batches, env.signal)
+      const timestamp = env.clock.now()
+      batches.forEach(({ topic, partition, firstOffset: offset }, index) => {
+        const record = {
+          key: null,
+          value: prepared[index],
+          timestamp,
+          headers: NO_HEADERS,
+          origin: { topic, partition, offset },
+        }
+        results.append(record, traceAt(0), timestamp)
+      })
+      await commit([], progress())
     },
+  }
+}
+
+/** The position that a target stores for a task, if it has one. Earlier writers of that task are shut out. */
+export async function storedPosition(sink: string, writer: OffsetOwningWriter): Promise<Checkpoint | undefined> {
+  const position = await writer.claim()
+  if (position && typeof position !== 'string' && !Buffer.isBuffer(position)) {
+    throw new Error(`claim must return the very text that write was given as its position, got ${show(position)}.`)
+  }
+  return position ? readCheckpoint(`The position that "${sink}" stores`, position) : undefined
+}
+
+/** The target stores the checkpoint with the data. The log gets a copy, for lag tools and for the checks at a start. */
+function owningOffsets(
+  { env, spec, outputs, progress, commit }: DeliveryContext,
+  writer: OffsetOwningWriter,
+): Delivery {
+  // Records that are refused at the same moment share one transaction.
+  const sendLetters = coalesce(async () => {
+    if (outputs.outbox.count > 0) await commit([], undefined)
+  })
+  return {
+    writer,
+    recover: () => abortable(storedPosition(spec.stage.name, writer), env.signal),
     rejected: sendLetters,
     async deliver(batches) {
       await sendLetters()
-      await abortable(writer.write(batches, writeVersioned(ownership.checkpoint(progress()))), signal)
-      await commit([])
+      await abortable(writer.write(batches, writeVersioned({ log: env.log.id, ...progress() })), env.signal)
+      await commit([], progress())
     },
   }
 }
@@ -177,10 +263,17 @@ function complete<W>(writer: W, ...methods: (keyof W & string)[]): W {
   )
 }
 
-export async function toExternal(courier: Courier, sink: ExternalSink, task: SinkTask): Promise<Delivery> {
-  if (sink.kind === 'plain') return plainly(courier, complete(await sink.writer(task), 'write'))
-  if (sink.kind === 'two-phase') return inTwoPhases(courier, complete(await sink.writer(task), 'prepare', 'commit'))
-  return owningOffsets(courier, complete(await sink.writer(task), 'claim', 'write'))
+export async function toExternal(context: DeliveryContext, sink: ExternalSink, task: SinkTask): Promise<Delivery> {
+  switch (sink.kind) {
+    case 'plain':
+      return plainly(context, complete(await sink.writer(task), 'write'))
+    case 'two-phase':
+      return inTwoPhases(context, complete(await sink.writer(task), 'prepare', 'commit'))
+    case 'preparing':
+      return throughCommitter(context, complete(await sink.writer(task), 'prepare'))
+    case 'owning-offsets':
+      return owningOffsets(context, complete(await sink.writer(task), 'claim', 'write'))
+  }
 }
 
 /** A few at a time. After a failure it begins no more, and waits for those under way. */

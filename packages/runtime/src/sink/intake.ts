@@ -1,46 +1,53 @@
 import {
   type AnyRecord,
-  isLink,
+  isInternal,
   type LogRecord,
+  type PerRecordSpec,
+  type Plan,
   type PlanNode,
   type SinkStage,
   type SinkWriter,
   type TopicPartition,
 } from '@millrace/core'
-import type { TaskContext } from '../context.ts'
-import { emptyFlow, type Flow, type Reject, type Trace } from '../flow/flow.ts'
-import { type PerRecordNode, runPerRecord } from '../flow/stateless.ts'
+import { emptyBatch, type RecordBatch, type Reject, type Trace } from '../base/record-batch.ts'
 import { Decoder, Unparsed, Unreadable } from '../input/decoder.ts'
-import { openEnvelope } from '../input/envelope.ts'
-import { loadTagged, untagged } from '../input/schema-tags.ts'
+import type { FanOut } from '../operators/fan-out.ts'
+import { runPerRecord } from '../operators/stateless.ts'
 import { letterOf } from '../output/dead-letters.ts'
 import type { Outputs } from '../output/outputs.ts'
+import { openEnvelope } from '../repartition/envelope.ts'
+import { loadTagged, untagged } from '../repartition/schema-tags.ts'
+import { standingStill } from '../time/watermark.ts'
 import { packLetter, packRecord } from './packing.ts'
 import { sizeOf } from './spool.ts'
 import type { Entrant } from './window.ts'
 import type { InHand } from './writer-task.ts'
 
-const NO_TIME = { at: [], idle: false, floor: Infinity }
+const NO_TIME = standingStill(0)
 
 /** Takes the stored records of a sink stage through its operators, up to the door of the window. */
 export class Intake {
   private readonly decoder: Decoder | undefined
-  private readonly stage: SinkStage
   private readonly rejects: ReadonlyMap<PlanNode, Reject>
   private readonly skipsTombstones: boolean
   private readonly keepsLetters: boolean
   private last = { start: NaN, name: '', bucket: '' }
 
   constructor(
-    { spec }: TaskContext,
+    plan: Plan,
+    private readonly stage: SinkStage,
     private readonly from: TopicPartition,
     private readonly outputs: Outputs,
     private readonly writer: SinkWriter,
     private readonly hand: InHand,
+    private readonly fanOut: FanOut,
   ) {
-    this.stage = spec.stage as SinkStage
-    const { entry, nodes, sink } = this.stage
-    this.decoder = isLink(entry) ? undefined : new Decoder(entry, from)
+    const {
+      entries: [entry],
+      nodes,
+      sink,
+    } = stage
+    this.decoder = isInternal(entry) ? undefined : new Decoder(plan, entry, from)
     this.rejects = new Map([...nodes, sink].map((node) => [node, outputs.rejecter(node)]))
     this.skipsTombstones = sink.sink.kind !== 'topic' && sink.sink.tombstones === 'skip'
     this.keepsLetters = sink.sink.kind !== 'topic' && typeof sink.sink.onError === 'object'
@@ -52,9 +59,9 @@ export class Intake {
   }
 
   /** The slot of each record is the index of its input in `raws`. */
-  run(raws: readonly LogRecord[], now: number): Flow {
+  async run(raws: readonly LogRecord[], now: number): Promise<RecordBatch> {
     const { stage, decoder, outputs } = this
-    let flow = emptyFlow(NO_TIME)
+    let batch = emptyBatch(NO_TIME)
     const copies = decoder && this.writer.copiesJson && stage.nodes.length === 0 && !this.isObserved(decoder.node)
     for (let slot = 0; slot < raws.length; slot++) {
       const raw = raws[slot]!
@@ -62,30 +69,32 @@ export class Intake {
         ? decoder.check(raw, now)
         : decoder
           ? decoder.decode(raw, now)
-          : openEnvelope(raw, this.from).record
+          : openEnvelope(raw, this.from)?.record
       if (record instanceof Unreadable) {
         const { node } = decoder!
         if (stage.accounts || node.onError === 'fail') outputs.unreadable(node, this.from, raw, slot, record.error)
       } else if (record) {
-        flow.records.push(decoder ? record : untagged(record))
-        flow.traces.push({ slot, clock: -Infinity, raw: decoder && raw })
+        batch.records.push(decoder ? record : untagged(record))
+        batch.traces.push({ slot, streamTime: -Infinity, raw: decoder && raw, schemas: undefined })
       } else if (stage.accounts) outputs.count('tombstones', slot)
     }
-    if (decoder && stage.accounts) this.observe(decoder.node, flow)
+    if (decoder && stage.accounts) this.observe(decoder.node, batch)
     for (const node of stage.nodes) {
-      flow = runPerRecord(node as PerRecordNode, flow, this.rejects.get(node)!)
-      this.observe(node, flow)
+      batch = await runPerRecord(node as PerRecordSpec, batch, this.rejects.get(node)!, this.fanOut)
+      this.observe(node, batch)
     }
-    return flow
+    return batch
   }
 
-  /** Undefined for a record that was skipped or went to `onError`. */
-  entrant(record: AnyRecord, trace: Trace, raw: LogRecord, now: number): Entrant | undefined {
+  /** Undefined for a record that was skipped or went to `onError`. After a promise, it is to be asked again. */
+  entrant(record: AnyRecord, trace: Trace, raw: LogRecord, now: number): Entrant | Promise<void> | undefined {
     const { writer, stage } = this
     const tombstone = !(record instanceof Unparsed) && record.value === null
     if (tombstone && this.skipsTombstones) return void this.outputs.count('tombstones', trace.slot)
     this.hand.raw = raw
     try {
+      const waiting = writer.ready?.(record)
+      if (waiting) return Promise.resolve(waiting)
       if (writer.skips?.(record)) return void this.outputs.count('alreadyWritten', trace.slot)
       const time = stage.window.timeOf(record, now)
       // A topic keeps its records in order, so it has one bucket.
@@ -106,7 +115,7 @@ export class Intake {
     return this.outputs.isObserved({ node, port: 0 })
   }
 
-  private observe(node: PlanNode, { records, traces }: Flow): void {
+  private observe(node: PlanNode, { records, traces }: RecordBatch): void {
     if (!this.isObserved(node)) return
     records.forEach((record, index) => {
       this.outputs.later(traces[index]!.slot, () => this.outputs.observe({ node, port: 0 }, [record]))

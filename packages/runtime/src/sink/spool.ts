@@ -1,5 +1,5 @@
 import { LogRecord, type Payload } from '@millrace/core'
-import type { ScratchFile } from './scratch.ts'
+import type { ScratchFile } from '../base/scratch.ts'
 import { Tape, viewOf } from './tape.ts'
 
 /** The payload's size, the note's own, a number for the origin's partition, and its offset. A letter may follow. */

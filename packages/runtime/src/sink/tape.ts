@@ -1,4 +1,4 @@
-import type { ScratchFile } from './scratch.ts'
+import type { ScratchFile } from '../base/scratch.ts'
 
 const FIRST_CHUNK = 256
 const LARGEST_CHUNK = 256 * 1024

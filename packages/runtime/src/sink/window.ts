@@ -3,6 +3,7 @@ import {
   type Arrival,
   admit,
   type Bucket,
+  type LogRecord,
   MillraceError,
   type OpenWindow,
   type Origin,
@@ -10,9 +11,9 @@ import {
   type TopicPartition,
   type WindowBounds,
 } from '@millrace/core'
+import type { Scratch, ScratchFile } from '../base/scratch.ts'
 import type { Letter } from '../output/dead-letters.ts'
 import { unpackLetter, unpackRecord } from './packing.ts'
-import type { Scratch, ScratchFile } from './scratch.ts'
 import { Spool, type Spooled, type Waiting } from './spool.ts'
 
 /** Each open bucket costs some heap here, and an entry in the checkpoint while it is pending. */
@@ -43,6 +44,8 @@ export class RollingWindow {
   /** Undefined while it is empty. */
   facts: OpenWindow | undefined
   memory = 0
+  /** The least timestamp and the size of the input records that it spans, which the input's retention goes by. */
+  readonly input = { oldest: Infinity, bytes: 0 }
   private readonly buckets = new Map<string, OpenBucket>()
   /** The partitions that its records come from. There are several only behind an internal topic. */
   private readonly sources: TopicPartition[] = []
@@ -65,6 +68,13 @@ export class RollingWindow {
     this.memory += open.spool.memory - before
     this.facts = admit(this.facts, entrant, clock, this.buckets.size)
     return this.facts
+  }
+
+  /** An input record has been through it. */
+  spans({ timestamp, keyStart, keyEnd, valueStart, valueEnd }: LogRecord): void {
+    const { input } = this
+    if (timestamp >= 0 && timestamp < input.oldest) input.oldest = timestamp
+    input.bytes += keyEnd - keyStart + valueEnd - valueStart
   }
 
   /** Spills to disk if need be. False if it still does not fit in `bytes`, and must roll. */

@@ -1,88 +1,103 @@
+// What the runtime offers a sink's writer.
 import {
   type AnyRecord,
-  isLink,
+  isInternal,
   type LogRecord,
-  names,
+  type Outbox,
   type SinkPeer,
   type SinkStage,
   type SinkTask,
+  type TaskSpec,
 } from '@millrace/core'
-import { timeOf } from '../commit/checkpoint.ts'
-import type { TaskContext } from '../context.ts'
-import { serdeBehind, tagIn } from '../input/schema-tags.ts'
+import type { Env, Fitted } from '../base/env.ts'
+import { abortable } from '../base/waiting.ts'
+import { timeOf } from '../checkpoint/format.ts'
+import { sharedPrefix } from '../checkpoint/manifest.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
+import { serdeUpstreamOf, tagIn } from '../repartition/schema-tags.ts'
 
 /** The record that a writer is being asked about. */
 export interface InHand {
   raw: LogRecord | undefined
 }
 
-type Context = Pick<TaskContext, 'app' | 'spec' | 'layout' | 'signal'>
+export interface WriterContext {
+  readonly env: Env
+  readonly spec: TaskSpec
+  readonly checkpoints: CheckpointStore
+  readonly stopping: AbortSignal
+  current(): Fitted
+  hasMore(): boolean
+  /** Commits records outside the task's checkpoint. */
+  send(fill: (outbox: Outbox) => void): Promise<void>
+}
 
-/** What the runtime offers a sink's writer. */
-export function writerTask(context: Context, hand: InHand, state?: unknown): SinkTask {
-  const { app, spec, signal } = context
-  const { host } = app
+export function writerTask(context: WriterContext, hand: InHand, state?: unknown): SinkTask {
+  const { env, spec, checkpoints } = context
   const stage = spec.stage as SinkStage
-  const { entry, window } = stage
-  const place = { topic: spec.topic!, partition: spec.partition }
-  const serdes = { key: serdeBehind(stage.sink, 'key'), value: serdeBehind(stage.sink, 'value') }
+  const {
+    entries: [entry],
+    window,
+  } = stage
+  const { topic, partition } = spec.inputs[0]!
+  const serdes = { key: serdeUpstreamOf(stage.sink, 'key'), value: serdeUpstreamOf(stage.sink, 'value') }
   // A tap is left out, since it may change a value in place.
   const untouched =
-    !isLink(entry) && entry.value.plainJson && stage.nodes.every(({ kind }) => kind === 'filter' || kind === 'keyBy')
+    !isInternal(entry) &&
+    entry.value.plainJson &&
+    stage.nodes.every(({ kind }) => kind === 'filter' || kind === 'keyBy')
+  // What a committer makes visible is the output of the sink before it.
+  const owner = isInternal(entry) && entry.from.node.kind === 'sink' ? entry.from.node.sink.name : stage.name
   return {
-    app: app.plan.name,
+    app: env.plan.name,
     sink: stage.name,
-    ...place,
+    topic,
+    topicId: context.current().topics.get(topic)?.id ?? '',
+    partition,
     window: { partitionDuration: window.partitionDuration, grace: window.grace, timezone: window.timezone },
-    signal,
-    stopping: signal,
-    async share(entry) {
-      const prefix = `shared ${stage.name} `
-      if (entry !== undefined) {
-        const outbox = host.log.outbox()
-        app.checkpoints.write(outbox, prefix + host.token(), { entry }, host.clock.now())
-        await (await host.log.claim(names.transaction(app.plan, `shared/${spec.id}`))).commit({ outboxes: [outbox] })
-      }
-      await app.checkpoints.sync()
-      const keys = app.checkpoints.keys().filter((key) => key.startsWith(prefix))
-      return keys.map((key) => app.checkpoints.read<{ entry: unknown }>(key)!.entry)
-    },
-    clock: host.clock,
-    logger: host.logger,
+    signal: env.signal,
+    stopping: context.stopping,
+    clock: env.clock,
+    logger: env.logger,
     state,
-    token: () => host.token(),
+    token: () => env.token(),
     schemaOf(record: AnyRecord, part = 'value') {
       const serde = record[part] === null ? undefined : serdes[part]
-      if (!serde?.schemaTags || !isLink(entry)) return serde?.schemaOf?.(record[part])
+      if (!serde?.schemaTags || !isInternal(entry)) return serde?.schemaOf?.(record[part])
       const tag = hand.raw && tagIn(hand.raw, part)
       return tag && serde.schemaTags.schemaOf(tag)
     },
-    bucketOf: (record: AnyRecord) => window.bucketOf(window.timeOf(record, host.clock.now())),
+    bucketOf: (record: AnyRecord) => window.bucketOf(window.timeOf(record, env.clock.now())),
     jsonOf: () => (untouched && hand.raw?.value) || undefined,
-    placeOf: () => ({ topic: place.topic, partition: place.partition, offset: hand.raw?.offset ?? -1 }),
+    placeOf: () => ({ topic, partition, offset: hand.raw?.offset ?? -1 }),
+    hasMore: context.hasMore,
     peers: () => peersOf(context),
+    async share(entry) {
+      const prefix = sharedPrefix(stage.name)
+      if (entry !== undefined)
+        await context.send((outbox) => checkpoints.write(outbox, prefix + env.token(), { entry }))
+      await abortable(checkpoints.sync(), env.signal)
+      return checkpoints.keys(prefix).map((key) => structuredClone(checkpoints.read<{ entry: unknown }>(key)!.entry))
+    },
     wrote: ({ name, records, bytes }) =>
-      app.report.emit({ type: 'wrote', task: spec.id, sink: stage.name, name, records, bytes }),
+      env.report.emit({ type: 'wrote', task: spec.id, sink: owner, name, records, bytes }),
   }
 }
 
-async function peersOf({ app, spec, layout }: Context): Promise<SinkPeer[]> {
-  const places = layout.tasks
-    .filter(({ stage }) => stage === spec.stage)
-    .map(({ topic, partition }) => ({ topic: topic!, partition }))
-  await app.checkpoints.sync()
-  const bounds = await app.host.log.bounds(places)
-  return places.map(({ topic, partition }, index) => {
-    const { inputs, sink } = app.checkpoints.read(names.sinkTask(spec.stage.name, topic, partition)) ?? {}
+async function peersOf({ env, spec, checkpoints, current }: WriterContext): Promise<SinkPeer[]> {
+  const peers = current().layout.tasks.filter(({ stage }) => stage.kind === 'sink' && stage.name === spec.stage.name)
+  await checkpoints.sync()
+  const bounds = await env.log.bounds(peers.map(({ inputs }) => inputs[0]!))
+  return peers.map(({ id, inputs: [place] }, index) => {
+    const { inputs, sink } = checkpoints.checkpoint(id) ?? {}
     const { start, stable } = bounds[index]!
-    const caughtUp = (inputs?.[0]?.offset ?? start) >= stable
     return {
-      topic,
-      partition,
+      ...place!,
       state: sink?.state,
       clock: timeOf(sink?.clock),
+      watermark: timeOf(sink?.watermark === undefined ? sink?.clock : sink.watermark),
       pending: sink?.pending !== undefined,
-      caughtUp,
+      caughtUp: (inputs?.[0]?.offset ?? start) >= stable,
     }
   })
 }

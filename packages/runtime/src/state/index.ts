@@ -1,3 +1,2 @@
 export { lmdbStorage } from './lmdb-storage.ts'
 export { memoryStorage } from './memory-storage.ts'
-export type * from './port.ts'

@@ -7,6 +7,8 @@ export interface CopyHeader {
   readonly topicId: string
   /** The next offset to read, by partition. */
   readonly offsets: Readonly<Record<number, number>>
+  /** The leader epoch of each offset, where it is known. */
+  readonly leaderEpochs?: Readonly<Record<number, number | undefined>> | undefined
   /** Every delete written before this time has been applied. */
   readonly currentAt: number
   /** Raised by each task that opens the copy, so that an earlier one can no longer write. */

@@ -1,6 +1,6 @@
 import { MillraceError, reasonOf } from '@millrace/core'
+import type { StateStorage } from '../base/storage.ts'
 import type { Change, CopyHeader, CopyName, LocalCopy } from './local-copy.ts'
-import type { StateStorage } from './port.ts'
 import { SortedList } from './sorted-list.ts'
 import { storageOver } from './storage.ts'
 

@@ -1,7 +1,8 @@
 import { type Clock, hasCode, type Log, MillraceError, type TopicInfo } from '@millrace/core'
 import type { CopyHeader, LocalCopy, OpenCopy } from './local-copy.ts'
 
-const FORMAT = 1
+/** A global table's copy held decoded values in format 1, and is read again from its topic. */
+const FORMATS = { changelog: 1, global: 2 }
 const DEFAULT_DELETE_RETENTION_MS = 86_400_000
 
 export interface Followed {
@@ -10,6 +11,8 @@ export interface Followed {
   readonly topic: TopicInfo
   /** Without one, the copy follows the whole topic. */
   readonly partition?: number
+  /** Whatever is there is replaced. */
+  readonly fresh?: boolean | undefined
 }
 
 /** How long the topic is sure to keep a tombstone. */
@@ -20,15 +23,16 @@ export const deleteRetention = ({ config = {} }: TopicInfo): number =>
 export async function openUsableCopy(open: OpenCopy, followed: Followed): Promise<[LocalCopy, CopyHeader]> {
   const { log, clock, topic, partition } = followed
   const name = { topic: topic.name, partition }
-  for (let fresh = false; ; fresh = true) {
+  const format = partition === undefined ? FORMATS.global : FORMATS.changelog
+  for (let fresh = followed.fresh === true; ; fresh = true) {
     const copy = await open(name, fresh)
     try {
-      const blank = { format: FORMAT, logId: log.id, topicId: topic.id, offsets: {}, currentAt: clock.now(), epoch: 0 }
+      const blank = { format, logId: log.id, topicId: topic.id, offsets: {}, currentAt: clock.now(), epoch: 0 }
       const header = copy.write([], (found = blank) => {
-        if (found.format > FORMAT) throw newerFormat(topic.name, found.format)
+        if (found.format > format) throw newerFormat(topic.name, found.format, format)
         return { ...found, epoch: found.epoch + 1 }
       })!
-      if (fresh || (await canCatchUp(header, followed))) return [copy, header]
+      if (fresh || (header.format === format && (await canCatchUp(header, followed)))) return [copy, header]
     } catch (error) {
       if (fresh || !hasCode(error, 'MR_STATE_DAMAGED')) {
         await copy.close()
@@ -41,19 +45,24 @@ export async function openUsableCopy(open: OpenCopy, followed: Followed): Promis
 
 async function canCatchUp(header: CopyHeader, { log, clock, topic }: Followed): Promise<boolean> {
   if (header.logId !== log.id || header.topicId !== topic.id) return false
-  const read = Object.entries(header.offsets).map(([partition, offset]) => ({ partition: Number(partition), offset }))
+  const read = Object.entries(header.offsets).map(([key, offset]) => {
+    const partition = Number(key)
+    return { topic: topic.name, partition, offset, epoch: header.leaderEpochs?.[partition] }
+  })
+  if (read.length === 0) return true
   if (read.some(({ partition }) => partition >= topic.partitions)) return false
   const mayHaveMissedDeletes = clock.now() - header.currentAt > deleteRetention(topic)
-  const bounds = await log.bounds(read.map(({ partition }) => ({ topic: topic.name, partition })))
+  const [bounds, diverging] = await Promise.all([log.bounds(read), log.diverges(read)])
+  if (diverging.some((offset) => offset !== undefined)) return false
   return bounds.every(({ start, end }, index) => {
     const { offset } = read[index]!
     return offset === end || (offset >= start && offset < end && !mayHaveMissedDeletes)
   })
 }
 
-const newerFormat = (topic: string, format: number) =>
+const newerFormat = (topic: string, format: number, known: number) =>
   new MillraceError(
     'MR_FORMAT_VERSION',
-    `The local copy of "${topic}" has format ${format}, and this version of millrace reads format ${FORMAT}. ` +
+    `The local copy of "${topic}" has format ${format}, and this version of millrace reads format ${known}. ` +
       'Upgrade millrace, or delete the state folder to have it rebuilt.',
   )

@@ -12,10 +12,10 @@ import {
   type TimerOptions,
   type Timers,
 } from '@millrace/core'
+import type { OperatorState, RestoreOptions } from '../base/storage.ts'
 import { Cache, type Entry } from './cache.ts'
 import { type ChangelogCopy, entryPrefix } from './changelog-copy.ts'
 import { keyPayload } from './key-bytes.ts'
-import type { OperatorState, RestoreOptions } from './port.ts'
 import { TimerSet, timerKey } from './timer-set.ts'
 import { WriteBehind } from './write-behind.ts'
 
@@ -114,7 +114,7 @@ export class CachedState implements OperatorState {
     })
     return (written) => {
       const end = written.find((position) => position.topic === changelog.name && position.partition === partition)
-      this.behind.add(sealed, end?.offset, now)
+      this.behind.add(sealed, end, now)
     }
   }
 

@@ -1,14 +1,15 @@
-import { partitionsIn } from '@millrace/core'
+import { LAST_KEY, partitionsIn } from '@millrace/core'
+import type { GlobalCopy, StateStorage } from '../base/storage.ts'
 import { ChangelogCopy } from './changelog-copy.ts'
 import type { OpenCopy } from './local-copy.ts'
 import { type Followed, openUsableCopy } from './open-copy.ts'
 import { CachedState } from './operator-state.ts'
-import type { GlobalCopy, StateStorage } from './port.ts'
 
 /** State storage over any kind of local copy. */
 export const storageOver = (open: OpenCopy, held: StateStorage['held']): StateStorage => ({
   restore: async (options) => new CachedState(await ChangelogCopy.restore(open, options), options),
-  global: ({ log, clock, topic }) => openGlobal(open, { log, clock, topic }),
+  standby: (options) => ChangelogCopy.open(open, options),
+  global: (options) => openGlobal(open, options),
   held,
 })
 
@@ -18,14 +19,26 @@ async function openGlobal(open: OpenCopy, followed: Followed): Promise<GlobalCop
   const bounds = await log.bounds(places)
   const [copy, header] = await openUsableCopy(open, followed)
   const positions = { ...header.offsets }
+  const leaderEpochs = { ...header.leaderEpochs }
   let closing: Promise<void> | undefined
   return {
     position: (partition) => positions[partition],
+    epoch: (partition) => leaderEpochs[partition],
+    entries(from, limit) {
+      const entries: [string, Buffer][] = []
+      copy.scan(
+        from,
+        LAST_KEY,
+        false,
+        (key, bytes) => entries.push([key, Buffer.from(bytes.subarray(0, bytes.length))]) < limit,
+      )
+      return entries
+    },
     get(key) {
       const bytes = copy.get(key)
       return bytes && Buffer.from(bytes.subarray(0, bytes.length))
     },
-    apply(changes, partition, next) {
+    apply(changes, partition, next, epoch) {
       if (closing) return
       copy.write(changes, (found = header) => {
         const stored = found.offsets[partition] ?? -1
@@ -34,9 +47,11 @@ async function openGlobal(open: OpenCopy, followed: Followed): Promise<GlobalCop
         if (next <= stored) return undefined
         const offsets = { ...found.offsets, [partition]: next }
         const caughtUp = bounds.every(({ start, stable }, index) => (offsets[index] ?? start) >= stable)
-        return { ...found, offsets, currentAt: caughtUp ? clock.now() : found.currentAt }
+        const epochs = { ...found.leaderEpochs, [partition]: epoch }
+        return { ...found, offsets, leaderEpochs: epochs, currentAt: caughtUp ? clock.now() : found.currentAt }
       })
       positions[partition] = next
+      leaderEpochs[partition] = epoch
     },
     close: () => (closing ??= copy.close()),
   }

@@ -1,4 +1,4 @@
-import type { Payload } from '@millrace/core'
+import type { Payload, Position } from '@millrace/core'
 import type { Cache, Entry } from './cache.ts'
 import type { ChangelogCopy } from './changelog-copy.ts'
 import type { Change } from './local-copy.ts'
@@ -24,12 +24,12 @@ export class WriteBehind {
   private readonly waiting = new Map<Cache, Entry[]>()
   private count = 0
   private commits = 0
-  private last: { readonly offset: number | undefined; readonly at: number } | undefined
+  private last: { readonly end: Position | undefined; readonly at: number } | undefined
 
   constructor(private readonly local: ChangelogCopy) {}
 
-  /** `offset` is the changelog's end after this commit, which was sealed at the time `at`. */
-  add(parts: readonly Sealed[], offset: number | undefined, at: number): void {
+  /** `end` is the changelog's end after this commit, which was sealed at the time `at`. */
+  add(parts: readonly Sealed[], end: Position | undefined, at: number): void {
     let size = 0
     for (const { cache, entries, values } of parts) {
       const waiting = this.waiting.get(cache) ?? []
@@ -47,7 +47,7 @@ export class WriteBehind {
         size++
       }
     }
-    if (size > 0) this.last = { offset: offset ?? this.last?.offset, at }
+    if (size > 0) this.last = { end: end ?? this.last?.end, at }
     if (size < BUSY_COMMIT || ++this.commits >= MOST_COMMITS || this.count >= MOST_ENTRIES) this.flush()
   }
 
@@ -59,7 +59,7 @@ export class WriteBehind {
         if (unwritten !== null || copied) changes.push([prefix + key, unwritten as Payload | null])
       }
     }
-    this.local.apply(changes, this.last.offset, this.last.at)
+    this.local.apply(changes, this.last.end, this.last.at)
     for (const [cache, entries] of this.waiting) {
       for (const entry of entries) {
         entry.copied = entry.unwritten !== null

@@ -1,78 +1,193 @@
-import type { Position } from '@millrace/core'
-import type { TaskContext } from '../context.ts'
-import type { TaskStatus } from '../status.ts'
-import { type Deferred, deferred, ignore } from '../waiting.ts'
+import { isRetryable } from '@millrace/core'
+import type { TaskStatus } from '../base/status.ts'
+import { abortable, type Deferred, deferred, ignore, Wakeup } from '../base/waiting.ts'
+import type { Command, TaskBody, TaskContext, TaskLoop } from './body.ts'
+import { ProcessingBody } from './processing-body.ts'
+import type { Commit, Session, Written } from './protocol.ts'
+import { SinkBody } from './sink-body.ts'
 
-/** Asks a task to work through its input up to `ends`, and to commit. */
-export interface Drain {
-  readonly ends: readonly Position[]
-  /** Sources must catch up with all that they held at this tick. */
-  readonly asked: number
-  /** Wait for quiet inputs to be idle, so that event time is as far on as it will get. */
-  readonly settle: boolean
-  /** Roll an open window. */
-  readonly roll: boolean
-  readonly closeWindows: boolean
-  /** Move the sources' clocks on to this time. For the test driver. */
-  readonly eventTime?: number | undefined
+/** Commands that are carried out in turn, and then committed. */
+interface Request {
+  readonly commands: Command[]
+  poll: ReturnType<TaskBody['begin']> | undefined
+  readonly done: Deferred
 }
 
-/** One owner's work on one task, from takeover to stop or failure. */
-export interface Task {
+/** One owner's work on one task, from its failover to a stop or a failure. It is the only loop that runs a task. */
+export class Task implements TaskLoop {
+  readonly body: TaskBody
+  /** Resolves once its state can be read. */
+  readonly restored = deferred()
+  private readonly wakeup = new Wakeup()
+  private phase: 'starting' | 'restoring' | 'running' = 'starting'
+  private session: Session | undefined
+  private requests: Request[] = []
+  /** From `winding`, it takes no more steps and waits for its last commit. */
+  private ending: 'no' | 'winding' | 'stopped' = 'no'
+  /** From the call of `step` to its end, nothing may be sealed. */
+  private stepping = false
+  /** `asked` means that a transaction began while it was in a step, so that it seals as soon as that ends. */
+  private commitState: 'none' | 'enlisted' | 'asked' | 'sent' = 'none'
+
+  /** `fail` drops the task: it aborts the signal of the context with the error. */
+  constructor(
+    private readonly context: TaskContext,
+    private readonly fail: (error: unknown) => void,
+  ) {
+    this.body = context.spec.stage.kind === 'sink' ? new SinkBody(context, this) : new ProcessingBody(context, this)
+    context.env.signal.addEventListener('abort', this.wake)
+  }
+
+  readonly wake = this.wakeup.wake
+
   /** Resolves after `stop`, once all is committed. */
-  run(): Promise<void>
-  stop(): void
-  /** Never settles if the task fails first. */
-  drain(request: Drain): Promise<void>
-  /** Something outside changed, such as a pause. */
-  wake(): void
-  /** After a failure: whether it may only be that the task has another owner now. */
-  isInDoubt(): Promise<boolean>
-  /** Releases what it holds. Its signal has aborted. */
-  close(): Promise<void>
-  status(): Omit<TaskStatus, 'id' | 'stage' | 'partition'>
-  memory(): number
-  /** A committed entry, once state has been restored. */
-  read?(operator: string, store: string, key: string): Promise<unknown>
-}
+  async run(): Promise<void> {
+    const { env, ownership, checkpoints, spec, deployment } = this.context
+    const { clock, signal } = env
+    const { body } = this
 
-export interface Draining extends Deferred {
-  readonly request: Drain
-}
-
-export const draining = (request: Drain): Draining => ({ ...deferred(), request })
-
-export const endOf = ({ ends }: Drain, { topic, partition }: Omit<Position, 'offset'>): number =>
-  ends.find((end) => end.topic === topic && end.partition === partition)?.offset ?? 0
-
-const TRIM_INTERVAL = 10_000
-
-/** Deletes what has been committed from a task's internal topics, now and then. */
-export class Trimmer {
-  private wanted: readonly Position[] = []
-  private cancel: (() => void) | undefined
-
-  constructor(private readonly context: TaskContext) {
-    context.signal.addEventListener('abort', () => this.cancel?.())
-  }
-
-  committed(positions: readonly Position[]): void {
-    this.wanted = positions.filter(({ topic }) => this.context.layout.links.some((link) => link.topic === topic))
-    if (this.wanted.length === 0 || this.context.signal.aborted) return
-    this.cancel ??= this.context.app.host.clock.timer(TRIM_INTERVAL, () => this.trim().catch(ignore))
-  }
-
-  /** A failure only costs disk, so it is a warning. */
-  async trim(): Promise<void> {
-    const { app } = this.context
-    const positions = this.wanted
-    this.cancel?.()
-    this.cancel = undefined
-    this.wanted = []
-    if (positions.length === 0) return
-    await app.host.log.trim(positions).catch((error) => {
-      if (!error?.retryable && !app.signal.aborted)
-        app.report.warn('MR_TRIM', `Internal topics cannot be trimmed: ${error?.message}`, 'trim')
+    const session = await ownership.take(spec.id, spec.stage.kind, deployment.manifest, signal)
+    this.session = session
+    const ended = () => this.fail(session.signal.reason)
+    session.signal.addEventListener('abort', ended)
+    signal.addEventListener('abort', () => {
+      session.signal.removeEventListener('abort', ended)
+      session.awaitedBy(this, false)
     })
+    session.signal.throwIfAborted()
+    await body.open(checkpoints.checkpoint(spec.id)!)
+    await this.context.checked()
+    this.phase = 'restoring'
+    await body.restore()
+    this.context.restored()
+    this.restored.resolve()
+    this.phase = 'running'
+
+    while (!this.hasStopped) {
+      signal.throwIfAborted()
+      const blocked = this.ending !== 'no' || (this.commitState === 'sent' && body.unsealed() === 'full')
+      this.stepping = true
+      const worked = !blocked && (await body.step())
+      const advanced = this.requests.length > 0 && (await this.obey())
+      this.stepping = false
+      signal.throwIfAborted()
+      this.commitIfDue(session)
+      if (worked || advanced) await clock.yield()
+      else if (!this.hasStopped) await this.wakeup.until(clock, blocked ? Infinity : body.due())
+    }
+  }
+
+  /** Resolves once the commands have been carried out and committed. It never settles if the task fails first. */
+  request(commands: readonly Command[]): Promise<void> {
+    const done = deferred()
+    this.requests.push({ commands: [...commands], poll: undefined, done })
+    // A sink may be waiting for its commit in the midst of a step.
+    if (this.stepping && this.context.spec.stage.kind === 'sink') this.session?.hurry()
+    this.wake()
+    return done.promise
+  }
+
+  stop(): void {
+    const stopped = () => {
+      this.ending = 'stopped'
+      this.wake()
+    }
+    this.request([{ kind: 'stop' }]).then(stopped, ignore)
+  }
+
+  commit(commit: Omit<Commit, 'task'>, urgent: boolean): Promise<Written> {
+    const { signal } = this.context.env
+    // A dropped task sends nothing, since its successor may already have read the checkpoint.
+    signal.throwIfAborted()
+    const sent = this.session!.send({ ...commit, task: this.context.spec.id })
+    if (urgent || this.requests.length > 0) this.session!.hurry()
+    return abortable(sent, signal)
+  }
+
+  /**
+   * After a failure: whether the task may have passed to another owner. An owner that was frozen wakes to all kinds of
+   * errors, such as input that its successor has trimmed, and none of them is a reason to stop the process.
+   */
+  async isInDoubt(): Promise<boolean> {
+    const { session } = this
+    if (!session) return false
+    const { env, checkpoints, spec } = this.context
+    const probe = env.log.outbox()
+    checkpoints.write(probe, 'probe', null)
+    const sent = session.send({ task: spec.id, outboxes: [probe] })
+    session.hurry()
+    return sent.then(() => false, isRetryable)
+  }
+
+  status(): Omit<TaskStatus, 'id' | 'stage' | 'partition'> {
+    const isPaused = this.phase === 'running' && this.context.paused()
+    return { phase: isPaused ? 'paused' : this.phase, ...this.body.status() }
+  }
+
+  /** Called after its signal has aborted. What it has sent may still be reading from its body. */
+  async close(): Promise<void> {
+    await this.session?.settled(this.context.spec.id).catch(ignore)
+    await this.body.close()
+  }
+
+  private get hasStopped(): boolean {
+    return this.ending === 'stopped'
+  }
+
+  /** Says whether a command was carried out, which may have left work for the next step. */
+  private async obey(): Promise<boolean> {
+    let advanced = false
+    for (const request of [...this.requests]) {
+      const [command] = request.commands
+      if (!command || this.ending !== 'no') continue
+      request.poll ??= this.body.begin(command)
+      const outcome = await request.poll()
+      if (outcome instanceof Error) {
+        this.requests = this.requests.filter((each) => each !== request)
+        request.done.reject(outcome)
+      } else if (outcome) {
+        if (request.commands.shift()!.kind === 'stop') this.ending = 'winding'
+        request.poll = undefined
+        advanced = true
+      }
+    }
+    return advanced
+  }
+
+  private commitIfDue(session: Session): void {
+    session.awaitedBy(this, this.requests.length > 0 && this.body.awaitsOthers)
+    const answered = this.requests.filter(({ commands }) => commands.length === 0)
+    const unsealed = this.body.unsealed()
+    if (this.commitState === 'sent') {
+      if (answered.length > 0 || unsealed === 'full') session.hurry()
+      return
+    }
+    if (answered.length > 0) this.requests = this.requests.filter((request) => !answered.includes(request))
+    if (unsealed === 'nothing') for (const { done } of answered) done.resolve()
+    else if (answered.length > 0 || unsealed === 'full' || this.commitState === 'asked') {
+      this.seal(answered, answered.length > 0 || unsealed === 'full')
+    } else if (this.commitState === 'none') {
+      this.commitState = 'enlisted'
+      session.enlist(this.offer)
+    }
+  }
+
+  private readonly offer = (): void => {
+    if (this.commitState !== 'enlisted' || this.context.env.signal.aborted) return
+    if (this.stepping) this.commitState = 'asked'
+    else this.seal([], false)
+  }
+
+  /** The next steps run while the commit is under way. */
+  private seal(answered: readonly Request[], urgent: boolean): void {
+    const committed = async () => {
+      const { apply, ...commit } = this.body.seal()
+      this.commitState = 'sent'
+      apply(await this.commit(commit, urgent))
+      this.commitState = 'none'
+      for (const { done } of answered) done.resolve()
+      if (this.requests.length > 0 || this.body.unsealed() !== 'nothing') this.wake()
+    }
+    committed().catch(this.fail)
   }
 }

@@ -1,0 +1,87 @@
+// The joins that look each record of a stream up in a table. They store nothing of their own.
+import { keyId } from '../codec/index.ts'
+import { type Combine, JOIN_CALLS } from '../operators/join-type.ts'
+import type { Callback, PlanNode, StateSpec } from '../plan/nodes.ts'
+import type { ProcessorContext } from '../ports/processor.ts'
+import type { Row, TableView } from '../ports/table.ts'
+import type { AnyRecord } from '../record.ts'
+import { loaderOf, readValue } from './rows.ts'
+
+interface LookupJoin {
+  readonly type: 'inner' | 'left'
+  readonly combine: Combine
+  readonly view: TableView
+}
+
+const LOOKUP = { kind: 'state', storesNothing: true, timeless: true } as const
+
+function enricher(
+  context: ProcessorContext,
+  { type, combine, view }: LookupJoin,
+  keyFor: (record: AnyRecord) => unknown,
+  rowOf: (key: unknown) => Row | undefined,
+) {
+  return (record: AnyRecord) => {
+    const { key, value, timestamp, headers, window } = record
+    if (value === null) return context.count('tombstones')
+    const wanted = keyFor(record) ?? null
+    const row = wanted === null ? undefined : rowOf(wanted)
+    let found: unknown
+    try {
+      found = readValue(view, row, wanted)
+    } catch (error) {
+      return context.reject(error as Error)
+    }
+    if (found === null) {
+      context.count('unmatched')
+      if (type === 'inner') return
+    }
+    context.emit({ key, value: combine(value, found), timestamp, headers, window })
+  }
+}
+
+/** Joins each record of input 0 with the row that the table on input 1 has for its key at that moment. */
+export const streamTableJoin = (name: string, join: LookupJoin): StateSpec => ({
+  ...LOOKUP,
+  name,
+  label: `${JOIN_CALLS[join.type]} with a table`,
+  layout: 'stream-table join',
+  keyed: true,
+  takesNullKeys: join.type === 'left',
+  lookupInput: 1,
+  tableInputs: { 1: 'table' },
+  create(context) {
+    const rowOf = (key: unknown) => context.row(1, keyId(key))
+    const enrich = enricher(context, join, ({ key }) => key, rowOf)
+    const load = loaderOf(join.view)
+    return {
+      prepare:
+        load &&
+        ((records, inputs) => load(records.map(({ key, value }, at) => (inputs[at] === 1 ? value : rowOf(key))))),
+      process: (record, input) => input === 0 && enrich(record),
+    }
+  },
+})
+
+/** Joins each record with a global table's row for `foreignKey`. Every process has all rows, so nothing moves. */
+export const globalTableJoin = (
+  name: string,
+  join: LookupJoin,
+  table: { readonly node: PlanNode; readonly topic: string },
+  foreignKey: Callback,
+): StateSpec => ({
+  ...LOOKUP,
+  name,
+  label: `${JOIN_CALLS[join.type]} with the global table ${table.topic}`,
+  layout: 'global table join',
+  keyed: false,
+  globals: [table.node],
+  create: (context) => ({
+    process: enricher(
+      context,
+      join,
+      (record) => foreignKey(record.value, record),
+      (key) => context.global(table.topic, keyId(key)),
+    ),
+  }),
+})

@@ -1,0 +1,139 @@
+import { type AnyRecord, type Edge, formatOrigin, MillraceError, reasonOf } from '@millrace/core'
+import { Subject } from 'rxjs'
+import type { Host } from './host.ts'
+import type { Observer, PipelineEvent } from './status.ts'
+
+type Unstamped<E> = E extends unknown ? Omit<E, 'at'> : never
+export type Happening = Unstamped<PipelineEvent>
+
+/** What a task has done since its last commit. It counts only once that has been committed. */
+export class Tally {
+  read = 0
+  written = 0
+  readonly counters = new Map<string, number>()
+  readonly happenings: Happening[] = []
+  readonly observed: [observers: ReadonlySet<Observer>, records: readonly AnyRecord[]][] = []
+
+  count(counter: string, by = 1): void {
+    this.counters.set(counter, (this.counters.get(counter) ?? 0) + by)
+  }
+}
+
+export const describeError = (error: unknown): { code: string; message: string } =>
+  error instanceof MillraceError
+    ? { code: error.code, message: error.message }
+    : { code: 'MR_FAILED', message: reasonOf(error) }
+
+/** Tells the log, `events$`, observers and the status what one process does. */
+export class Report {
+  readonly events = new Subject<PipelineEvent>()
+  private readonly totals = new Map<string, Tally>()
+  private readonly warned = new Set<string>()
+  private readonly observers: Set<Observer>[][] = []
+
+  constructor(
+    private readonly host: Host,
+    readonly reword: (message: string) => string = (message) => message,
+  ) {}
+
+  emit(told: Happening): void {
+    const happening = 'message' in told ? { ...told, message: this.reword(told.message) } : told
+    this.log(happening)
+    this.events.next({ ...happening, at: this.host.clock.now() })
+  }
+
+  /** An error in the words that this app's user knows. */
+  reworded(error: unknown): unknown {
+    if (!(error instanceof MillraceError) || this.reword(error.reason) === error.reason) return error
+    return new MillraceError(error.code, this.reword(error.reason), error)
+  }
+
+  /** Tells of each pause after a retriable error of `task`. */
+  retrying(task: string): (error: unknown, delayMs: number) => void {
+    return (error, delayMs) => this.emit({ type: 'retrying', task, ...describeError(error), delayMs })
+  }
+
+  /** Each `subject` is warned of once. */
+  warn(code: string, message: string, subject = message): void {
+    if (this.warned.has(subject)) return
+    this.warned.add(subject)
+    this.emit({ type: 'warning', code, message })
+  }
+
+  committed(task: string, stage: string, tally: Tally, ms: number): void {
+    const total = this.totalOf(stage)
+    total.read += tally.read
+    total.written += tally.written
+    for (const [counter, count] of tally.counters) total.count(counter, count)
+    const late = tally.counters.get('late')
+    if (late) {
+      const message = `${late} late record(s) in the stage "${stage}" came after their window had closed; its "late" counter holds them all. A longer grace lets such records count, and a \`late\` sink keeps them.`
+      this.warn('MR_LATE', message, `late ${stage}`)
+    }
+    for (const happening of tally.happenings) this.emit(happening)
+    for (const [observers, records] of tally.observed) for (const observer of [...observers]) observer(records)
+    this.emit({ type: 'committed', task, stage, read: tally.read, written: tally.written, ms })
+  }
+
+  totalOf(stage: string): Tally {
+    const total = this.totals.get(stage) ?? new Tally()
+    this.totals.set(stage, total)
+    return total
+  }
+
+  /** The live set of those who watch an edge. */
+  observersOf({ node, port }: Edge): Set<Observer> {
+    this.observers[node.id] ??= []
+    const ports = this.observers[node.id]!
+    ports[port] ??= new Set()
+    return ports[port]
+  }
+
+  private log(happening: Happening): void {
+    const { logger } = this.host
+    switch (happening.type) {
+      case 'warning':
+        logger.warn({ code: happening.code }, happening.message)
+        break
+      case 'rejected': {
+        const { origin, summary } = happening
+        const verb = happening.action === 'skip' ? 'Skipped' : 'Dead-lettered'
+        logger.warn(
+          { code: happening.code, task: happening.task },
+          `${verb} ${formatOrigin(origin)}${summary ? `: ${this.reword(summary)}` : '.'}`,
+        )
+        break
+      }
+      case 'retrying': {
+        const { code, task, message, delayMs } = happening
+        logger.warn({ code, task }, `Trying again in ${delayMs} ms: ${message}`)
+        break
+      }
+      case 'failed':
+        logger.error({ code: happening.code }, happening.message)
+        break
+      case 'superseded':
+        logger.info({}, 'Another version of the app has taken over. This process is idle, and can be stopped.')
+        break
+      case 'backfilling':
+        logger.info(
+          { task: happening.task },
+          `Backfilling ${happening.targets.join(', ')}: ${happening.done} of ${happening.total}.`,
+        )
+        break
+      case 'assigned':
+        logger.info({}, `This process has ${happening.tasks.length} task(s).`)
+        break
+      case 'wrote': {
+        const { sink, records, bytes, name } = happening
+        logger.debug({ sink, records, bytes }, `Wrote ${name}`)
+        break
+      }
+      case 'rolled': {
+        const { sink, records, trigger, task } = happening
+        logger.debug({ task, trigger }, `${sink} rolled ${records} record(s) on ${trigger}.`)
+        break
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// Works with a sink's writer outside any task, for a deployment or a reset. Every task is fenced.
+import {
+  type ExternalSink,
+  isRetryable,
+  MillraceError,
+  type SinkStage,
+  type SinkTask,
+  type SinkWriter,
+  type TaskSpec,
+} from '@millrace/core'
+import type { Env, Fitted } from '../base/env.ts'
+import type { Checkpoint } from '../checkpoint/format.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
+import { publish, storedPosition } from '../sink/deliveries.ts'
+import { writerTask } from '../sink/writer-task.ts'
+import type { Rerouted } from './carry-over.ts'
+
+export interface Offline {
+  readonly env: Env
+  readonly checkpoints: CheckpointStore
+  readonly fitted: Fitted
+}
+
+export const externalOf = ({ stage }: Pick<TaskSpec, 'stage'>): ExternalSink | undefined =>
+  stage.kind === 'sink' && stage.sink.sink.kind !== 'topic' ? stage.sink.sink : undefined
+
+async function withWriter<W extends SinkWriter, T>(
+  { env, checkpoints, fitted }: Offline,
+  spec: TaskSpec,
+  open: (task: SinkTask) => W | Promise<W>,
+  use: (writer: W) => Promise<T>,
+): Promise<T> {
+  const send = () => Promise.reject(new Error('A sink shares nothing while it is not running.'))
+  const context = { env, spec, checkpoints, stopping: env.signal, current: () => fitted, send, hasMore: () => false }
+  const writer = await open(
+    writerTask(context, { raw: undefined }, structuredClone(checkpoints.checkpoint(spec.id)?.sink?.state)),
+  )
+  try {
+    return await use(writer)
+  } finally {
+    await writer.close?.()
+  }
+}
+
+/** Makes a task's pending window visible, if it has one. Gives why that can no longer be done, if so. */
+export async function finishPending(
+  offline: Offline,
+  spec: TaskSpec,
+): Promise<{ readonly error: unknown } | undefined> {
+  const sink = externalOf(spec)
+  const pending = offline.checkpoints.checkpoint(spec.id)?.sink?.pending
+  if (!pending || sink?.kind !== 'two-phase') return undefined
+  try {
+    const [lost] = await withWriter(offline, spec, sink.writer, (writer) =>
+      publish(writer, pending, offline.env.signal),
+    )
+    return lost && { error: lost[1] }
+  } catch (error) {
+    if (isRetryable(error)) throw error
+    return { error }
+  }
+}
+
+/** The checkpoint of a task that counts: the one in its target, if that stores it. */
+export async function lastCheckpoint(offline: Offline, spec: TaskSpec): Promise<Checkpoint | undefined> {
+  const sink = externalOf(spec)
+  const logged = offline.checkpoints.checkpoint(spec.id)
+  if (sink?.kind !== 'owning-offsets') return logged
+  const stored = await withWriter(offline, spec, sink.writer, (writer) => storedPosition(sink.name, writer))
+  return stored?.log === offline.env.log.id ? stored : undefined
+}
+
+/** Finishes the tasks of a sink that read its source for itself, and finds how far they came. */
+export async function reroute(offline: Offline, sink: string): Promise<Rerouted> {
+  const { checkpoints, fitted } = offline
+  const stage = fitted.layout.stages.find((each): each is SinkStage => each.kind === 'sink' && each.name === sink)
+  const found: Checkpoint[] = []
+  for (const [id, logged] of checkpoints.tasks().filter(([key]) => key.startsWith(`sink/${sink}/`))) {
+    const [topic, partition] = id.split('/').slice(2) as [string, string]
+    const spec = stage && { id, stage, partition: Number(partition), inputs: [{ topic, partition: Number(partition) }] }
+    if (spec && (await finishPending(offline, spec))) {
+      const reason = `the sink "${sink}" has committed output that cannot be made visible. Start the previous version, which writes it again, and stop it.`
+      throw new MillraceError('MR_TOPOLOGY_CHANGED', reason)
+    }
+    found.push((spec && (await lastCheckpoint(offline, spec))) ?? logged)
+  }
+  return { sink, checkpoints: found }
+}

@@ -1,0 +1,35 @@
+// The topics and sinks that a plan names.
+import { descendants, MillraceError, type NodeOf, type OnError, type Plan, suggest } from '@millrace/core'
+
+export const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
+
+export const topicSinks = (plan: Plan) =>
+  plan.nodes.flatMap((node) => (node.kind === 'sink' && node.sink.kind === 'topic' ? [{ node, sink: node.sink }] : []))
+
+export function deadLetterTopics(plan: Plan): string[] {
+  const policies = plan.nodes.map((node): OnError | undefined => {
+    if (node.kind === 'sink') return node.sink.onError
+    if (node.kind === 'source') return node.source.onError
+    return node.kind === 'topics' || node.kind === 'mapAsync' ? node.onError : undefined
+  })
+  return [...new Set(policies.flatMap((policy) => (typeof policy === 'object' ? [policy.topic] : [])))]
+}
+
+/** The named topics whose records reach keyed state. With `sameKeys`, only those that reach it under their own keys. */
+export function keyedInputs(plan: Plan, sameKeys: boolean): string[] {
+  const reaches = (source: NodeOf<'topics'>) =>
+    descendants(plan, source, (node) => !sameKeys || node.kind !== 'keyBy').some(
+      (node) => node.kind === 'state' && node.keyed,
+    )
+  return [
+    ...new Set(
+      sourceNodes(plan).flatMap((node) => (node.topics instanceof RegExp || !reaches(node) ? [] : node.topics)),
+    ),
+  ].sort()
+}
+
+export function checkSinkName(known: readonly string[], sink: string): void {
+  if (known.includes(sink)) return
+  const help = suggest(sink, known) || ` There is ${known.map((name) => `"${name}"`).join(', ') || 'none'}.`
+  throw new MillraceError('MR_NO_SUCH_SINK', `there is no such sink as "${sink}".${help}`)
+}

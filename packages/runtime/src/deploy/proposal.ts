@@ -1,0 +1,118 @@
+// Works out the manifest that a plan calls for, given the last one.
+import { createHash } from 'node:crypto'
+import { ASSUMED_TOPICS, isInternal, type Layout, type Log, labelOf, layOut, type Plan } from '@millrace/core'
+import type { Growth, Manifest, SinkEntry } from '../checkpoint/manifest.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
+import { isPast } from '../input/growth-limits.ts'
+import { findCuts } from './partitioning.ts'
+import { topicSinks } from './plan-topics.ts'
+import type { Survey } from './survey.ts'
+
+/** What a manifest says of a layout. While it stays the same, the manifest does. */
+export type Shape = Pick<Manifest, 'program' | 'stages' | 'states' | 'internalTopics' | 'sinks' | 'inputs'>
+
+const sorted = <T>(items: readonly T[]): T[] =>
+  items.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1))
+
+function partsOf(layout: Layout, storageOf: (operator: string) => string) {
+  const { plan, internalTopics, stages } = layout
+  const sinks = plan.nodes
+    .filter((node) => node.kind === 'sink')
+    .map((node): SinkEntry => {
+      const stage = stages.find((each) => each.kind === 'sink' && each.sink === node)
+      const { sink } = node
+      const target = sink.kind === 'topic' ? `topic ${sink.topic}` : (sink.description ?? null)
+      return { name: sink.name, target, route: !stage ? 'stage' : stage.entries.some(isInternal) ? 'feed' : 'direct' }
+    })
+  const states = plan.nodes
+    .filter((node) => node.kind === 'state')
+    .map((node) => {
+      const place = node.keyed ? layout.placementOf(node) : undefined
+      const placement = place && {
+        partitions: place.partitions,
+        partitioner: place.partitioner,
+        keysOf: place.keysOf?.topic,
+      }
+      return {
+        name: node.name,
+        layout: node.layout,
+        storage: storageOf(node.name),
+        changelog: layout.changelogOf(node),
+        placement,
+      }
+    })
+  const named = new Set(['topics', 'source', 'state'])
+  const contents = stages.flatMap(({ kind, nodes }) =>
+    kind === 'processing' ? [sorted(nodes.filter((node) => named.has(node.kind)).map(labelOf)).join(' ')] : [],
+  )
+  return {
+    stages: sorted(contents),
+    states: sorted(states),
+    internalTopics: sorted(internalTopics.map(({ topic, to }) => ({ topic, owner: labelOf(to) }))),
+    sinks: sorted(sinks),
+  }
+}
+
+/** A sink's target is left out: it may name a host, and that is free to change. */
+const textOf = ({ stages, states, internalTopics, sinks }: Omit<Shape, 'program' | 'inputs'>) =>
+  JSON.stringify([stages, states, internalTopics, sinks.map(({ name, route }) => [name, route])])
+
+/** The fingerprint of a topology: its state, sinks and sources and how they hang together, whatever the topics are like. */
+export const programOf = (plan: Plan): string =>
+  createHash('sha256')
+    .update(textOf(partsOf(layOut(plan, ASSUMED_TOPICS), ASSUMED_TOPICS.storageOf)))
+    .digest('hex')
+    .slice(0, 16)
+
+export const shapeOf = ({ layout, storageOf, inputs }: Survey): Shape => ({
+  program: programOf(layout.plan),
+  ...partsOf(layout, storageOf),
+  inputs,
+})
+
+export const isSameShape = (a: Shape, b: Shape): boolean =>
+  a.program === b.program && textOf(a) === textOf(b) && JSON.stringify(a.inputs) === JSON.stringify(b.inputs)
+
+/** The growth that has yet to be worked off, and any that has happened since the last manifest. Every task is fenced. */
+export async function growthOf(
+  log: Log,
+  checkpoints: CheckpointStore,
+  previous: Manifest,
+  { layout, inputs }: Survey,
+): Promise<Growth[]> {
+  const growth = previous.growth.filter((each) => !isPast(each, layout.tasks, checkpoints))
+  const read = checkpoints.tasks().flatMap(([id, checkpoint]) => (id.startsWith('sink/') ? [] : checkpoint.inputs))
+  for (const input of inputs) {
+    const before = previous.inputs.find(({ name }) => name === input.name)?.partitions ?? Infinity
+    if (before >= input.partitions) continue
+    const readTo = (partition: number) =>
+      read.find((each) => each.topic === input.name && each.partition === partition)?.offset ?? 0
+    growth.push({ topic: input.name, cuts: await findCuts(log, input, before, readTo) })
+  }
+  return growth
+}
+
+export interface Changes extends Pick<Manifest, 'id' | 'growth' | 'obsolete'> {
+  /** The sinks whose positions go. */
+  readonly discarded: readonly string[]
+}
+
+export function manifestOf(
+  found: Survey,
+  previous: Partial<Manifest> | undefined,
+  { discarded, ...changes }: Changes,
+): Manifest {
+  const { layout, topics } = found
+  const shape = shapeOf(found)
+  const readers = layout.stages.flatMap(({ kind, name, entries }) =>
+    entries.flatMap((entry) =>
+      isInternal(entry) ? [] : [{ reader: kind === 'sink' ? name : labelOf(entry), topics: layout.topicsOf(entry) }],
+    ),
+  )
+  const firstSeen = readers.map((seen) => previous?.firstSeen?.find(({ reader }) => reader === seen.reader) ?? seen)
+  const retired = [...(previous?.sinks ?? []), ...(previous?.retired ?? [])].filter(
+    ({ name }) => !discarded.includes(name) && !shape.sinks.some((sink) => sink.name === name),
+  )
+  const missing = topicSinks(layout.plan).flatMap(({ sink }) => (topics.has(sink.topic) ? [] : [sink.topic]))
+  return { ...changes, ...shape, firstSeen, retired, created: [...new Set([...(previous?.created ?? []), ...missing])] }
+}

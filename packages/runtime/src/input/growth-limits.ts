@@ -1,0 +1,45 @@
+import type { TaskSpec, TopicPartition } from '@millrace/core'
+import type { Deployment, Growth } from '../checkpoint/manifest.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
+
+/** Whether every old partition has been processed up to its cut. `tasks` are those that read the topic. */
+export function isPast({ topic, cuts }: Growth, tasks: readonly TaskSpec[], checkpoints: CheckpointStore): boolean {
+  return tasks.every(({ id, partition, stage, inputs }) => {
+    if (stage.kind === 'sink' || !inputs.some((input) => input.topic === topic)) return true
+    const offset = checkpoints.checkpoint(id)?.inputs.find((input) => input.topic === topic)?.offset ?? 0
+    return offset >= (cuts[partition] ?? 0)
+  })
+}
+
+/** After an input has gained partitions, holds the records whose keys have moved until the older ones are committed. */
+export class GrowthLimits {
+  private waiting: readonly Growth[]
+
+  constructor(
+    { manifest, layout }: Deployment,
+    spec: TaskSpec,
+    checkpoints: CheckpointStore,
+    wake: () => void,
+    signal: AbortSignal,
+  ) {
+    this.waiting = manifest.growth.filter(({ topic }) => spec.inputs.some((input) => input.topic === topic))
+    const check = () => {
+      const before = this.waiting.length
+      this.waiting = this.waiting.filter((growth) => !isPast(growth, layout.tasks, checkpoints))
+      if (!this.pending) checkpoints.listeners.delete(check)
+      if (this.waiting.length < before) wake()
+    }
+    checkpoints.listeners.add(check)
+    signal.addEventListener('abort', () => checkpoints.listeners.delete(check))
+    check()
+  }
+
+  get pending(): boolean {
+    return this.waiting.length > 0
+  }
+
+  limitOf({ topic, partition }: TopicPartition): number {
+    const growth = this.waiting.find((each) => each.topic === topic)
+    return growth ? (growth.cuts[partition] ?? 0) : Infinity
+  }
+}

@@ -1,0 +1,34 @@
+import type { AnyRecord, Entry } from '@millrace/core'
+import type { Trace } from '../base/record-batch.ts'
+
+/** One input of a processing task: a partition of a topic, or a custom source. */
+export interface TaskInput {
+  readonly entries: readonly Entry[]
+  /** How far it has been taken, and how far it has arrived, in a unit of its own. */
+  readonly position: number
+  readonly fetched: number
+  /** It is known to have records that have not arrived yet, or have not been taken. */
+  readonly expects: boolean
+  /** The timestamp of the first record that it ever had. */
+  readonly firstTime: number | undefined
+  /** The timestamp of what comes next, -Infinity if that has none, or undefined if nothing has arrived. */
+  peek(now: number): number | undefined
+  /** Moves what `peek` saw into the batch after `slot`, and gives the last slot used. */
+  take(slot: number): number
+}
+
+/** Gathers the records of one entry for the next batch. */
+export class BatchBuilder {
+  records: AnyRecord[] = []
+  traces: Trace[] = []
+
+  begin(): void {
+    this.records = []
+    this.traces = []
+  }
+
+  add(record: AnyRecord, trace: Trace): void {
+    this.records.push(record)
+    this.traces.push(trace)
+  }
+}

@@ -1,0 +1,238 @@
+import { type Entry, isInternal, isLookup, type Layout, type TaskSpec } from '@millrace/core'
+import type { Env } from '../base/env.ts'
+import type { RecordBatch } from '../base/record-batch.ts'
+import { abortable, controller } from '../base/waiting.ts'
+import type { Progress } from '../checkpoint/format.ts'
+import type { Outputs } from '../output/outputs.ts'
+import { entriesInto } from '../repartition/lineage.ts'
+import type { UpstreamWatermarks } from '../repartition/upstream-watermarks.ts'
+import { WatermarkTracker } from '../time/tracker.ts'
+import { InternalInput } from './internal-input.ts'
+import { LookupGuard } from './lookup-guard.ts'
+import type { Reader, ReaderHooks } from './reader.ts'
+import { SourceInput } from './source-input.ts'
+import type { StartingPoint } from './starting-points.ts'
+import { BatchBuilder, type TaskInput } from './task-input.ts'
+import { TopicInput } from './topic-input.ts'
+
+export interface InputsOptions {
+  readonly layout: Layout
+  readonly spec: TaskSpec
+  /** Those of the stage, or for a replay some of them. */
+  readonly entries: readonly Entry[]
+  readonly starts: readonly StartingPoint[]
+  readonly sources: Progress['sources']
+  readonly outputs: Outputs
+  readonly upstream: UpstreamWatermarks
+  readonly hooks: ReaderHooks
+  /** The least watermark from upstream that the task must hear of at once. */
+  wakesAt(): number
+}
+
+/** One input, and what its records wait for. */
+interface Queue {
+  readonly input: TaskInput
+  /** The inputs that feed a table which this one looks things up in. */
+  readonly tables: readonly Queue[]
+  readonly guard: LookupGuard | undefined
+  /** What `peek` gave last. */
+  next: number | undefined
+}
+
+/** All inputs of a processing task. It makes batches of them, in timestamp order. */
+export class TaskInputs {
+  readonly topics: TopicInput[] = []
+  readonly internal: InternalInput[] = []
+  readonly sources: SourceInput[] = []
+  readonly readers: readonly Reader[]
+  /** The inputs that feed a table which a stream looks things up in. */
+  readonly tables: readonly TaskInput[]
+  /** A record is at hand, and waits for a table. */
+  waitsForTable = false
+  private readonly life: AbortController
+  private readonly env: Env
+  private readonly own: readonly (TopicInput | SourceInput)[]
+  private readonly queues: readonly Queue[]
+  private readonly tracker: WatermarkTracker<Entry>
+  private readonly builders: ReadonlyMap<Entry, BatchBuilder>
+  /** How much had arrived when the log was last asked, or undefined if it must be asked whatever has arrived. */
+  private askedAt: number | undefined
+
+  constructor(
+    parent: Env,
+    private readonly options: InputsOptions,
+  ) {
+    this.life = controller(parent.signal)
+    const env = { ...parent, signal: this.life.signal }
+    this.env = env
+    const { layout, spec, entries, outputs, upstream, hooks } = options
+    const timeouts = env.plan.nodes.map((node) => (node.kind === 'state' && node.idleTimeout) || Infinity)
+    const { idleAfter, trustsTimestamps } = env.settings
+    this.tracker = new WatermarkTracker(entries, { idleAfter: Math.min(idleAfter, ...timeouts), trustsTimestamps })
+    this.builders = new Map(entries.map((entry) => [entry, new BatchBuilder()]))
+    const parts = {
+      layout,
+      tracker: this.tracker,
+      outputs,
+      hooks,
+      builderOf: (entry: Entry) => this.builders.get(entry)!,
+    }
+    for (const start of options.starts) {
+      if (start.entries.some(isInternal))
+        this.internal.push(new InternalInput(env, start, parts, upstream, options.wakesAt))
+      else this.topics.push(new TopicInput(env, start, parts))
+    }
+    for (const node of spec.partition === 0 ? entries : []) {
+      if (isInternal(node) || node.kind !== 'source') continue
+      this.sources.push(
+        new SourceInput(
+          env,
+          node,
+          options.sources?.find(({ name }) => name === node.source.name),
+          parts,
+        ),
+      )
+    }
+    this.readers = [...this.topics, ...this.internal].map(({ reader }) => reader)
+    this.own = [...this.topics, ...this.sources]
+    this.queues = this.queuesOf([...this.topics, ...this.internal, ...this.sources])
+    this.tables = [...new Set(this.queues.flatMap(({ tables }) => tables.map(({ input }) => input)))]
+  }
+
+  get count(): number {
+    return this.queues.length
+  }
+
+  poll(): void {
+    for (const reader of this.readers) reader.poll()
+    for (const { pump } of this.sources) pump.poll()
+  }
+
+  /**
+   * Whether `ask` has to come before the next batch. An input that seems to have nothing lets the others' records and
+   * event time pass it, so that must be known from after those records arrived.
+   */
+  get mustAsk(): boolean {
+    return this.askedAt === undefined || (this.queues.length > 1 && this.askedAt !== this.arrived())
+  }
+
+  /** Has the next batch ask the log even if nothing has arrived, as it must before an `idleTimeout` acts. */
+  distrust(): void {
+    this.askedAt = undefined
+  }
+
+  /** Learns which inputs have more on the way. That costs no request for a partition that is being polled at its end. */
+  async ask(): Promise<void> {
+    const { readers, env } = this
+    this.askedAt = this.arrived()
+    const mayWake = this.internal.some(
+      ({ closesWindows, time, watermarks }) => closesWindows && (time.time.idle || watermarks.mayTurnIdle),
+    )
+    const asking = Promise.all([
+      readers.length > 0 ? env.log.recentEnds(readers) : [],
+      mayWake && this.options.upstream.round(),
+    ])
+    const [ends] = await abortable(asking, env.signal)
+    readers.forEach((reader, index) => {
+      reader.stable = Math.max(reader.stable, ends[index]!)
+    })
+  }
+
+  /** Brings the inputs' idleness up to date, right before a batch. Says whether anything changed. */
+  checkIdleness(now: number): boolean {
+    let changed = false
+    for (const { time, caughtUp } of this.own) changed = time.check(caughtUp, now) || changed
+    return changed
+  }
+
+  /** When `checkIdleness` will next change something. */
+  idleAt(): number {
+    let due = Infinity
+    for (const { time, caughtUp } of this.own) if (caughtUp) due = Math.min(due, time.due())
+    return due
+  }
+
+  /** Up to `limit` records. `taken` is false if there was nothing, not even a watermark or a source's position. */
+  take(limit: number, now: number) {
+    this.tracker.beginBatch()
+    for (const builder of this.builders.values()) builder.begin()
+    let size = 0
+    let taken = false
+    for (let input: TaskInput | undefined; size < limit; taken = true) {
+      input = this.earliest(now)
+      if (!input) break
+      size = input.take(size)
+    }
+    const entering = new Map<Entry, RecordBatch>()
+    for (const [entry, { records, traces }] of this.builders) {
+      entering.set(entry, { records, traces, timeline: this.tracker.endBatch(entry, size, records.length > 0) })
+    }
+    return { size, entering, taken }
+  }
+
+  save(): Pick<Progress, 'inputs' | 'sources'> {
+    const sources = this.sources.length > 0 ? this.sources.map((input) => input.save()) : undefined
+    return { inputs: [...this.topics, ...this.internal].map((input) => input.save()), sources }
+  }
+
+  /** Ends its fetches before the task ends. */
+  close(): void {
+    this.life.abort()
+  }
+
+  private arrived(): number {
+    let sum = 0
+    for (const { input } of this.queues) sum += input.fetched
+    return sum
+  }
+
+  /** None while an input is known to have records on their way, which may be earlier. */
+  private earliest(now: number): TaskInput | undefined {
+    let best: TaskInput | undefined
+    let bestTime = Infinity
+    this.waitsForTable = false
+    for (const queue of this.queues) {
+      const time = queue.input.peek(now)
+      queue.next = time
+      if (time === undefined) {
+        if (queue.input.expects) return undefined
+      } else if (time < bestTime) {
+        if (queue.tables.length > 0 && waits(queue, time)) this.waitsForTable = true
+        else [best, bestTime] = [queue.input, time]
+      }
+    }
+    return best
+  }
+
+  /** Tables come first, so that they win a tie. The planner sees to it that no two inputs wait for each other. */
+  private queuesOf(inputs: readonly TaskInput[]): Queue[] {
+    const { layout, spec, upstream, hooks } = this.options
+    const feeds = (input: TaskInput, entries: readonly Entry[]) =>
+      input.entries.some((entry) => entries.includes(entry))
+    const joins = spec.stage.nodes
+      .filter((node) => isLookup(node, 1))
+      .map((node) => ({ streams: entriesInto(layout, node, 0), tables: entriesInto(layout, node, 1) }))
+    const isTable = (input: TaskInput) => joins.some(({ tables }) => feeds(input, tables))
+    const queues = inputs
+      .toSorted((a, b) => Number(isTable(b)) - Number(isTable(a)))
+      .map((input) => ({ input, tables: [] as Queue[], guard: undefined as LookupGuard | undefined, next: undefined }))
+    for (const queue of queues) {
+      const { input } = queue
+      const awaits = (table: TaskInput) =>
+        (!isTable(input) || (table instanceof InternalInput && table !== input)) &&
+        joins.some((join) => feeds(input, join.streams) && feeds(table, join.tables) && !feeds(input, join.tables))
+      queue.tables = queues.filter((other) => awaits(other.input))
+      const internal = queue.tables.map((table) => table.input).filter((table) => table instanceof InternalInput)
+      if (internal.length > 0) queue.guard = new LookupGuard(input, internal, upstream, hooks.wake)
+    }
+    return queues
+  }
+}
+
+/** A record from before a table's first row waits for all the rows that there are, so that it sees the table as it was loaded. */
+function waits({ tables, guard }: Queue, time: number): boolean {
+  if (time === -Infinity) return false
+  const precedes = ({ input, next }: Queue) =>
+    input instanceof SourceInput ? input.mayPrecede(time) : next !== undefined && time < (input.firstTime ?? Infinity)
+  return tables.some(precedes) || (guard !== undefined && !guard.lets(time))
+}

@@ -1,0 +1,269 @@
+import {
+  type AnyRecord,
+  type Clock,
+  type Emitted,
+  MillraceError,
+  NO_HEADERS,
+  type NodeOf,
+  type Processor,
+  type Row,
+  reasonOf,
+} from '@millrace/core'
+import {
+  type Interleaved,
+  interleave,
+  type RecordBatch,
+  type Reject,
+  type Trace,
+  traceAt,
+} from '../base/record-batch.ts'
+import type { OperatorState } from '../base/storage.ts'
+import type { OperatorCheckpoint } from '../checkpoint/format.ts'
+import { nullKey } from '../output/rejections.ts'
+import { OperatorTime } from '../time/operator-time.ts'
+import { combineTimelines } from '../time/watermark.ts'
+import type { FanOut } from './fan-out.ts'
+import { Parked } from './parked.ts'
+import type { TableRows } from './table-rows.ts'
+
+const STAGE_COUNTERS = new Set(['late', 'tombstones'])
+/** Faults of the stored state or of the surroundings, which have their own advice. */
+const NOT_THE_OPERATORS = /^MR_(FORMAT_VERSION|STATE_DISK|STATE_DAMAGED)$/
+
+export interface Surroundings {
+  readonly partition: number
+  readonly clock: Clock
+  /** How many timers may fire, and records come of them, before the operator lets a commit pass. */
+  readonly effort: number
+  readonly fanOut: FanOut
+  readonly isRepartitioned: boolean
+  readonly rows: TableRows
+  readonly reject: Reject
+  count(counter: string, by: number): void
+  global(topic: string, id: string): Row | undefined
+}
+
+/** What a batch is for, beside its records. */
+export type Purpose = 'live' | 'scan' | 'roll' | 'closeWindows'
+
+/** Runs one stateful operator in one partition: it moves event time, fires timers and hands over the records. */
+export class StatefulOperator {
+  /** Timers are due that did not fit in the last batch. Until they have fired, records are parked. */
+  overdue: boolean
+  private readonly time: OperatorTime
+  private readonly processor: Processor
+  private readonly parked: Parked | undefined
+  private inputIdle = false
+  private purpose: Purpose = 'live'
+  private ports: Pick<RecordBatch, 'records' | 'traces'>[] = []
+  private effort = 0
+  /** The record in hand. There is none while timers fire. */
+  private record: AnyRecord | undefined
+  private trace = traceAt(-0.5)
+  private held = { watermark: -Infinity, at: -Infinity }
+
+  /** `state` is undefined for an operator that stores nothing. */
+  constructor(
+    readonly node: NodeOf<'state'>,
+    readonly state: OperatorState | undefined,
+    saved: OperatorCheckpoint | undefined,
+    private readonly around: Surroundings,
+  ) {
+    this.time = new OperatorTime(node.idleTimeout, saved)
+    this.overdue = saved?.parked !== undefined
+    this.parked = state && new Parked(state.store('millrace.parked'), saved?.parked?.[0] ?? 0, saved?.parked?.[1] ?? 0)
+    const operator = this
+    const { time } = this
+    this.processor = node.create({
+      partition: around.partition,
+      isRepartitioned: around.isRepartitioned,
+      get watermark() {
+        return time.watermark
+      },
+      get streamTime() {
+        return operator.record ? Math.max(operator.trace.streamTime, time.watermark) : time.watermark
+      },
+      get isBackfill() {
+        return operator.purpose === 'scan'
+      },
+      now: () => around.clock.now(),
+      store: (name) => state!.store(name),
+      timers: (name, options) => state!.timers(name, options),
+      emit: (record, port = 0) => this.emit(record, port),
+      count: (name, by = 1) => around.count(STAGE_COUNTERS.has(name) ? name : `${node.name}.${name}`, by),
+      reject: (error) => around.reject(this.record!, this.trace, error),
+      row: around.rows.input,
+      global: around.global,
+    })
+  }
+
+  get rows(): TableRows {
+    return this.around.rows
+  }
+
+  /** Whether a flush can ask it to emit what it holds. */
+  get rolls(): boolean {
+    return this.processor.roll !== undefined
+  }
+
+  /** The watermark at which its next timer fires that does more than clear state away. */
+  get nextEventTimer(): number {
+    return this.state?.nextTimer('event') ?? Infinity
+  }
+
+  /** The wall-clock time at which it needs a batch, even an empty one. */
+  due(): number {
+    return Math.min(this.state?.nextTimer('wall') ?? Infinity, this.timesOutAt())
+  }
+
+  /** The wall-clock time at which its `idleTimeout` will fire a timer, if no input comes. */
+  timesOutAt(): number {
+    return this.inputIdle ? this.time.timesOutAt(this.nextEventTimer) : Infinity
+  }
+
+  save(): Pick<OperatorCheckpoint, 'watermark' | 'quiet' | 'parked'> {
+    const parked = this.overdue ? ([this.parked!.first, this.parked!.next] as const) : undefined
+    return { ...this.time.save(), parked }
+  }
+
+  run(batches: readonly RecordBatch[], purpose: Purpose): RecordBatch[] | Promise<RecordBatch[]> {
+    const merged = interleave(batches, this.node.lookupInput)
+    const { records, inputs } = merged
+    const prepared = records.length > 0 && this.processor.prepare?.(records, inputs ?? records.map(() => 0))
+    return prepared
+      ? prepared.then(() => this.explained(batches, merged, purpose))
+      : this.explained(batches, merged, purpose)
+  }
+
+  private explained(batches: readonly RecordBatch[], merged: Interleaved, purpose: Purpose): RecordBatch[] {
+    try {
+      this.purpose = purpose
+      return this.work(batches, merged)
+    } catch (cause) {
+      if (cause instanceof MillraceError && cause.origin) throw cause
+      const code = cause instanceof MillraceError ? cause.code : 'MR_OPERATOR'
+      const advice = NOT_THE_OPERATORS.test(code)
+        ? ''
+        : ' onError does not apply, since state may be half changed: fix the operator, or filter such records out before it.'
+      const reason = `"${this.node.name}" failed${this.record ? '' : ' in a timer'}: ${reasonOf(cause).replace(/\.$/, '')}.${advice}`
+      throw new MillraceError(code, reason, { origin: this.record?.origin, cause })
+    }
+  }
+
+  private work(batches: readonly RecordBatch[], { records, traces, inputs }: Interleaved): RecordBatch[] {
+    const { node, state, time } = this
+    const now = this.around.clock.now()
+    const input = combineTimelines(
+      batches.filter((_, index) => index !== node.lookupInput).map(({ timeline }) => timeline),
+    )
+    const end = input.at.length - 1
+    const before = time.watermark
+    const at: number[] = []
+    this.ports = [0, 1].map(() => ({ records: [], traces: [] }))
+    this.effort = 0
+    this.trace = traceAt(-0.5)
+    this.catchUp()
+    while (!this.overdue && this.effort++ < this.around.effort && state?.fire('wall', now, 1));
+    for (let slot = -1, next = 0; slot <= end; slot++) {
+      if (slot >= 0) this.advance(input.at[slot]!, slot - 0.5)
+      if (slot === end) {
+        if (records.length > 0 || time.watermark > before) time.stirred(now)
+        this.finish(slot - 0.5, input.idle, now)
+      }
+      if (slot >= 0) at.push(this.overdue ? -Infinity : this.hold(time.watermark))
+      for (; next < records.length && traces[next]!.slot < slot + 1; next++) {
+        this.take(records[next]!, traces[next]!, inputs ? inputs[next]! : 0, input.at[slot] ?? -Infinity)
+      }
+    }
+    this.inputIdle = input.idle
+    const open = this.processor.hold && this.nextEventTimer < Infinity
+    const idle = input.idle && !this.overdue && this.ports.every((port) => port.records.length === 0)
+    const timeline = { at, idle, hold: this.hold(open ? time.watermark : input.hold) }
+    return this.ports.map((port) => ({ records: port.records, traces: port.traces, timeline }))
+  }
+
+  /** A timeout or a flush moves event time no further than the last timer, so that it makes no record late without need. */
+  private finish(slot: number, idle: boolean, now: number): void {
+    const { state, time, purpose } = this
+    if (!state) return
+    if (idle && now >= time.timesOutAt(this.nextEventTimer))
+      this.advance(Math.min(time.extrapolated(now), state.lastEventTimer()), slot)
+    if (purpose !== 'roll' && purpose !== 'closeWindows') return
+    this.trace = traceAt(slot)
+    this.processor.roll?.()
+    if (purpose === 'closeWindows') this.advance(state.lastEventTimer(), slot)
+  }
+
+  private hold(watermark: number): number {
+    if (!this.processor.hold) return watermark
+    if (this.processor.roll) return this.processor.hold(watermark)
+    if (!Number.isFinite(watermark)) return watermark
+    if (watermark !== this.held.watermark) this.held = { watermark, at: this.processor.hold(watermark) }
+    return this.held.at
+  }
+
+  private advance(watermark: number, slot: number): void {
+    if (!this.overdue && this.time.advance(watermark)) this.fire(slot)
+  }
+
+  private fire(slot: number): void {
+    const { state, time } = this
+    if (!state?.fire('event', time.watermark, 0)) return
+    this.trace = traceAt(slot)
+    while (!this.overdue && state.fire('event', time.watermark, 1)) this.overdue = ++this.effort > this.around.effort
+  }
+
+  private catchUp(): void {
+    const { parked } = this
+    const { slot } = this.trace
+    this.overdue = false
+    this.fire(slot)
+    while (!this.overdue && parked && !parked.empty) {
+      const { record, input, streamTime, watermark } = parked.peek()
+      this.advance(watermark, slot)
+      if (this.overdue) return
+      parked.drop()
+      this.process(record, traceAt(slot, streamTime), input)
+    }
+  }
+
+  private take(record: AnyRecord, trace: Trace, input: number, watermark: number): void {
+    const { node } = this
+    if (record.key === null && node.keyed && !node.takesNullKeys) {
+      this.around.reject(record, trace, nullKey(node.name))
+      return
+    }
+    if (this.overdue) {
+      if (this.parked!.add({ record, input, streamTime: trace.streamTime, watermark })) return
+      this.effort = -Infinity
+      this.trace = traceAt(trace.slot)
+      this.catchUp()
+      this.advance(watermark, trace.slot)
+    }
+    this.process(record, trace, input)
+  }
+
+  private process(record: AnyRecord, trace: Trace, input: number): void {
+    this.record = record
+    // What a rolling window emits was read long before the record that rolls it.
+    this.trace = this.processor.roll ? { ...trace, streamTime: -Infinity } : trace
+    this.around.rows.arriving(record, input)
+    this.processor.process(record, input)
+    this.record = undefined
+    this.fire(trace.slot)
+  }
+
+  private emit({ key, value, timestamp, headers = NO_HEADERS, window }: Emitted, port: number): void {
+    const { fanOut, partition } = this.around
+    const origin = this.record?.origin ?? { topic: this.node.name, partition, offset: -1 }
+    const { records, traces } = this.ports[port]!
+    const { trace } = this
+    records.push(
+      window ? { key, value, timestamp, headers, origin, window } : { key, value, timestamp, headers, origin },
+    )
+    // A result is no longer what the input's bytes say. A late record is.
+    traces.push(trace.raw && port === 0 ? traceAt(trace.slot, trace.streamTime) : trace)
+    if (!this.record) this.effort++
+    else if (records.length > fanOut.records) throw fanOut.exceeded('records', origin)
+  }
+}

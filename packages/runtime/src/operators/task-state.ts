@@ -1,0 +1,202 @@
+import {
+  type Layout,
+  MillraceError,
+  type NodeOf,
+  type Outbox,
+  type PlanNode,
+  type Position,
+  type Row,
+  type TaskSpec,
+} from '@millrace/core'
+import type { Env, Fitted } from '../base/env.ts'
+import type { TaskStatus } from '../base/status.ts'
+import type { OperatorState } from '../base/storage.ts'
+import { abortable, ignore } from '../base/waiting.ts'
+import type { OperatorCheckpoint } from '../checkpoint/format.ts'
+import type { Outputs } from '../output/outputs.ts'
+import type { FanOut } from './fan-out.ts'
+import { StatefulOperator } from './stateful.ts'
+import { TableRows } from './table-rows.ts'
+
+const TELL_EVERY = 500
+/** A batch may fire this many timers for each record that it may hold. */
+const TIMERS_PER_RECORD = 20
+
+/** The stateful operators that run in a task's partition. */
+export const operatorsOf = (layout: Layout, { stage, partition }: TaskSpec): NodeOf<'state'>[] =>
+  stage.nodes.filter((node) => node.kind === 'state').filter((node) => partition < layout.parallelismOf(node))
+
+export interface GlobalRows {
+  row(topic: string, id: string): Row | undefined
+}
+
+/** The stateful operators of one task, with their state. */
+export class TaskState {
+  readonly operators = new Map<PlanNode, StatefulOperator>()
+  readonly nodes: readonly NodeOf<'state'>[]
+  private readonly states = new Map<NodeOf<'state'>, OperatorState>()
+  private readonly remaining = new Map<string, number>()
+  private readonly ends = new Map<NodeOf<'state'>, OperatorCheckpoint['end']>()
+
+  constructor(
+    private readonly env: Env,
+    private readonly fitted: Fitted,
+    private readonly spec: TaskSpec,
+  ) {
+    this.nodes = operatorsOf(fitted.layout, spec)
+  }
+
+  /** Refuses to read on where the state that goes with the positions is gone. */
+  async check(saved: readonly OperatorCheckpoint[] = []): Promise<void> {
+    const { log, signal } = this.env
+    const known = this.nodes.flatMap((node) => {
+      const [changelog, checkpoint] = [this.changelogOf(node), saved.find(({ name }) => name === node.name)]
+      return changelog && checkpoint ? [{ node, changelog, checkpoint }] : []
+    })
+    const refuse = (code: `MR_${string}`, { node, changelog }: (typeof known)[number], what: string) =>
+      new MillraceError(
+        code,
+        `"${changelog.name}" ${what}, and with it state of "${node.name}". Run millrace rebuild to compute it again from its input; or to go on with empty state, give it a new name and list "${node.name}" in the topology's \`discard\`.`,
+      )
+    const remade = known.find(({ changelog, checkpoint }) => checkpoint.changelog !== changelog.id)
+    if (remade) throw refuse('MR_TOPIC_RECREATED', remade, 'has been deleted')
+    const written = known.filter(({ checkpoint }) => checkpoint.end)
+    if (written.length === 0) return
+    const { partition } = this.spec
+    const positions = written.map(({ changelog, checkpoint }) => ({
+      topic: changelog.name,
+      partition,
+      ...checkpoint.end!,
+    }))
+    const [ends, diverging] = await abortable(Promise.all([log.ends(positions), log.diverges(positions)]), signal)
+    const cut = written.find((_, at) => ends[at]! < positions[at]!.offset || diverging[at] !== undefined)
+    if (cut) throw refuse('MR_TRUNCATED', cut, `has lost committed records of partition ${partition}`)
+    for (const { node, checkpoint } of written) this.ends.set(node, checkpoint.end)
+  }
+
+  async restore(
+    saved: readonly OperatorCheckpoint[] = [],
+    outputs: Outputs,
+    globals: GlobalRows,
+    fanOut: FanOut,
+  ): Promise<void> {
+    const { clock, settings } = this.env
+    const { layout } = this.fitted
+    for (const node of this.nodes) {
+      const state = await this.open(node)
+      const shared = node.inputs.map((edge, input) =>
+        node.tableInputs?.[input] && !layout.topicInto(node, input) ? this.operators.get(edge.node)!.rows : undefined,
+      )
+      const checkpoint = saved.find(({ name }) => name === node.name)
+      const operator = new StatefulOperator(node, state, state && checkpoint, {
+        partition: this.spec.partition,
+        clock,
+        effort: settings.batchSize * TIMERS_PER_RECORD,
+        fanOut,
+        isRepartitioned: layout.topicInto(node, 0) !== undefined,
+        rows: new TableRows(node, state, shared),
+        reject: outputs.rejecter(node),
+        count: (counter, by) => outputs.tally.count(counter, by),
+        global: (topic, id) => globals.row(topic, id),
+      })
+      this.operators.set(node, operator)
+    }
+  }
+
+  /** One has more timers due than a batch could take. */
+  get overdue(): boolean {
+    for (const operator of this.operators.values()) if (operator.overdue) return true
+    return false
+  }
+
+  /** The least of a time that each operator has. */
+  earliest(timeOf: (operator: StatefulOperator) => number): number {
+    let earliest = Infinity
+    for (const operator of this.operators.values()) earliest = Math.min(earliest, timeOf(operator))
+    return earliest
+  }
+
+  sum(figure: 'dirtyBytes' | 'cacheBytes'): number {
+    let sum = 0
+    for (const state of this.states.values()) sum += state[figure]
+    return sum
+  }
+
+  get dirty(): boolean {
+    for (const state of this.states.values()) if (state.dirty) return true
+    return false
+  }
+
+  shrink(bytes: number): void {
+    const held = this.sum('cacheBytes')
+    if (held > bytes) for (const state of this.states.values()) state.shrink((state.cacheBytes / held) * bytes)
+  }
+
+  /** The result moves the changes to the local copies. It is called only once they are committed. */
+  seal(outbox: Outbox): (endOf: (topic: string, partition: number) => Position | undefined) => void {
+    const sealed = [...this.states].flatMap(([node, state]) =>
+      state.dirty ? [{ node, apply: state.seal(outbox) }] : [],
+    )
+    return (endOf) => {
+      for (const { node, apply } of sealed) {
+        const end = endOf(this.changelogOf(node)!.name, this.spec.partition)
+        if (end) this.ends.set(node, { offset: end.offset, epoch: end.epoch })
+        apply(end ? [end] : [])
+      }
+    }
+  }
+
+  save(): OperatorCheckpoint[] | undefined {
+    if (this.states.size === 0) return undefined
+    return Array.from(this.states.keys(), (node) => ({
+      name: node.name,
+      changelog: this.changelogOf(node)!.id,
+      end: this.ends.get(node),
+      ...this.operators.get(node)!.save(),
+    }))
+  }
+
+  status(): TaskStatus['stores'] {
+    return this.nodes
+      .filter((node) => !node.storesNothing)
+      .map((node) => ({
+        name: node.name,
+        bytes: this.states.get(node)?.storedBytes ?? 0,
+        restoreRemaining: this.remaining.get(node.name) ?? 0,
+      }))
+  }
+
+  async close(): Promise<void> {
+    const states = [...this.states.values()]
+    this.operators.clear()
+    this.states.clear()
+    await Promise.all(states.map((state) => state.close()))
+  }
+
+  private changelogOf(node: NodeOf<'state'>) {
+    return this.fitted.topics.get(this.fitted.layout.changelogOf(node) ?? '')
+  }
+
+  private async open(node: NodeOf<'state'>): Promise<OperatorState | undefined> {
+    const { log, clock, storage, report, signal } = this.env
+    const changelog = this.changelogOf(node)
+    if (!changelog) return undefined
+    let toldAt = -Infinity
+    const progress = (done: number, total: number) => {
+      this.remaining.set(node.name, total - done)
+      if (total === 0 || (done < total && clock.now() - toldAt < TELL_EVERY)) return
+      toldAt = clock.now()
+      report.emit({ type: 'restoring', task: this.spec.id, store: node.name, done, total })
+    }
+    const { partition } = this.spec
+    const restoring = storage.restore({ log, clock, signal, name: node.name, changelog, partition, progress })
+    try {
+      const state = await abortable(restoring, signal)
+      this.states.set(node, state)
+      return state
+    } catch (error) {
+      restoring.then((state) => state.close()).catch(ignore)
+      throw error
+    }
+  }
+}
