@@ -66,13 +66,14 @@ export async function writeFile(format, values, options = {}) {
 }
 
 const byDuckdb = (path) => duckdb(`FROM read_parquet('${path}')`)
-const lite = (options) => parquet({ ...options, engine: 'parquetjs-lite' })
+const native = (options) => parquet({ ...options, time: 'native' })
+const lite = (options) => native({ ...options, engine: 'parquetjs-lite' })
 
 /** Each format that has columns, with each reader of it. */
 export const COLUMNAR = [
   { name: 'Avro by fastavro', format: avro, read: readAvro },
-  { name: 'Parquet by pyarrow', format: parquet, read: readParquet },
-  { name: 'Parquet by DuckDB', format: parquet, read: byDuckdb },
+  { name: 'Parquet by pyarrow', format: native, read: readParquet },
+  { name: 'Parquet by DuckDB', format: native, read: byDuckdb },
   { name: 'parquetjs-lite by pyarrow', format: lite, read: readParquet },
   { name: 'parquetjs-lite by DuckDB', format: lite, read: byDuckdb },
 ]

@@ -109,6 +109,32 @@ describeWith(['readers'], 'parquet', () => {
       expect(await readParquet(await writeFile(parquet({ engine }), values))).toEqual(values)
     })
 
+    it('writes columns of many pages, with a dictionary and without', async () => {
+      const values = Array.from({ length: 3000 }, (_, n) => ({
+        unique: n % 11 ? `${n}`.padEnd(900, 'é') : null,
+        repeated: [`${n % 7}`.repeat(700), `${n % 300}`],
+        amount: n % 2 ? 2n ** 62n - BigInt(n % 5) : -(n % 5),
+      }))
+      const schema = avroRecord({
+        unique: ['null', 'string'],
+        repeated: { type: 'array', items: 'string' },
+        amount: 'long',
+      })
+      const expected = values.map((value) => ({ ...value, amount: value.amount || 0 }))
+      expect(await readParquet(await writeFile(parquet({ engine, schema }), values))).toEqual(expected)
+    })
+
+    it("writes a time of day as text, unless it is asked for Parquet's own type", async () => {
+      const schema = avroRecord({
+        ms: { type: 'int', logicalType: 'time-millis' },
+        us: { type: 'long', logicalType: 'time-micros' },
+      })
+      const value = { ms: '08:00:00.500', us: '23:59:59.999999' }
+      expect(await readParquet(await writeFile(parquet({ engine, schema }), [value]))).toEqual([value])
+      const native = await parquetInfo(await writeFile(parquet({ engine, schema, time: 'native' }), [value]))
+      expect(native.columns).toEqual({ ms: 'time32[ms] not null', us: 'time64[us] not null' })
+    })
+
     it('gives a folder that DuckDB reads as one table, after fields have changed their kind', async () => {
       const folder = temporaryFolder('lake')
       const window = await openWindow(parquet({ engine, mixedTypes: 'json' }), {}, folder)

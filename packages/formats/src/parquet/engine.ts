@@ -1,6 +1,7 @@
 import type { Compress } from '../files/compressors.ts'
+import type { Leaf } from './leaf.ts'
 import type { SchemaElement } from './schema.ts'
-import type { Leaf } from './shred.ts'
+import type { Statistics } from './statistics.ts'
 
 /** The codec, by its name in parquet.thrift. */
 export interface Codec {
@@ -8,12 +9,12 @@ export interface Codec {
   readonly compress: Compress
 }
 
-/** One file under way. The Buffers that it gives are the file, in order. */
+/** One file under way. The bytes that it gives are the file, in order. */
 export interface ParquetFile {
-  column(leaf: Leaf): Buffer
+  column(leaf: Leaf): { readonly bytes: Buffer; readonly statistics?: Statistics }
   endGroup(rows: number): void
   footer(): Buffer
 }
 
-/** A library that turns columns into pages and a footer. */
+/** Turns columns into pages and a footer, with a library's Thrift. */
 export type Engine = (schema: readonly SchemaElement[], codec: Codec) => ParquetFile

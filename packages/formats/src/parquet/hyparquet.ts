@@ -1,20 +1,31 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer'
-import { writeColumn } from 'hyparquet-writer/src/column.js'
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js'
+import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js'
 import { unconvertMinMax } from 'hyparquet-writer/src/unconvert.js'
+import { type Dictionary, dictionaryOf, dictionaryPage } from './dictionary.ts'
 import type { Engine } from './engine.ts'
+import type { Leaf } from './leaf.ts'
+import { type Page, pagesOf, plainValues } from './pages.ts'
+import { type Statistics, statisticsOf } from './statistics.ts'
 
 type Element = ParquetWriter['schema'][number]
-type Chunk = ReturnType<typeof writeColumn>['chunk']
+type Chunk = ParquetWriter['row_groups'][number]['columns'][number]
+type Header = Parameters<typeof writePageHeader>[1]
+type FooterStatistics = NonNullable<NonNullable<Chunk['meta_data']>['statistics']>
 
-const PAGE_BYTES = 1 << 20
 const BOUND_BYTES = 64
+const bitsFor = (greatest: number) => 32 - Math.clz32(greatest)
 
-/** Version 2 pages, with dictionaries and statistics. It uses the library's column writer, so that is pinned exactly. */
+/**
+ * Version 2 pages, with dictionaries and statistics. The library writes the runs, the page headers and the footer,
+ * from modules below its public API, so it is pinned exactly.
+ */
 export const hyparquet: Engine = (elements, { name: codec, compress }) => {
-  const schema = elements as Element[]
-  const compressors = { [codec]: compress }
   const writer = new ByteWriter()
-  const file = new ParquetWriter({ writer, schema, codec, compressors, statisticsTruncateLength: BOUND_BYTES })
+  const schema = elements as Element[]
+  const file = new ParquetWriter({ writer, schema, codec, statisticsTruncateLength: BOUND_BYTES })
+  const levels = new ByteWriter()
+  const indexes = new ByteWriter()
   let columns: Chunk[] = []
 
   function drain(): Buffer {
@@ -23,39 +34,81 @@ export const hyparquet: Engine = (elements, { name: codec, compress }) => {
     return bytes
   }
 
+  /** Gives how many bytes the compression saved. */
+  function writePage(header: Pick<Header, 'type'> & Partial<Header>, values: Uint8Array): number {
+    const body = compress(values)
+    const sizes = {
+      uncompressed_page_size: levels.index + values.length,
+      compressed_page_size: levels.index + body.length,
+    }
+    writePageHeader(writer, { ...header, ...sizes })
+    writer.appendBytes(levels.getBytes())
+    writer.appendBytes(body)
+    levels.index = 0
+    return values.length - body.length
+  }
+
+  function indexesOf(dictionary: Dictionary, page: Page): Uint8Array {
+    const bits = bitsFor(dictionary.places.length - 1)
+    indexes.index = 0
+    indexes.appendUint8(bits)
+    writeRleBitPackedHybrid(indexes, dictionary.indexes.subarray(...page.values), bits)
+    return indexes.getBytes()
+  }
+
+  function writeDataPage(leaf: Leaf, page: Page, dictionary: Dictionary | undefined): number {
+    const writeLevels = (all: Uint8Array, greatest: number) =>
+      greatest && writeRleBitPackedHybrid(levels, all.subarray(...page.levels), bitsFor(greatest))
+    const count = page.levels[1] - page.levels[0]
+    const data_page_header_v2 = {
+      num_values: count,
+      num_nulls: count - (page.values[1] - page.values[0]),
+      num_rows: page.rows,
+      encoding: dictionary ? 'RLE_DICTIONARY' : 'PLAIN',
+      repetition_levels_byte_length: writeLevels(leaf.repetitions, leaf.maxRepetition),
+      definition_levels_byte_length: writeLevels(leaf.definitions, leaf.maxDefinition),
+      is_compressed: true,
+    } as const
+    const values = dictionary ? indexesOf(dictionary, page) : plainValues(leaf, page)
+    return writePage({ type: 'DATA_PAGE_V2', data_page_header_v2 }, values)
+  }
+
   return {
-    column({ path, values, definitions, repetitions, maxDefinition }) {
-      const declared = path.at(-1) as Element
-      // The library would stringify the values of a JSON column, and ours are JSON already.
-      const isJson = declared.converted_type === 'JSON'
-      const element: Element = isJson ? { ...declared, converted_type: 'UTF8' } : declared
-      const floating = element.type === 'DOUBLE' || element.type === 'FLOAT'
-      const { chunk } = writeColumn({
-        writer,
-        column: {
-          columnName: element.name,
-          element,
-          schemaPath: [schema[0]!, ...(path as Element[])],
+    column(leaf) {
+      const start = BigInt(writer.offset)
+      const dictionary = dictionaryOf(leaf)
+      const statistics = statisticsOf(leaf, dictionary?.places)
+      let saved = 0
+      if (dictionary) {
+        const dictionary_page_header = { num_values: dictionary.places.length, encoding: 'PLAIN' } as const
+        saved += writePage({ type: 'DICTIONARY_PAGE', dictionary_page_header }, dictionaryPage(leaf, dictionary))
+      }
+      const data_page_offset = BigInt(writer.offset)
+      const pages = pagesOf(leaf)
+      for (const page of pages) saved += writeDataPage(leaf, page, dictionary)
+      const size = BigInt(writer.offset) - start
+      const encoding = dictionary ? 'RLE_DICTIONARY' : 'PLAIN'
+      columns.push({
+        file_offset: start,
+        meta_data: {
+          type: leaf.element.type!,
+          encodings: dictionary ? ['PLAIN', encoding] : [encoding],
+          path_in_schema: leaf.path.map(({ name }) => name),
           codec,
-          compressors,
+          num_values: BigInt(leaf.count),
+          total_compressed_size: size,
+          total_uncompressed_size: size + BigInt(saved),
+          data_page_offset,
+          ...(dictionary && { dictionary_page_offset: start }),
           // Bounds leave NaN out, so a reader's filter would skip the rows that hold it.
-          stats: !isJson && !(floating && values.includes(Number.NaN)),
-          // The library's dictionary takes -0 for 0.
-          ...(floating && values.some((value) => Object.is(value, -0)) && { encoding: 'PLAIN' }),
-          pageSize: PAGE_BYTES,
-          columnIndex: false,
-          offsetIndex: false,
-        },
-        pageData: {
-          values,
-          definitionLevels: definitions,
-          repetitionLevels: repetitions,
-          maxDefinitionLevel: maxDefinition,
+          ...(!statistics.hasNaN && { statistics: footerStatistics(statistics, leaf.element as Element) }),
+          encoding_stats: [
+            ...(dictionary ? [{ page_type: 'DICTIONARY_PAGE', encoding: 'PLAIN', count: 1 } as const] : []),
+            { page_type: 'DATA_PAGE_V2', encoding, count: pages.length },
+          ],
         },
       })
-      detachBounds(chunk, element)
-      columns.push(chunk)
-      return drain()
+      return { bytes: drain(), statistics }
     },
     endGroup(rows) {
       const total = (size: 'total_uncompressed_size' | 'total_compressed_size') =>
@@ -76,15 +129,16 @@ export const hyparquet: Engine = (elements, { name: codec, compress }) => {
   }
 }
 
-/** The bounds wait for the footer, but are views of a row group that is about to be overwritten. */
-function detachBounds({ meta_data }: Chunk, element: Element): void {
-  const statistics = meta_data?.statistics
-  if (!statistics) return
+/** Long bounds are cut at once, since those of every row group wait for the footer. */
+function footerStatistics(statistics: Statistics, element: Element): FooterStatistics {
+  const kept: FooterStatistics = { null_count: BigInt(statistics.nulls) }
+  if (element.converted_type === 'JSON') return kept
   for (const bound of ['min', 'max'] as const) {
-    const value = statistics[`${bound}_value`]
-    if (!(value instanceof Uint8Array)) continue
-    const short = unconvertMinMax(value, element, bound === 'max', BOUND_BYTES)!
-    statistics[`${bound}_value`] = new Uint8Array(short)
-    statistics[`is_${bound}_value_exact`] = short === value
+    const value = statistics[bound]
+    const short = Buffer.isBuffer(value) ? unconvertMinMax(value, element, bound === 'max', BOUND_BYTES) : value
+    if (short === undefined) continue
+    kept[`${bound}_value`] = short instanceof Uint8Array ? new Uint8Array(short) : short
+    kept[`is_${bound}_value_exact`] = short === value
   }
+  return kept
 }

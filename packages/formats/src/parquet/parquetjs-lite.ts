@@ -1,20 +1,21 @@
 import { createRequire } from 'node:module'
-import { unscaledToBytes } from '../avro/decimal-bytes.ts'
 import type { Codec, Engine } from './engine.ts'
+import type { Leaf } from './leaf.ts'
+import { pagesOf, plainValues } from './pages.ts'
 import type { SchemaElement } from './schema.ts'
-import type { Leaf } from './shred.ts'
 
 type Structs = Record<string, (new (fields?: object) => object) & Record<string, number>>
 type Encoding = { encodeValues(type: string, values: unknown[], options: object): Buffer }
 
-// The library has no types. Its row API rounds and coerces, so we go in below it, to its page encodings and footer.
+// The library has no types. Its row API rounds and coerces, so we go in below it, to its runs and its Thrift.
 const require = createRequire(import.meta.url)
 const thrift: Structs = require('parquetjs-lite/gen-nodejs/parquet_types.js')
-const { PLAIN, RLE }: Record<'PLAIN' | 'RLE', Encoding> = require('parquetjs-lite/lib/codec/index.js')
+const { RLE }: Record<'RLE', Encoding> = require('parquetjs-lite/lib/codec/index.js')
 const { serializeThrift }: { serializeThrift(struct: object): Buffer } = require('parquetjs-lite/lib/util.js')
 
 const MAGIC = Buffer.from('PAR1')
-const PAGE_VALUES = 8192
+/** The library takes quadratic time over the runs of a page. */
+const PAGE_LEVELS = 8192
 
 const struct = (name: string, fields: object = {}): object => Object.assign(new thrift[name]!(), fields)
 const code = (enumeration: string, name: string | undefined) => (name === undefined ? null : thrift[enumeration]![name])
@@ -30,23 +31,23 @@ export const parquetjsLite: Engine = (schema, codec) => {
     column(leaf) {
       const opening = offset === 0 ? [MAGIC] : []
       const start = offset || MAGIC.length
-      const pages = pagesOf(leaf, codec)
+      const pages = dataPages(leaf, codec)
       const bytes = Buffer.concat([...opening, ...pages.flatMap(({ header, body }) => [header, body])])
       const uncompressed = pages.reduce((sum, { header, size }) => sum + header.length + size, 0)
       offset += bytes.length
       groupBytes += uncompressed
       const meta_data = struct('ColumnMetaData', {
-        type: code('Type', leaf.path.at(-1)!.type),
+        type: code('Type', leaf.element.type),
         encodings: [code('Encoding', 'PLAIN'), code('Encoding', 'RLE')],
         path_in_schema: leaf.path.map(({ name }) => name),
         codec: code('CompressionCodec', codec.name),
-        num_values: leaf.values.length,
+        num_values: leaf.count,
         total_uncompressed_size: uncompressed,
         total_compressed_size: offset - start,
         data_page_offset: start,
       })
       columns.push(struct('ColumnChunk', { file_offset: start, meta_data }))
-      return bytes
+      return { bytes }
     },
     endGroup(rows) {
       groups.push(struct('RowGroup', { columns, total_byte_size: groupBytes, num_rows: rows }))
@@ -64,23 +65,15 @@ export const parquetjsLite: Engine = (schema, codec) => {
   }
 }
 
-function pagesOf(leaf: Leaf, { compress }: Codec): { header: Buffer; body: Buffer; size: number }[] {
-  const { type, type_length: typeLength } = leaf.path.at(-1)!
-  const stored = (value: unknown) => {
-    if (typeLength) return unscaledToBytes(value as bigint, typeLength)
-    return type === 'INT32' ? Number(value) : value
-  }
-  const pages = []
-  for (let start = 0, end = 0; start < leaf.values.length; start = end) {
-    end = Math.min(start + PAGE_VALUES, leaf.values.length)
-    while (leaf.repetitions[end]) end++
-    const levels = (all: number[], max: number) =>
-      max === 0 ? [] : [RLE.encodeValues('INT32', all.slice(start, end), { bitWidth: 32 - Math.clz32(max) })]
-    const values = leaf.values.slice(start, end).filter((value) => value !== null)
+function dataPages(leaf: Leaf, { compress }: Codec): { header: Buffer; body: Buffer; size: number }[] {
+  return pagesOf(leaf, PAGE_LEVELS).map((part) => {
+    const [start, end] = part.levels
+    const levels = (all: Uint8Array, max: number) =>
+      max === 0 ? [] : [RLE.encodeValues('INT32', [...all.subarray(start, end)], { bitWidth: 32 - Math.clz32(max) })]
     const page = Buffer.concat([
       ...levels(leaf.repetitions, leaf.maxRepetition),
       ...levels(leaf.definitions, leaf.maxDefinition),
-      PLAIN.encodeValues(type!, values.map(stored), { typeLength }),
+      plainValues(leaf, part),
     ])
     const body = compress(page)
     const header = struct('PageHeader', {
@@ -94,9 +87,8 @@ function pagesOf(leaf: Leaf, { compress }: Codec): { header: Buffer; body: Buffe
         repetition_level_encoding: code('Encoding', 'RLE'),
       }),
     })
-    pages.push({ header: serializeThrift(header), body, size: page.length })
-  }
-  return pages
+    return { header: serializeThrift(header), body, size: page.length }
+  })
 }
 
 function elementOf({ type, repetition_type, converted_type, logical_type, ...rest }: SchemaElement): object {

@@ -1,6 +1,6 @@
 import { bytesForDigits } from '../avro/decimal-bytes.ts'
 import { isOptional } from '../avro/from-columns.ts'
-import type { Column, ColumnType, Slot } from '../columns/column.ts'
+import type { Column, Slot } from '../columns/column.ts'
 import type { ScalarType } from '../columns/scalars.ts'
 
 /** An entry of a file's schema, with the names of parquet.thrift. */
@@ -13,27 +13,29 @@ export interface SchemaElement {
   readonly converted_type?: string
   readonly precision?: number
   readonly scale?: number
+  readonly field_id?: number
   readonly logical_type?: { readonly type: string; readonly unit?: string; readonly [detail: string]: unknown }
 }
 
-/** An element, what is inside it, and the column type that it stands for. */
+/** An element, what is inside it, and for a leaf the column type that it stands for. */
 export interface SchemaNode {
   readonly element: SchemaElement
-  readonly type: ColumnType
+  readonly type?: ScalarType
   /** In a row, a byte before its value says whether there is one. */
   readonly flagged: boolean
   readonly children: readonly SchemaNode[]
 }
 
 /** DuckDB reads a wider decimal as a double, so those are written as text. */
-export const WIDEST_DECIMAL = 38
+const WIDEST_DECIMAL = 38
 
 const TEXT = { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } } as const
 
 /** Parquet has no group without fields. This one is always null, and readers merge it with later files' fields. */
 const PLACEHOLDER: Column = { name: '_empty', type: { kind: 'null' }, nullable: true }
 
-function physical(type: ScalarType): Omit<SchemaElement, 'name'> {
+/** How a type is stored. */
+export function physicalType(type: ScalarType): Omit<SchemaElement, 'name'> {
   const unit = 'unit' in type && type.unit === 'ms' ? 'MILLIS' : 'MICROS'
   switch (type.kind) {
     case 'boolean':
@@ -76,32 +78,39 @@ function physical(type: ScalarType): Omit<SchemaElement, 'name'> {
   }
 }
 
-function nodeOf(name: string, slot: Slot): SchemaNode {
+/** Whether a time of day is stored as text or in Parquet's own type. */
+type Time = 'text' | 'native'
+
+function nodeOf(name: string, slot: Slot, time: Time): SchemaNode {
   const { type } = slot
   const flagged = isOptional(slot)
   const named = { name, repetition_type: slot.nullable || type.kind === 'null' ? 'OPTIONAL' : 'REQUIRED' } as const
   if (type.kind === 'record') {
-    const children = nodesOf(type.fields)
-    return { element: { ...named, num_children: children.length }, type, flagged, children }
+    const children = nodesOf(type.fields, time)
+    return { element: { ...named, num_children: children.length }, flagged, children }
   }
   if (type.kind !== 'list' && type.kind !== 'map') {
-    return { element: { ...named, ...physical(type) }, type, flagged, children: [] }
+    const stored = type.kind === 'time' && time === 'text' ? TEXT : physicalType(type)
+    return { element: { ...named, ...stored }, type, flagged, children: [] }
   }
-  const [annotation, entry, children] =
-    type.kind === 'list'
-      ? ['LIST', 'list', [nodeOf('element', type.element)]]
-      : ['MAP', 'key_value', [nodeOf('key', { type: { kind: 'text' }, nullable: false }), nodeOf('value', type.value)]]
+  if (type.kind === 'list') return collectionNode(named, flagged, [nodeOf('element', type.element, time)])
+  const key = nodeOf('key', { type: { kind: 'text' }, nullable: false }, time)
+  return collectionNode(named, flagged, [key, nodeOf('value', type.value, time)])
+}
+
+/** A list, given its element, or a map, given its key and value. */
+export function collectionNode(element: SchemaElement, flagged: boolean, children: readonly SchemaNode[]): SchemaNode {
+  const [annotation, entry] = children.length === 1 ? ['LIST', 'list'] : ['MAP', 'key_value']
   const repeated = { name: entry, repetition_type: 'REPEATED', num_children: children.length } as const
   return {
-    element: { ...named, num_children: 1, converted_type: annotation, logical_type: { type: annotation } },
-    type,
+    element: { ...element, num_children: 1, converted_type: annotation, logical_type: { type: annotation } },
     flagged,
-    children: [{ element: repeated, type, flagged: false, children }],
+    children: [{ element: repeated, flagged: false, children }],
   }
 }
 
-export const nodesOf = (columns: readonly Column[]): SchemaNode[] =>
-  (columns.length > 0 ? columns : [PLACEHOLDER]).map((column) => nodeOf(column.name, column))
+export const nodesOf = (columns: readonly Column[], time: Time): SchemaNode[] =>
+  (columns.length > 0 ? columns : [PLACEHOLDER]).map((column) => nodeOf(column.name, column, time))
 
 const flatten = ({ element, children }: SchemaNode): SchemaElement[] => [element, ...children.flatMap(flatten)]
 

@@ -1,19 +1,8 @@
+import { TimeOfDay } from '@millrace/core'
 import { decimalFromBytes, unscaledFromBytes } from '../avro/decimal-bytes.ts'
 import { ByteReader } from '../rows/byte-reader.ts'
-import type { RowGroup } from '../rows/row-groups.ts'
-import { type SchemaElement, type SchemaNode, WIDEST_DECIMAL } from './schema.ts'
-
-/** One column of a row group, with Parquet's levels. A kind of level whose greatest is 0 is left empty. */
-export interface Leaf {
-  /** From the top-level column down to this one. */
-  readonly path: readonly SchemaElement[]
-  readonly maxDefinition: number
-  readonly maxRepetition: number
-  /** One per level, with null where there is none. Text is UTF-8, and a decimal is its unscaled bigint. */
-  readonly values: unknown[]
-  readonly definitions: number[]
-  readonly repetitions: number[]
-}
+import { Leaf } from './leaf.ts'
+import type { SchemaElement, SchemaNode } from './schema.ts'
 
 type Shred = (reader: ByteReader, repetition: number) => void
 
@@ -23,26 +12,23 @@ interface Place {
   readonly repetition: number
 }
 
-/**
- * Takes the next top-level column from every row, and moves the group's `starts` past it. Going column by column
- * keeps one column's values on the heap, and not a whole group's.
- */
-export function shredColumn(node: SchemaNode, { bytes, starts }: RowGroup): Leaf[] {
-  const leaves: Leaf[] = []
-  const shred = shredder(node, { path: [], definition: 0, repetition: 0 }, leaves)
-  const reader = new ByteReader(bytes)
-  for (let row = 0; row < starts.length; row++) {
-    reader.position = starts[row]!
-    shred(reader, 0)
-    starts[row] = reader.position
-  }
-  return leaves
-}
+/** Takes rows apart into columns. A row is in Avro's encoding, with each list in one block. */
+export class Shredder {
+  readonly leaves: Leaf[] = []
+  private readonly parts: readonly Shred[]
+  private readonly reader = new ByteReader()
 
-function put(leaf: Leaf, value: unknown, definition: number, repetition: number): void {
-  leaf.values.push(value)
-  if (leaf.maxDefinition > 0) leaf.definitions.push(definition)
-  if (leaf.maxRepetition > 0) leaf.repetitions.push(repetition)
+  constructor(nodes: readonly SchemaNode[]) {
+    this.parts = nodes.map((node) => shredder(node, { path: [], definition: 0, repetition: 0 }, this.leaves))
+  }
+
+  /** What follows the row's last column is not read. */
+  add(row: Buffer): void {
+    const { reader, parts } = this
+    reader.buffer = row
+    reader.position = 0
+    for (let i = 0; i < parts.length; i++) parts[i]!(reader, 0)
+  }
 }
 
 function shredder(node: SchemaNode, parent: Place, leaves: Leaf[]): Shred {
@@ -58,24 +44,14 @@ function shredder(node: SchemaNode, parent: Place, leaves: Leaf[]): Shred {
     for (const part of parts) part(reader, repetition)
   }
   if (children.length === 0) {
-    const { path, definition, repetition } = place
-    const leaf = {
-      path,
-      maxDefinition: definition,
-      maxRepetition: repetition,
-      values: [],
-      definitions: [],
-      repetitions: [],
-    }
-    const read = valueReader(node)
-    leaves.push(leaf)
-    present = (reader, level) => put(leaf, read(reader), definition, level)
+    leaves.push(new Leaf(place.path, place.definition, place.repetition))
+    present = valueCopier(node, leaves.at(-1)!)
   }
   const own = leaves.slice(first)
   const absent: Shred = (_, repetition) => {
-    for (const leaf of own) put(leaf, null, parent.definition, repetition)
+    for (const leaf of own) leaf.level(parent.definition, repetition)
   }
-  if (node.type.kind === 'null') return absent
+  if (node.type?.kind === 'null') return absent
   if (node.flagged) return (reader, repetition) => (reader.byte() === 0 ? absent : present)(reader, repetition)
   if (element.repetition_type !== 'REPEATED') return present
   return (reader, repetition) => {
@@ -86,51 +62,47 @@ function shredder(node: SchemaNode, parent: Place, leaves: Leaf[]): Shred {
   }
 }
 
-function valueReader({ type, element }: SchemaNode): (reader: ByteReader) => unknown {
-  if (type.kind === 'decimal') {
-    if (type.precision <= WIDEST_DECIMAL) return (reader) => unscaledFromBytes(reader.bytes())
-    return (reader) => Buffer.from(decimalFromBytes(reader.bytes(), type.scale).toString())
-  }
-  switch (element.type) {
-    case 'BOOLEAN':
-      return (reader) => reader.byte() === 1
-    case 'INT32':
-      return (reader) => reader.int()
-    case 'INT64':
-      return (reader) => BigInt(reader.long())
-    case 'FLOAT':
-      return (reader) => reader.float()
-    case 'DOUBLE':
-      return (reader) => reader.double()
-    default:
-      return bytesReader()
+function addInteger(leaf: Leaf, value: number | bigint, repetition: number): void {
+  const at = leaf.add(leaf.width, repetition)
+  const { view } = leaf
+  if (leaf.width === 4) view.setInt32(at, Number(value), true)
+  else if (typeof value === 'bigint') view.setBigInt64(at, value, true)
+  else {
+    view.setUint32(at, value >>> 0, true)
+    view.setInt32(at + 4, Math.floor(value / 2 ** 32), true)
   }
 }
 
-const RECENT = 1024
+function addText(leaf: Leaf, value: { toString(): string }, repetition: number): void {
+  const text = Buffer.from(value.toString())
+  leaf.copy(text, 0, text.length, repetition)
+}
 
-/** Short values that repeat share one view, which spares the allocation and lets a dictionary find them by identity. */
-function bytesReader(): (reader: ByteReader) => Uint8Array {
-  const recent = new Array<Uint8Array | undefined>(RECENT)
-  let memory: ArrayBufferLike | undefined
-  let offset = 0
-  return (reader) => {
-    const { buffer } = reader
-    if (!memory) [memory, offset] = [buffer.buffer, buffer.byteOffset]
-    const size = reader.int()
-    const start = reader.position
+function decimalCopier(leaf: Leaf, scale: number): Shred {
+  const { width, element } = leaf
+  if (width === 0) return (reader, repetition) => addText(leaf, decimalFromBytes(reader.bytes(), scale), repetition)
+  if (!element.type_length)
+    return (reader, repetition) => addInteger(leaf, unscaledFromBytes(reader.bytes()), repetition)
+  return (reader, repetition) => {
+    const bytes = reader.bytes()
+    const end = leaf.add(width, repetition) + width
+    leaf.data.fill(bytes[0]! & 0x80 ? 0xff : 0, end - width, end).set(bytes, end - bytes.length)
+  }
+}
+
+function valueCopier({ type, element }: SchemaNode, leaf: Leaf): Shred {
+  if (type?.kind === 'decimal') return decimalCopier(leaf, type.scale)
+  if (type?.kind === 'time' && element.type === 'BYTE_ARRAY') {
+    const step = type.unit === 'ms' ? 1000 : 1
+    return (reader, repetition) => addText(leaf, new TimeOfDay(reader.int() * step), repetition)
+  }
+  if (element.type === 'INT32' || element.type === 'INT64') {
+    return (reader, repetition) => addInteger(leaf, reader.long(), repetition)
+  }
+  const width = element.type_length ? 0 : leaf.width
+  return (reader, repetition) => {
+    const size = width || reader.int()
+    leaf.copy(reader.buffer, reader.position, size, repetition)
     reader.position += size
-    if (size > 32) return new Uint8Array(memory, offset + start, size)
-    let hash = size
-    for (let i = 0; i < size; i++) hash = (Math.imul(hash, 31) + buffer[start + i]!) | 0
-    const seen = recent[hash & (RECENT - 1)]
-    if (seen?.length === size) {
-      let same = 0
-      while (same < size && seen[same] === buffer[start + same]) same++
-      if (same === size) return seen
-    }
-    const view = new Uint8Array(memory, offset + start, size)
-    recent[hash & (RECENT - 1)] = view
-    return view
   }
 }

@@ -24,6 +24,8 @@ export interface Rows {
   readonly columns: readonly Column[] | undefined
   /** Appends a row in this form, with no tag. */
   append(out: ByteWriter, row: Buffer): void
+  /** The rows in this form, each valid until the next. Most are not copied, and so keep their tag. */
+  each(encoded: Iterable<Buffer>): Iterable<Buffer>
 }
 
 /** What is known of the records of one schema, or of none. */
@@ -124,16 +126,28 @@ export class RowEncoder {
     const { schema, layout: firstLayout } = this.formOf(first)
     const layout = firstLayout && this.columns.layout(schema)
     let older: { form: Form; widen: Widen } | undefined
-    return {
-      schema,
-      columns: layout?.columns,
-      append: (out, row) => {
-        const form = this.formOf(row)
-        if (form.schema !== schema) throw new Error('Rows with different answers from shapeOf cannot share a file')
-        if (form.layout === layout) return out.rawExcept(row, TAG_BYTES)
-        if (older?.form !== form) older = { form, widen: widener(form.layout!.columns, layout!.columns) }
-        older.widen(out, row.subarray(0, -TAG_BYTES))
-      },
+    const formOf = (row: Buffer) => {
+      const form = this.formOf(row)
+      if (form.schema !== schema) throw new Error('Rows with different answers from shapeOf cannot share a file')
+      return form
     }
+    const append: Rows['append'] = (out, row) => {
+      const form = formOf(row)
+      if (form.layout === layout) return out.rawExcept(row, TAG_BYTES)
+      if (older?.form !== form) older = { form, widen: widener(form.layout!.columns, layout!.columns) }
+      older.widen(out, row.subarray(0, -TAG_BYTES))
+    }
+    function* each(encoded: Iterable<Buffer>) {
+      const out = new ByteWriter()
+      for (const row of encoded) {
+        if (formOf(row).layout === layout) yield row
+        else {
+          out.reset()
+          append(out, row)
+          yield out.view()
+        }
+      }
+    }
+    return { schema, columns: layout?.columns, append, each }
   }
 }
