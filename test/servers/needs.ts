@@ -13,6 +13,14 @@ export const needs = {
     modules: ['../readers/index.ts'],
     how: 'install Python 3 with venv and pip; the tests then fetch DuckDB, pyarrow and fastavro',
   },
+  catalog: {
+    modules: ['./iceberg.ts'],
+    how: "install Java 17 or later and Maven; the tests then fetch Apache Iceberg's REST catalog",
+  },
+  tableReaders: {
+    modules: ['../readers/iceberg.ts'],
+    how: 'install Python 3 with venv and pip; the tests then fetch DuckDB and pyiceberg',
+  },
   chromium: { modules: ['./chromium.ts'], how: 'install Chromium (apt-get install chromium), or set CHROMIUM_PATH' },
   npm: { modules: ['./npm.ts'], how: 'install git, and let npm reach its registry' },
   lts: { modules: ['./node-lts.ts'], how: conda },
