@@ -263,7 +263,10 @@ describe.each(['inner', 'left'])('the %s join of a stream with a table', (type) 
     })
 
   const joinBacklog = (partitions, verify) =>
-    check({ input: changes, batchSize }, ({ input, batchSize }) => {
+    check({ input: changes, batchSize }, ({ input: drawn, batchSize }) => {
+      // A record from before a table's first row would see the table as it was loaded.
+      const firstRows = ['k1', 'k2', 'k3', 'k4', 'k5'].map((key) => ({ topic: 'right', key, value: null }))
+      const input = [...firstRows, ...drawn].map((change, timestamp) => ({ ...change, timestamp }))
       const app = appOf((app) => app.stream('left')[JOINS[type]]('join', app.table('right'), { combine: pair }))
       return driving(app, { batchSize, partitions }, async (driver) => {
         await backlog(driver, input)

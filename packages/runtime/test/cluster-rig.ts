@@ -59,6 +59,11 @@ export function clusterRig(topics = { in: 1 }, id = 'memory') {
       for (const value of values) outbox.append(topic, partition, key, JSON.stringify(value), timestamp, [])
       await (await log.claim('test')).commit({ outboxes: [outbox] })
     },
+    /** The last committed checkpoint of a task. */
+    checkpoint(task) {
+      const { records } = cluster.topic('app-checkpoints').partitions[0].read(0, Infinity)
+      return JSON.parse(String(records.findLast(({ key }) => String(key) === task).value))
+    },
     /** The values of a topic, partition by partition. */
     values: (topic) =>
       cluster

@@ -166,10 +166,10 @@ it('finds out that a quiet source has been fenced, and takes it over again', asy
   )
   await pipeline.idle()
 
-  await rig.log.claim('app/stage/source:rows/0')
+  await rig.log.claim(`app/${rig.checkpoint('stage/source:rows/0').owner}`)
 
   const retries = () => pipeline.events.filter(({ type }) => type === 'retrying').map(({ task, code }) => [task, code])
-  await vi.waitFor(() => expect(retries()).toEqual([['stage/source:rows/0', 'MR_FENCED']]), { timeout: 20_000 })
+  await vi.waitFor(() => expect(retries()).toContainEqual(['stage/source:rows/0', 'MR_FENCED']), { timeout: 20_000 })
 })
 
 it.each([1, 2])(

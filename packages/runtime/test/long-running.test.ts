@@ -99,7 +99,7 @@ it('pipe changes a value in place once, though a neighbour fails', async () => {
   expect(rig.values('out')).toEqual([{ n: 2 }, { n: 4 }, { n: 8 }])
 })
 
-it('a global table names the record whose value it cannot hold', async () => {
+it('a global table holds values that state could not', async () => {
   const rig = clusterRig({ in: 1, rates: 1 })
   await rig.write('rates', [1])
   const value = { ...json(), decodeRange: undefined, decode: () => new URL('https://example.com') }
@@ -107,8 +107,10 @@ it('a global table names the record whose value it cannot hold', async () => {
     const rates = app.globalTable('rates', { value })
     app
       .stream('in')
-      .join('rated', rates, { combine: () => 1 })
+      .join('rated', rates, { combine: (_, url) => url.host })
       .to(topic('out'))
   }
-  await expect(rig.deploy(build)).rejects.toThrow(/rates\[0\]@0/)
+  await rig.write('in', [1])
+  await rig.deploy(build)
+  expect(rig.values('out')).toEqual(['example.com'])
 })

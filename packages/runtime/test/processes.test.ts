@@ -1,7 +1,7 @@
 import { partitionFor } from '@millrace/core'
 import { diskScratch, memoryStorage } from '@millrace/runtime'
 import { defineSink, rolling, topic, tumbling } from 'millrace'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { clusterRig } from './cluster-rig.ts'
 
@@ -18,20 +18,23 @@ describe('several processes', () => {
     const storage = memoryStorage()
     const a = await rig.launch(counts, { instanceId: 'a' })
     const b = await rig.launch(counts, { instanceId: 'b' })
+    await vi.waitFor(() => expect(tasksOf(b)).toHaveLength(3))
     await b.idle()
     const before = [tasksOf(a), tasksOf(b)]
     const c = await rig.launch(counts, { instanceId: 'c', storage })
-    expect([tasksOf(a), tasksOf(b)]).toEqual(before.map((tasks) => tasks.slice(0, 2)))
+    await vi.waitFor(() => expect([tasksOf(a), tasksOf(b)]).toEqual(before.map((tasks) => tasks.slice(0, 2))))
     await c.idle()
     const held = tasksOf(c)
     await c.stop()
     await a.idle()
-    expect(tasksOf(await rig.launch(counts, { instanceId: 'c', storage }))).toEqual(held)
+    const again = await rig.launch(counts, { instanceId: 'c', storage })
+    await vi.waitFor(() => expect(tasksOf(again)).toEqual(held))
   })
 
   it('name the owner of a key that lives elsewhere', async () => {
     const rig = clusterRig({ in: 2 })
     const pipelines = [await rig.launch(counts, { instanceId: 'a' }), await rig.launch(counts, { instanceId: 'b' })]
+    await vi.waitFor(() => expect(tasksOf(pipelines[1])).toHaveLength(1))
     const partition = partitionFor('k', 2)
     await rig.write('in', [1, 1], { partition })
     await pipelines[0].idle()

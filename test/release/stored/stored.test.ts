@@ -74,10 +74,13 @@ test('this version has a sample', () => {
 describe.each(SHOPS)('the sample %s', (name) => {
   test('goes on from its local state, without rebuilding it', async () => {
     const folder = await unpack(name)
-    const copies = filesOf(stateFolder(folder), '.mdb')
+    // A global table's copy of format 1 held decoded values, and is read again from its topic.
+    const present = () =>
+      filesOf(stateFolder(folder), '.mdb').filter((path) => name !== '0.1.0.tar.gz' || !path.includes('global'))
+    const copies = present()
     expect(copies.length).toBeGreaterThan(10)
     await continueShop(folder)
-    expect(filesOf(stateFolder(folder), '.mdb')).toEqual(copies)
+    expect(present()).toEqual(copies)
   })
 
   test('goes on from its changelogs alone', async () => {
@@ -163,13 +166,13 @@ describe('a newer format is refused', () => {
     [
       'the deployed topology',
       'archive',
-      /"plan" of archive-checkpoints has format 2/,
+      /"plan" of archive-checkpoints has format 9/,
       raiseCheckpoint(/^plan$/, /^(\{"version":)1/),
     ],
     [
       'a checkpoint in the log',
       'archive',
-      /lake.* of archive-checkpoints has format 2/,
+      /lake.* of archive-checkpoints has format 9/,
       raiseCheckpoint(/lake/, /^(\{"version":)1/),
     ],
     ['a pending upload', 'archive', /S3 sink has format 2/, raiseCheckpoint(/lake/, /("prepared":\[\{"v":)1/)],

@@ -29,8 +29,8 @@ export interface Catalog {
   storageOf(operator: string): string
   /** Where an operator's keys are, if it has been deployed before. */
   placementOf(operator: string): Placement | undefined
-  /** Whether an internal topic is in use. It stays so while its reader exists, since it may hold records. */
-  isInUse(topic: string): boolean
+  /** Whether an internal topic feeds this node. It goes on doing so while the node exists, since it may hold records. */
+  isInUse(topic: string, by: PlanNode): boolean
   /** Whether a processing stage has been writing to this sink, which then has no position of its own in its source. */
   isFed(sink: string): boolean
 }

@@ -66,7 +66,7 @@ export function spread(plan: Plan, catalog: Catalog): Spread {
     const placement = targetOf(node, widest)
     node.inputs.forEach((from, input) => {
       const topic = inputTopic(plan, catalog, node, input, 'repartition')
-      if (input === node.lookupInput || (placedAlike(inputs[input], placement) && !catalog.isInUse(topic))) return
+      if (input === node.lookupInput || (placedAlike(inputs[input], placement) && !catalog.isInUse(topic, node))) return
       const { partitions } = placement
       const upstreamPartitions = parallelism[from.node.id]!
       repartitions.push({ topic, from, to: node, input, placement, partitions, upstreamPartitions })

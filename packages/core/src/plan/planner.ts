@@ -80,11 +80,11 @@ export function layOut(plan: Plan, catalog: Catalog): Layout {
   for (const node of plan.nodes) {
     node.inputs.forEach((_, input) => {
       if (topicInto(node, input)) return
-      if (node.kind === 'merge' && catalog.isInUse(mergeTopic(plan, node, input)))
+      if (node.kind === 'merge' && catalog.isInUse(mergeTopic(plan, node, input), node))
         feed(mergeTopic(plan, node, input), node, input)
-      if (node.kind !== 'state' || input === node.lookupInput) return
+      if (node.kind !== 'state' || node.inputs.length === 1 || input === node.lookupInput) return
       const topic = inputTopic(plan, catalog, node, input, 'feed')
-      if (catalog.isInUse(topic) || mustWaitApart(node, input)) feed(topic, node, input)
+      if (catalog.isInUse(topic, node) || mustWaitApart(node, input)) feed(topic, node, input)
     })
   }
 

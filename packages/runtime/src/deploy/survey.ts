@@ -4,6 +4,7 @@ import {
   type Catalog,
   type Layout,
   type Log,
+  labelOf,
   layOut,
   looksInternal,
   MillraceError,
@@ -77,7 +78,10 @@ function historyOf(plan: Plan, previous: Manifest | undefined, rebuild: readonly
         }
       )
     },
-    isInUse: (topic) => previous?.internalTopics.some((each) => each.topic === topic) ?? false,
+    isInUse: (topic, by) =>
+      previous?.internalTopics.some(
+        (each) => each.topic === topic && (by.kind === 'merge' || each.owner === labelOf(by)),
+      ) ?? false,
     isFed: (sink) => sinks.some(({ name, route }) => name === sink && route !== 'direct'),
   } satisfies Partial<Catalog>
 }

@@ -239,10 +239,8 @@ async function loadSchemas({ node: { value: serde }, topic, copy }: Table): Prom
   for (let from: string | undefined = ''; from !== undefined; ) {
     const entries = copy.entries(from, LOAD_AT_ONCE)
     const rows = entries.filter(([key]) => key !== SAMPLE_KEY && key !== REFUSED)
-    await serde.load(
-      rows.flatMap(([, row]) => bytesOfRow(row) ?? []),
-      { topic: topic.name, part: 'value' },
-    )
+    const payloads = rows.flatMap(([, row]) => bytesOfRow(row) ?? [])
+    if (payloads.length > 0) await serde.load(payloads, { topic: topic.name, part: 'value' })
     from = entries.length < LOAD_AT_ONCE ? undefined : `${entries.at(-1)![0]}\0`
   }
 }

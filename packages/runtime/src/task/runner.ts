@@ -172,7 +172,10 @@ export class TaskRunner {
       // The next failover explains these, if they are more than a sign that the task has moved.
       const moved = checked && (hasCode(error, 'MR_OFFSET_RANGE') || hasCode(error, 'MR_TOPIC_MISSING'))
       const expected = this.life.signal.aborted || error instanceof Restart || error instanceof MisplacedKey
-      return { error, retriable: expected || moved || isRetryable(error) || (await task.isInDoubt()) }
+      return {
+        error,
+        retriable: expected || moved || isRetryable(error) || hasCode(error, 'MR_FENCED') || (await task.isInDoubt()),
+      }
     } finally {
       owner.abort()
       this.become(undefined)
