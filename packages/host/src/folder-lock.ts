@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { closeSync, mkdirSync, openSync, readdirSync, realpathSync, unlinkSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
-import { tmpdir } from 'node:os'
+import { hostname, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { signIn } from '@millrace/local'
 
 // Node has no file locks, and a process id proves nothing in a container. A listening socket lives exactly as long
 // as its process, so each holder listens on one and the others knock.
@@ -65,13 +66,14 @@ async function contendInside(folder: string): Promise<Release | undefined> {
   return release && (() => release().then(() => closeSync(descriptor)))
 }
 
-/** Takes a folder until it is released or this process dies. Gives undefined if a live process has it. */
-export async function lockFolder(folder: string): Promise<Release | undefined> {
+/** `hosts` are those of the processes that have signed in to the folder. */
+async function lockOnMachine(folder: string, hosts: readonly string[]): Promise<Release | undefined> {
   if (process.platform === 'linux') {
     try {
       return await contendInside(folder)
     } catch {
-      // Some mounted file systems hold no sockets; the temporary folder does.
+      // Some mounted file systems hold no sockets. The temporary folder does, but another container has its own.
+      if (hosts.some((host) => host !== hostname())) return undefined
     }
   }
   const name = `millrace-${createHash('sha256').update(realpathSync(folder)).digest('hex').slice(0, 16)}`
@@ -82,4 +84,22 @@ export async function lockFolder(folder: string): Promise<Release | undefined> {
   }
   mkdirSync(join(tmpdir(), name), { recursive: true })
   return contend(join(tmpdir(), name))
+}
+
+/**
+ * Takes a folder until it is released or this process dies. Gives undefined if a live process has it, or a process on
+ * another machine, whose socket would not answer here.
+ */
+export async function lockFolder(folder: string): Promise<Release | undefined> {
+  const { others, signOut } = signIn(folder)
+  const hosts = others.map(({ host }) => host)
+  let release: Release | undefined
+  try {
+    if (others.every(({ sameMachine }) => sameMachine)) release = await lockOnMachine(folder, hosts)
+  } finally {
+    if (!release) signOut()
+  }
+  if (!release) return undefined
+  for (const { file } of others) remove(file)
+  return () => release().then(signOut)
 }

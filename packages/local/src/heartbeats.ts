@@ -36,11 +36,11 @@ export class Heartbeats {
   isAlive({ token, sessionTimeoutMs, pid, pidSpace }: SeatRow): boolean {
     const last = statSync(join(this.folder, token), { throwIfNoEntry: false })?.mtimeMs
     if (last === undefined || Math.abs(this.clock.now() - last) > sessionTimeoutMs) return false
-    return pidSpace !== this.self.pidSpace || exists(pid)
+    return pidSpace !== this.self.pidSpace || processExists(pid)
   }
 }
 
-function exists(pid: number): boolean {
+export function processExists(pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isLmdbDamage, MillraceError, reasonOf } from '@millrace/core'
+import { type FolderUser, signIn } from './network-volume.ts'
 import { DATA_FILE, isLmdbFile, SharedFile } from './shared-file.ts'
 import { openTables, type Tables } from './tables.ts'
 
@@ -16,21 +17,28 @@ export class LogFolder {
     readonly path: string,
     private readonly file: SharedFile,
     readonly tables: Tables,
+    private readonly signOut: () => void,
   ) {
     this.bell = fs.openSync(join(path, BELL_FILE), fs.constants.O_WRONLY | fs.constants.O_CREAT)
   }
 
   static async open(path: string): Promise<LogFolder> {
     let file: SharedFile | undefined
+    let visit: ReturnType<typeof signIn> | undefined
     try {
       const firstMade = fs.mkdirSync(path, { recursive: true })
+      visit = signIn(path)
+      const stranger = visit.others.find(({ sameMachine }) => !sameMachine)
+      if (stranger) throw onAnotherMachine(path, stranger)
       file = await SharedFile.open(path, () => checkDataFile(path))
       const { root } = file
+      if (!file.takeReaderLock()) throw sameProcessId(path)
       const tables = file.write(() => openTables(root, path))
       syncFolders(path, firstMade ? dirname(firstMade) : path)
-      return new LogFolder(path, file, tables)
+      return new LogFolder(path, file, tables, visit.signOut)
     } catch (error) {
       await file?.close()
+      visit?.signOut()
       throw explain(path, error)
     }
   }
@@ -69,7 +77,7 @@ export class LogFolder {
 
   close(): Promise<void> {
     if (!this.closing) fs.closeSync(this.bell)
-    this.closing ??= this.file.close()
+    this.closing ??= this.file.close().then(this.signOut)
     return this.closing
   }
 
@@ -112,6 +120,18 @@ const lost = (folder: string) =>
   new MillraceError(
     'MR_LOG_LOST',
     `The embedded log in ${folder} was deleted, moved or replaced while in use. Put it back, and start again.`,
+  )
+
+const onAnotherMachine = (folder: string, { host, file }: FolderUser) =>
+  new MillraceError(
+    'MR_LOG_SHARED',
+    `The embedded log in ${folder} is on a network volume, and is open on another machine, ${host}. Use it from one machine at a time, or use Kafka. If that process is gone, delete ${file}.`,
+  )
+
+const sameProcessId = (folder: string) =>
+  new MillraceError(
+    'MR_LOG_SHARED',
+    `The embedded log in ${folder} is open in another container, by a process that also has the id ${process.pid}, and LMDB tells processes apart by their ids. Run this inside that container (docker exec), share its process ids (--pid container:<name>), or use Kafka.`,
   )
 
 const damaged = (folder: string, why: string, cause?: unknown) =>

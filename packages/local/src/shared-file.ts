@@ -67,6 +67,20 @@ export class SharedFile {
     return identityOf(join(this.folder, DATA_FILE)) === this.dataIdentity
   }
 
+  /**
+   * A first read locks the byte of the lock file that has this process's id. This gives false if a process in another
+   * container holds it. lmdb then waits ten seconds for the lock, and stumbles over the transaction that it did not get.
+   */
+  takeReaderLock(): boolean {
+    try {
+      this.root.useReadTransaction().done()
+      return true
+    } catch (error) {
+      if (error instanceof TypeError) return false
+      throw error
+    }
+  }
+
   /** One synced transaction. */
   write<T>(work: () => T): T {
     return this.guard.transactionSync(() => this.root.transactionSync(work))

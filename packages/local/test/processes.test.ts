@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { beforeAll, expect, it, onTestFinished } from 'vitest'
 import { MEGABYTE, PATIENCE, readAll, recordingMember, valuesOf } from '../../../test/conformance/log-steps.ts'
 import { startProcess, temporaryFolder } from '../../../test/servers/process.ts'
@@ -94,6 +95,28 @@ it('says so when the file cannot grow, and keeps what it acknowledged', async ()
   expect(lines.length).toBeGreaterThan(0)
   expect(await wholeSteps(log, 'task')).toBe(lines.length)
 })
+
+const AS_PROCESS_ONE = ['--user', '--map-root-user', '--pid', '--fork']
+
+it.runIf(spawnSync('unshare', [...AS_PROCESS_ONE, 'true']).status === 0)(
+  'refuses a second container with the same process id, and names that cause',
+  async () => {
+    const { folder, log } = await setUp()
+    function inContainer(role, name, count) {
+      const worker = startProcess('unshare', [...AS_PROCESS_ONE, process.execPath, script, role, folder, name, count])
+      onTestFinished(() => worker.stop())
+      return worker
+    }
+    const first = inContainer('join', 'first', '3600000')
+    await first.until(() => first.stdout())
+    const refused = await inContainer('visit', 'second', '1').exited
+    expect(refused.stderr).toMatch(/MR_LOG_SHARED: .* another container, by a process that also has the id 1,/)
+    expect([await wholeSteps(log, 'second'), await log.groupMembers('group')]).toEqual([0, ['first']])
+    await first.stop()
+    expect(await inContainer('visit', 'second', '1').exited).toMatchObject({ code: 0, stderr: '' })
+    expect(await wholeSteps(log, 'second')).toBe(1)
+  },
+)
 
 it('moves a group on at once when a member is killed', async () => {
   const { log, start } = await setUp()
