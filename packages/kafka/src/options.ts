@@ -147,7 +147,8 @@ function saslOf(sasl: SASLOptions | Mechanism): SASLOptions | Mechanism {
   if (mechanism === 'oauthbearer') {
     if (typeof given.oauthBearerProvider !== 'function')
       throw wrongSecret('sasl.oauthBearerProvider must be a function')
-    return oauthBearer(given.oauthBearerProvider as never)
+    const provider = given.oauthBearerProvider
+    return oauthBearer(() => provider())
   }
   for (const name of mechanism === 'aws' ? [] : ['username', 'password']) {
     if (typeof given[name] !== 'string' || !given[name]) throw wrongSecret(`sasl.${name} is needed for ${mechanism}`)

@@ -2,14 +2,17 @@ import { MillraceError, reasonOf } from '@millrace/core'
 import type { Mechanism, OauthbearerProviderResponse } from 'kafkajs'
 import { UNREACHABLE } from './failures.ts'
 
-export type TokenProvider = () => Promise<OauthbearerProviderResponse & { extensions?: Record<string, string> }>
+/** `host` is the broker's. */
+export type TokenProvider = (
+  host: string,
+) => Promise<OauthbearerProviderResponse & { extensions?: Record<string, string> }>
 
 /** RFC 7628. kafkajs's own takes the broker's refusal of a token for success, and the connection then just closes. */
 export const oauthBearer = (provider: TokenProvider): Mechanism => ({
   mechanism: 'oauthbearer',
-  authenticationProvider: ({ saslAuthenticate }) => ({
+  authenticationProvider: ({ host, saslAuthenticate }) => ({
     async authenticate() {
-      const { value, extensions = {} } = await tokenFrom(provider)
+      const { value, extensions = {} } = await tokenFrom(provider, host)
       const pairs = [['auth', `Bearer ${value}`], ...Object.entries(extensions)]
       const message = Buffer.from(`n,,\x01${pairs.map(([name, text]) => `${name}=${text}\x01`).join('')}\x01`)
       const size = Buffer.alloc(4)
@@ -23,10 +26,10 @@ export const oauthBearer = (provider: TokenProvider): Mechanism => ({
   }),
 })
 
-async function tokenFrom(provider: TokenProvider): ReturnType<TokenProvider> {
+async function tokenFrom(provider: TokenProvider, host: string): ReturnType<TokenProvider> {
   let token: Awaited<ReturnType<TokenProvider>>
   try {
-    token = await provider()
+    token = await provider(host)
   } catch (error) {
     if (error instanceof MillraceError) throw error
     throw new MillraceError(UNREACHABLE, `Cannot get a token for Kafka: ${reasonOf(error)}.`, { retryable: true })

@@ -25,6 +25,11 @@ export class Given {
     return [...this.#values.keys()].filter((name) => !this.asked.has(name))
   }
 
+  /** A value, without counting the name as asked for. */
+  peek(name: string): string | undefined {
+    return this.#values.get(name)
+  }
+
   /** The value of the first of these names that is given. */
   text(...names: string[]): string | undefined {
     for (const name of names) this.asked.add(name)

@@ -1,13 +1,14 @@
-import type { SASLOptions } from 'kafkajs'
+import type { Mechanism, SASLOptions } from 'kafkajs'
 import { badProperty, type Given } from './given.ts'
 import { parseJaas } from './jaas.ts'
+import { mskIamFrom, namesMskIam } from './msk-iam.ts'
 import { tokenEndpoint, tokenFile } from './token-endpoint.ts'
 
-const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'] as const
-const MODULES = ['PlainLoginModule', 'ScramLoginModule', 'OAuthBearerLoginModule']
+const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER', 'AWS_MSK_IAM'] as const
+const MODULES = ['PlainLoginModule', 'ScramLoginModule', 'OAuthBearerLoginModule', 'IAMLoginModule']
 const IN_CODE = 'for any other, give the kafka option a sasl of your own'
 
-export function saslFrom(given: Given): SASLOptions {
+export function saslFrom(given: Given): SASLOptions | Mechanism {
   const mechanism =
     given.choice('sasl.mechanism', MECHANISMS, IN_CODE) ?? given.choice('sasl.mechanisms', MECHANISMS, IN_CODE)
   given.text('sasl.mechanisms')
@@ -16,6 +17,8 @@ export function saslFrom(given: Given): SASLOptions {
   const jaas = text ? parseJaas(text) : undefined
   if (jaas && !MODULES.includes(jaas.module)) throw badProperty('sasl.jaas.config', `must use ${MODULES.join(' or ')}`)
   const options = jaas?.options ?? new Map<string, string>()
+  if (mechanism === 'AWS_MSK_IAM' || (mechanism === 'OAUTHBEARER' && namesMskIam(given)))
+    return mskIamFrom(given, options)
   if (mechanism === 'OAUTHBEARER') return oauthFrom(given, options)
   if (options.get('tokenauth') === 'true')
     throw badProperty('sasl.jaas.config', 'asks for a delegation token, which is not supported')

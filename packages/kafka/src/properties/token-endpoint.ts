@@ -14,14 +14,17 @@ const FRESH = 0.5
 /** Tokens from a file that something else keeps fresh. */
 export const tokenFile = (url: URL) => async (): Promise<string> => (await readFile(url, 'utf8')).trim()
 
-/** Tokens by OAuth's client credentials grant. All connections share one until it grows old. */
-export function tokenEndpoint(url: URL, client: ClientCredentials): () => Promise<string> {
+/** Tokens by OAuth's client credentials grant. */
+export const tokenEndpoint = (url: URL, client: ClientCredentials) => sharedToken(() => requestToken(url, client))
+
+/** All connections share one token until it grows old. */
+export function sharedToken(request: () => Promise<{ value: string; lifeMs: number }>): () => Promise<string> {
   let token: Promise<string> | undefined
   let staleAt = 0
   return () => {
     if (token && systemClock.now() < staleAt) return token
     staleAt = Infinity
-    token = requestToken(url, client).then(
+    token = request().then(
       ({ value, lifeMs }) => {
         staleAt = systemClock.now() + lifeMs * FRESH
         return value
