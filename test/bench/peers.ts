@@ -1,8 +1,6 @@
-import { createHash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { kafkaClasspath } from '../servers/kafka.ts'
+import { compiled, kafkaClasspath } from '../servers/kafka-jars.ts'
 import { installOnce, runProcess } from '../servers/process.ts'
 
 const QUIX_VERSION = '3.28.1'
@@ -20,11 +18,7 @@ export type Peer = keyof typeof PEERS
 const source = (name: string) => fileURLToPath(new URL(`peers/${name}`, import.meta.url))
 
 async function streams(store: string): Promise<string[]> {
-  const file = source('StreamsPeer.java')
-  const hash = createHash('sha256').update(readFileSync(file)).digest('hex').slice(0, 12)
-  const classes = await installOnce(`streams-peer-${hash}`, (folder) =>
-    runProcess('javac', ['-proc:none', '-cp', kafkaClasspath, '-d', folder, file]),
-  )
+  const classes = await compiled(source('StreamsPeer.java'))
   const flags = ['-XX:+UseG1GC', '-Xmx512m', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn']
   return ['java', ...flags, '-cp', classes + delimiter + kafkaClasspath, 'StreamsPeer', store]
 }

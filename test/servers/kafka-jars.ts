@@ -1,16 +1,18 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { createHash } from 'node:crypto'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { cacheFolder, findProgram, installOnce, isInstalled, runProcess } from './process.ts'
 
 export const KAFKA_VERSION = '4.1.1'
 const NAME = `kafka-${KAFKA_VERSION}`
+const LOGGER = ['org.slf4j', 'slf4j-simple', '1.7.36']
 const ARTIFACTS = [
   ...['kafka_2.13', 'kafka-tools', 'kafka-streams', 'connect-json', 'connect-transforms'].map((artifact) => [
     'org.apache.kafka',
     artifact,
     KAFKA_VERSION,
   ]),
-  ['org.slf4j', 'slf4j-simple', '1.7.36'],
+  LOGGER,
 ]
 
 /** The broker, its tools, Kafka Streams and Connect's converters and transforms, once `kafkaAvailable()` is true. */
@@ -27,11 +29,36 @@ export const QUICK_JVM = [
 /** Whether Kafka can be run here. The first call fetches its jars with Maven. */
 export async function kafkaAvailable(): Promise<boolean> {
   if (!findProgram('java') || !findProgram('javac') || !(isInstalled(NAME) || findProgram('mvn'))) return false
-  await installOnce(NAME, async (folder) => {
+  await fetchJars(NAME, ARTIFACTS)
+  return true
+}
+
+/** The classpath of a broker of any release. From 3.9 on it has the tiered storage that Kafka's own tests use. */
+export function brokerClasspath(version: string): Promise<string> {
+  const kafka = (artifact: string, ...classifier: string[]) => ['org.apache.kafka', artifact, version, ...classifier]
+  const fixtures = isOlder(version, '4.4') ? 'test' : 'test-fixtures'
+  const tiered = isOlder(version, '3.9') ? [] : [kafka('kafka-storage', fixtures), kafka('kafka-clients', fixtures)]
+  return fetchJars(`kafka-broker-${version}`, [kafka('kafka_2.13'), ...tiered, LOGGER])
+}
+
+export const isOlder = (version: string, than: string): boolean =>
+  version.localeCompare(than, 'en', { numeric: true }) < 0
+
+/** Compiles one Java file against Kafka's jars, and gives the folder of its classes. */
+export function compiled(file: string): Promise<string> {
+  const hash = createHash('sha256').update(readFileSync(file)).digest('hex').slice(0, 12)
+  return installOnce(`${basename(file, '.java')}-${hash}`, (folder) =>
+    runProcess('javac', ['-proc:none', '-cp', kafkaClasspath, '-d', folder, file]),
+  )
+}
+
+async function fetchJars(name: string, artifacts: readonly string[][]): Promise<string> {
+  const installed = await installOnce(name, async (folder) => {
     mkdirSync(folder)
-    const dependencies = ARTIFACTS.map(
-      ([group, artifact, version]) =>
+    const dependencies = artifacts.map(
+      ([group, artifact, version, classifier = '']) =>
         `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>
+          <classifier>${classifier}</classifier>
           <exclusions><exclusion><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-slf4j-impl</artifactId></exclusion></exclusions>
         </dependency>`,
     )
@@ -42,5 +69,5 @@ export async function kafkaAvailable(): Promise<boolean> {
     )
     await runProcess('mvn', ['-q', '-B', 'dependency:copy-dependencies', '-DoutputDirectory=libs'], { cwd: folder })
   })
-  return true
+  return join(installed, 'libs', '*')
 }

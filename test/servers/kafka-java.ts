@@ -1,9 +1,7 @@
-import { createHash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
 import { delimiter } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { kafkaClasspath, QUICK_JVM } from './kafka-jars.ts'
-import { installOnce, runProcess } from './process.ts'
+import { compiled, kafkaClasspath, QUICK_JVM } from './kafka-jars.ts'
+import { runProcess } from './process.ts'
 
 const SOURCE = fileURLToPath(new URL('kafka-client.java', import.meta.url))
 
@@ -25,10 +23,7 @@ export interface JavaProduceOptions {
 }
 
 async function runClient(mode: string, properties: object, args: readonly string[], input = ''): Promise<string> {
-  const hash = createHash('sha256').update(readFileSync(SOURCE)).digest('hex').slice(0, 12)
-  const classes = await installOnce(`kafka-client-${hash}`, (folder) =>
-    runProcess('javac', ['-proc:none', '-cp', kafkaClasspath, '-d', folder, SOURCE]),
-  )
+  const classes = await compiled(SOURCE)
   const settings = Object.entries(properties).map(([name, value]) => `${name}=${value}`)
   const classpath = classes + delimiter + kafkaClasspath
   return runProcess('java', [...QUICK_JVM, '-cp', classpath, 'KafkaClient', mode, settings.join('\n'), ...args], {

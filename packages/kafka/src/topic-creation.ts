@@ -3,6 +3,7 @@ import type { Cluster } from './cluster.ts'
 import { BUSY, Code } from './protocol/error-codes.ts'
 import { present, Refusal } from './protocol/refusal.ts'
 import { CreateTopics } from './protocol/topic-apis.ts'
+import { notYet } from './retry.ts'
 
 const BROKER_DEFAULT = -1
 const DURABLE_REPLICAS = [3, 2]
@@ -95,6 +96,8 @@ async function request(cluster: Cluster, specs: readonly TopicSpec[], durableRep
     const answers = new Map(reply.topics.map((answer) => [answer.name, answer]))
     return specs.map((spec) => {
       const { name, error, message, replicationFactor } = present(answers.get(spec.name), 'CreateTopics', spec.name)
+      // Under ZooKeeper, a deleted topic leaves the metadata some time before its name is free.
+      if (message?.includes('marked for deletion')) throw notYet(`The topic "${name}" is still being deleted.`)
       const refusal =
         error === 0 || error === Code.TOPIC_ALREADY_EXISTS
           ? undefined

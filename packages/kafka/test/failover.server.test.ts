@@ -1,9 +1,11 @@
 import { isRetryable } from '@millrace/core'
 import { expect, it, onTestFinished } from 'vitest'
-import { MEGABYTE, newTopic, PATIENCE, recordingMember, settledEnd } from '../../../test/conformance/log-steps.ts'
+import { MEGABYTE, PATIENCE, recordingMember, settledEnd } from '../../../test/conformance/log-steps.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { startKafka } from '../../../test/servers/kafka.ts'
 import { openKafkaLog } from '../src/index.ts'
+import { Fetch } from '../src/protocol/data-apis.ts'
+import { Tap } from './tap.ts'
 
 const PARTITIONS = [0, 1, 2]
 
@@ -11,11 +13,19 @@ describeWith(['kafka'], 'on three Kafka brokers', () => {
   it('writes and reads each record once while leaders and coordinators die and come back', {
     timeout: 400_000,
   }, async () => {
-    const kafka = await startKafka({ brokers: 3 })
+    const kafka = await startKafka({
+      brokers: 3,
+      properties: {
+        // Kafka's own default.
+        'default.replication.factor': 1,
+        'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
+      },
+    })
     onTestFinished(() => kafka.stop())
     const log = await openKafkaLog({ brokers: kafka.brokers })
     onTestFinished(() => log.close())
-    const { topic } = await newTopic(log, PARTITIONS.length)
+    const topic = 'durable'
+    await log.createTopics([{ name: topic, partitions: PARTITIONS.length, replicationFactor: 'durable' }])
     const risks = async () => (await log.describeTopics([topic])).get(topic)!.risks
     const written = PARTITIONS.map(() => 0)
     const read = PARTITIONS.map((): string[] => [])
@@ -79,6 +89,21 @@ describeWith(['kafka'], 'on three Kafka brokers', () => {
     }
 
     await expectProgress()
+    const tap = new Tap()
+    const nearby = await openKafkaLog({ brokers: kafka.brokers, rack: 'rack-2', socketFactory: tap.socketFactory })
+    onTestFinished(() => nearby.close())
+    // Each broker leads one partition, and is asked for it until it names the follower in the rack.
+    async function portsThatServe() {
+      const before = tap.ports(Fetch.key).length
+      for (const partition of PARTITIONS) {
+        const { records } = await nearby.fetch({ topic, partition, offset: 0 }, { maxBytes: 1, waitMs: 0 })
+        expect(records.map(({ value }) => String(value))).toEqual(['0'])
+      }
+      return [...new Set(tap.ports(Fetch.key).slice(before))]
+    }
+    await expect.poll(portsThatServe, PATIENCE).toEqual([kafka.ports[2]])
+    await nearby.close()
+
     await kafka.kill(0)
     await expectProgress()
     expect(await risks()).toEqual([expect.stringContaining('replicas out of sync')])

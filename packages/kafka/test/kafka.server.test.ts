@@ -5,6 +5,7 @@ import { describeWith } from '../../../test/servers/availability.ts'
 import { type KafkaServer, startKafka } from '../../../test/servers/kafka.ts'
 import { openKafkaLog } from '../src/index.ts'
 import { fetchingTests } from './fetching.ts'
+import { expectPipelineToWork } from './pipeline.ts'
 import { readingTests } from './reading.ts'
 import { securityTests } from './security.ts'
 import { OLDEST, Tap } from './tap.ts'
@@ -13,7 +14,7 @@ import { writingTests } from './writing.ts'
 describeWith(['kafka'], 'on one Kafka broker', () => {
   let kafka: KafkaServer
   beforeAll(async () => {
-    kafka = await startKafka({ security: true, properties: { 'log.cleaner.backoff.ms': 200 } })
+    kafka = await startKafka({ security: true, policy: true, properties: { 'log.cleaner.backoff.ms': 200 } })
   })
   afterAll(() => kafka?.stop())
 
@@ -40,6 +41,9 @@ describeWith(['kafka'], 'on one Kafka broker', () => {
     'the log in the oldest versions, with no topic ids',
     () => openKafkaLog({ brokers: kafka.brokers, socketFactory: new Tap(OLDEST).socketFactory }),
     { topicIds: false },
+  )
+  it.each([['Redpanda', 'oldest', OLDEST]])('runs a pipeline within the limits of %s', (_, name, caps) =>
+    expectPipelineToWork(kafka, name, { socketFactory: new Tap(caps).socketFactory }),
   )
   describe('reading', () => readingTests(setting))
   describe('fetching', () => fetchingTests(setting))

@@ -19,6 +19,7 @@ type Fate = 'lose reply' | 'hold' | undefined
 export class Tap {
   /** Every request so far, without its size. */
   readonly #frames: Buffer[] = []
+  readonly #ports: number[] = []
   fate: (key: number) => Fate = () => undefined
   #held: Array<() => Promise<unknown>> = []
 
@@ -26,6 +27,11 @@ export class Tap {
 
   count(key: number): number {
     return this.#frames.filter((frame) => frame.readInt16BE(0) === key).length
+  }
+
+  /** Where each request of one kind went. */
+  ports(key: number): number[] {
+    return this.#ports.filter((_, index) => this.#frames[index].readInt16BE(0) === key)
   }
 
   /** The requests of one kind so far, decoded, each with its version. */
@@ -70,6 +76,7 @@ export class Tap {
       request = Buffer.alloc(0)
       const key = whole.readInt16BE(4)
       this.#frames.push(whole.subarray(4))
+      this.#ports.push(port)
       if (key === ApiVersions.key && whole.readInt16BE(6) === 0) socket.prependOnceListener('data', this.#cap)
       const fate = this.fate(key)
       if (fate === 'hold') {
