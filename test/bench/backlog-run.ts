@@ -20,8 +20,9 @@ export interface Trial {
 
 /** Samples by the figure's name. */
 export type Figures = Partial<
-  Record<'warm' | 'whole' | 'wall' | 'memory' | 'firstOutput' | 'idle' | 'p50' | 'p99', number[]>
+  Record<'warm' | 'whole' | 'wall' | 'memory' | 'firstOutput' | 'idle' | LiveFigure, number[]>
 >
+type LiveFigure = 'p50' | 'p99' | 'appCpu' | 'brokerCpu' | 'cpu' | 'counted'
 
 interface Sample {
   readonly done: number

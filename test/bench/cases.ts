@@ -1,10 +1,23 @@
 import { SPANS, type Trial } from './backlog-run.ts'
 import { type Job, SINK_JOBS, TOPIC_JOBS } from './expected.ts'
-import type { Pace } from './latency-run.ts'
+import type { Pace } from './live-run.ts'
 import type { Input } from './orders.ts'
 import type { Peer } from './peers.ts'
 
-export const GROUPS = [...TOPIC_JOBS, 'startup', 'latency', ...SINK_JOBS, 'idle', 'scaling'] as const
+/** The jobs at 1,000 records a second. */
+const LIVE = {
+  'transform-4': { job: 'transform', partitions: 4 },
+  'transform-64': { job: 'transform', partitions: 64 },
+  'transform-256': { job: 'transform', partitions: 256 },
+  'transform-1024': { job: 'transform', partitions: 1024 },
+  'window-64': { job: 'regroup', partitions: 64 },
+  'window-256': { job: 'regroup', partitions: 256 },
+  'round-trip': { job: 'transform', partitions: 4, distant: true },
+  'idle-300': { job: 'transform', partitions: 4, idleTopics: 300 },
+} as const
+export const LIVE_GROUPS = Object.keys(LIVE) as (keyof typeof LIVE)[]
+
+export const GROUPS = [...TOPIC_JOBS, 'startup', 'latency', ...SINK_JOBS, 'idle', 'scaling', ...LIVE_GROUPS] as const
 export type Group = (typeof GROUPS)[number]
 
 /** Enough for the JVM to finish compiling before the second half begins. */
@@ -36,6 +49,8 @@ export function casesOf(size: number): Case[] {
   const pair: Peer[] = ['millrace', 'streams']
   const tiny = keyed(1, { records: 1000 })
   const seconds = Math.max(0.5, Math.min(4, size / 250_000))
+  const live = (group: Group, pace: Pace): Case[] =>
+    pair.map((peer) => ({ group, peer, work: { ...pace, mayDrop: peer === 'streams' } }))
   return [
     ...of('transform', 'transform', keyed(1), pair),
     ...of('transform', 'transform', keyed(0.1), ['quix', 'kafkajs']),
@@ -45,7 +60,7 @@ export function casesOf(size: number): Case[] {
     // Each record passes two stages.
     ...of('repartition', 'repartition', keyed(0.5), pair),
     ...of('startup', 'transform', tiny, pair).map((run) => ({ ...run, launches: 3 })),
-    ...pair.map((peer): Case => ({ group: 'latency', peer, work: { rate: Math.min(10_000, size / 10), seconds } })),
+    ...live('latency', { job: 'transform', partitions: 4, rate: Math.min(10_000, size / 10), seconds }),
     // JSON Lines is compared with the transform, so it gets as much input.
     ...SINK_JOBS.flatMap((job) =>
       job === 'jsonl' ? of(job, job, even(1), ['millrace']) : of(job, job, even(0.3), ['millrace', 'bare']),
@@ -56,5 +71,6 @@ export function casesOf(size: number): Case[] {
     ...scaling('100,000 keys', keyed(0.2, { keys: 100_000 })),
     ...scaling('128 partitions', keyed(0.2, { partitions: 128 })),
     ...scaling('2 processes', keyed(0.2), { processes: 2 }),
+    ...LIVE_GROUPS.flatMap((group) => live(group, { ...LIVE[group], rate: 1000, seconds: 1.25 * seconds })),
   ]
 }

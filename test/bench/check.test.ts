@@ -3,6 +3,7 @@ import { MemoryCluster } from '@millrace/testing'
 import { describe, expect, it } from 'vitest'
 import { warmRates } from './backlog-run.ts'
 import { expectedOf } from './expected.ts'
+import { WindowTotals } from './live-outputs.ts'
 import { ordersOf } from './orders.ts'
 import { tablesOf } from './tables.ts'
 import { digestOfTopic } from './topics.ts'
@@ -50,6 +51,34 @@ describe("the benchmark's check of an output", () => {
     await check('window', rows.slice(0, -input.partitions))
     await expect(check('window', rows)).rejects.toThrow('has 152 rows, not 150')
   })
+})
+
+describe("the benchmark's check of live windows", () => {
+  const whole = { start: 0, count: 2, cents: 30 }
+  const short = { start: 0, count: 1, cents: 10 }
+  function share(rows, mayDrop) {
+    const output = new WindowTotals(1000, 200)
+    for (const [time, cents] of [
+      [1, 10],
+      [999, 20],
+      [1000, 40],
+    ])
+      output.sent({ product: 'p', time, cents })
+    for (const row of rows) expect(output.got('p', row)).toEqual({ time: 0, due: 1200 })
+    return output.check(0, 1000, mayDrop)
+  }
+
+  it('gives the share counted by a program that may drop records', () => {
+    expect([share([whole]), share([short], true), share([], true)]).toEqual([1, 0.5, 0])
+  })
+
+  it.each([
+    ['a missing window', [], false],
+    ['a dropped record', [short], false],
+    ['a doubled window', [whole, whole], true],
+    ['a wrong sum', [{ ...whole, cents: 31 }], true],
+    ['a record too many', [{ ...whole, count: 3 }], true],
+  ])('rejects %s', (_, rows, mayDrop) => expect(() => share(rows, mayDrop)).toThrow('A window has'))
 })
 
 describe("the benchmark's figures", () => {

@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url'
 import { Command, InvalidArgumentError } from 'commander'
 import { KAFKA_VERSION } from '../servers/kafka.ts'
 import { type Figures, runBacklog } from './backlog-run.ts'
-import { type Case, casesOf, FULL_SIZE, GROUPS } from './cases.ts'
+import { type Case, casesOf, FULL_SIZE, GROUPS, LIVE_GROUPS } from './cases.ts'
 import { chartOf } from './chart.ts'
-import { runLatency } from './latency-run.ts'
+import { runLive } from './live-run.ts'
 import { commandOf, PEERS } from './peers.ts'
 import { median, type Result, type Results } from './results.ts'
 import { openRig, type Rig } from './rig.ts'
@@ -24,7 +24,7 @@ const atLeast = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`Give a whole number of at least ${least}.`)
 }
 const flags = new Command('npm run bench --')
-  .option('--jobs <list>', `some of ${GROUPS.join(', ')}`, someOf(GROUPS))
+  .option('--jobs <list>', `some of ${GROUPS.join(', ')}, or live for the last eight`, someOf([...GROUPS, 'live']))
   .option('--peers <list>', `some of ${Object.keys(PEERS).join(', ')}`, someOf(Object.keys(PEERS)))
   .option('--size <records>', 'the main input, from which the others follow', atLeast(3000), FULL_SIZE)
   .option('--repeats <count>', 'launches of each case', atLeast(1), 1)
@@ -44,7 +44,7 @@ async function measure(rig: Rig, run: Case): Promise<Result> {
     const profiling = flags.profile && run.peer === 'millrace'
     const command = await commandOf(run.peer, profiling ? ['--cpu-prof', `--cpu-prof-dir=${flags.out}`, profile] : [])
     for (let launch = 0; launch < Math.max(flags.repeats, run.launches ?? 1); launch++) {
-      const got = await ('rate' in run.work ? runLatency(rig, run.work, command) : runBacklog(rig, run.work, command))
+      const got = await ('rate' in run.work ? runLive(rig, run.work, command) : runBacklog(rig, run.work, command))
       for (const name of Object.keys(got) as (keyof Figures)[]) figures[name] = [figures[name] ?? [], got[name]!].flat()
     }
     return { ...run, figures }
@@ -72,14 +72,13 @@ function save(results: Results): void {
 
 async function runAll(earlier: readonly Result[]): Promise<Results> {
   const all = casesOf(flags.size)
-  const chosen = all.filter(
-    ({ group, peer }) => (flags.jobs ?? GROUPS).includes(group) && (flags.peers ?? [peer]).includes(peer),
-  )
+  const groups = (flags.jobs ?? GROUPS).flatMap((name: string) => (name === 'live' ? LIVE_GROUPS : name))
+  const chosen = all.filter(({ group, peer }) => groups.includes(group) && (flags.peers ?? [peer]).includes(peer))
   const hardware = `${cpus().length} cores of ${cpus()[0]!.model.trim()} with ${Math.round(totalmem() / 2 ** 30)} GiB`
   const machine = `${hardware}, Node ${process.versions.node} and Kafka ${KAFKA_VERSION}`
   const done = new Map(earlier.map((run) => [nameOf(run), run]))
   const results = () => ({ size: flags.size, machine, runs: all.flatMap((run) => done.get(nameOf(run)) ?? []) })
-  const rig = await openRig()
+  const rig = await openRig(Math.ceil(flags.size / 1000))
   try {
     for (const [index, run] of chosen.entries()) {
       const result = await measure(rig, run)

@@ -36,4 +36,12 @@ export const TITLES: Record<Group, string> = {
   postgres: 'To PostgreSQL',
   idle: 'Idle',
   scaling: 'Scaling',
+  'transform-4': 'Transform on 4 partitions',
+  'transform-64': 'Transform on 64 partitions',
+  'transform-256': 'Transform on 256 partitions',
+  'transform-1024': 'Transform on 1,024 partitions',
+  'window-64': 'Window on 64 partitions',
+  'window-256': 'Window on 256 partitions',
+  'round-trip': 'Transform at a 20 ms round trip',
+  'idle-300': 'Idle on 300 topics',
 }

@@ -1,7 +1,9 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { NO_HEADERS } from '@millrace/core'
 import { openKafkaLog } from '@millrace/kafka'
 import kafkajs from 'kafkajs'
+import { startProxy } from '../chaos/proxy.ts'
 import { startKafka } from '../servers/kafka.ts'
 import { startMinio } from '../servers/minio.ts'
 import { startPostgres } from '../servers/postgres.ts'
@@ -9,7 +11,9 @@ import { temporaryFolder, until } from '../servers/process.ts'
 import { expectedOf, type Job } from './expected.ts'
 import { type Input, ordersOf } from './orders.ts'
 import { BUCKET } from './targets.ts'
-import { loadBacklog } from './topics.ts'
+import { loadBacklog, partitionsOf } from './topics.ts'
+
+export const ROUND_TRIP_MS = 20
 
 function writeOrders(input: Input): string {
   const path = join(temporaryFolder('orders'), 'orders.jsonl')
@@ -27,10 +31,18 @@ function writeOrders(input: Input): string {
 }
 
 /** The broker, and whatever else the runs share. Each part is made when it is first asked for. */
-export async function openRig() {
-  const broker = await startKafka({ jvmFlags: ['-XX:+UseParallelGC', '-Xms1g', '-Xmx1g'] })
-  const log = await openKafkaLog({ brokers: broker.brokers })
-  const client = new kafkajs.Kafka({ brokers: broker.brokers, logLevel: kafkajs.logLevel.NOTHING })
+export async function openRig(warmUpCommits: number) {
+  const proxy = await startProxy(() => broker.ports[0]!)
+  proxy.set({ delay: ROUND_TRIP_MS / 2 })
+  const broker = await startKafka({
+    jvmFlags: ['-XX:+UseParallelGC', '-Xms1g', '-Xmx1g'],
+    advertisedPorts: [proxy.port],
+    // Backlogs are dated long ago. The files of a finished run must be gone before the next is timed.
+    properties: { 'log.retention.ms': -1, 'log.segment.delete.delay.ms': 0 },
+  })
+  const brokers = broker.directBrokers
+  const log = await openKafkaLog({ brokers, retryTimeoutMs: 120_000, requestTimeoutMs: 120_000 })
+  const client = new kafkajs.Kafka({ brokers, logLevel: kafkajs.logLevel.NOTHING })
   const admin = client.admin()
   await admin.connect()
   // The first such request has the broker create its topic of offsets, which no run should wait for.
@@ -44,16 +56,50 @@ export async function openRig() {
   }
   let names = 0
   const name = (prefix: string) => `${prefix}_${++names}`
-  const servers: { stop(): Promise<unknown> }[] = [broker]
+  const servers: { stop(): Promise<unknown> }[] = [broker, proxy]
   function kept<T extends (typeof servers)[number]>(server: T): T {
     servers.push(server)
     return server
   }
 
+  async function producer() {
+    const made = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner, retry: { retries: 0 } })
+    await made.connect()
+    return made
+  }
+
+  /** Light traffic takes minutes to get the broker's code compiled, which would count against whoever runs first. */
+  async function warmBroker(): Promise<void> {
+    const topic = name('warm')
+    await log.createTopics([{ name: topic, partitions: 8 }])
+    const places = partitionsOf(topic, 8)
+    await log.bounds(places)
+    const [writer, plain] = [await log.claim(topic), await producer()]
+    let positions = places.map((place) => ({ ...place, offset: 0, metadata: '' }))
+    for (let commit = 0; commit < warmUpCommits; commit++) {
+      const outbox = log.outbox()
+      for (const { partition } of places) outbox.append(topic, partition, 'key', 'value', Date.now(), NO_HEADERS)
+      const fetches = positions.map(async (at) => {
+        const { next } = await log.fetch(at, { maxBytes: 1 << 20, waitMs: 0 })
+        return { ...at, offset: next }
+      })
+      ;[positions] = await Promise.all([
+        Promise.all(fetches),
+        writer.commit({ outboxes: [outbox], offsets: [{ group: topic, positions }] }),
+        plain.send({ topic, messages: places.map(({ partition }) => ({ partition, value: 'value' })) }),
+      ])
+    }
+    await Promise.all([plain.disconnect(), log.deleteTopics([topic])])
+  }
+
   return {
-    brokers: broker.bootstrap,
+    brokers: brokers.join(),
+    /** The same broker, `ROUND_TRIP_MS` away. */
+    distantBrokers: broker.bootstrap,
+    brokerPid: broker.process().pid,
     log,
-    client,
+    producer,
+    warmBroker: () => once(['warm'], warmBroker),
     /** A name for an app, a topic or a table that no other has. */
     name,
     backlog: (input: Input) => once(['backlog', input], () => loadBacklog(log, name('input'), input)),

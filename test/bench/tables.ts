@@ -1,5 +1,5 @@
 import type { Figures, Trial } from './backlog-run.ts'
-import type { Group } from './cases.ts'
+import { type Group, LIVE_GROUPS } from './cases.ts'
 import { SINK_JOBS, TOPIC_JOBS } from './expected.ts'
 import { PEERS, type Peer } from './peers.ts'
 import { median, type Result, type Results, samplesOf, TITLES } from './results.ts'
@@ -34,6 +34,11 @@ function targets(results: Results): string[][] {
     row(`${TITLES[group]}, against ${PEERS[peer]}`, ratio(group, peer, 'warm'), 'at least', bound)
   const less = (what: string, group: Group, figure: keyof Figures, bound: number) =>
     row(`${what}, against ${PEERS.streams}`, ratio(group, 'streams', figure), 'at most', bound)
+  const live = (group: Group, latency: number) => [
+    ...less(`${TITLES[group]}, CPU with the broker's`, group, 'cpu', 1),
+    ...less(`${TITLES[group]}, median latency`, group, 'p50', latency),
+  ]
+  const growth = figureOf('transform-1024', 'millrace', 'cpu') / figureOf('transform-64', 'millrace', 'cpu')
   const passing = figureOf('jsonl', 'millrace', 'warm') / figureOf('transform', 'millrace', 'warm')
   return [
     faster('transform', 'streams', 1.3),
@@ -49,6 +54,11 @@ function targets(results: Results): string[][] {
     row(`${TITLES.jsonl}, against our own transform`, passing, 'at least', 2),
     ...SINK_JOBS.map((job) => faster(job, 'bare', 0.7)),
     row('Idle, share of a core', figureOf('idle', 'millrace', 'idle'), 'at most', 1, '%'),
+    ...(['transform-4', 'transform-64', 'transform-256'] as const).map((group) => live(group, 1)),
+    ...(['window-64', 'window-256'] as const).map((group) => live(group, 2)),
+    less(`${TITLES['round-trip']}, median latency`, 'round-trip', 'p50', 1),
+    row("CPU with the broker's on 1,024 partitions, against 64", growth, 'at most', 16),
+    row(`${TITLES['idle-300']}, share of a core`, figureOf('idle-300', 'millrace', 'appCpu'), 'at most', 2, '%'),
   ].flat()
 }
 
@@ -86,6 +96,15 @@ export function tablesOf(results: Results): string {
     ...(['millrace', 'streams'] as const).map((peer) => spread(samplesOf(results, group, peer, figure), 1, digits)),
   ])
   const scaling = sound.filter(({ group, peer }) => group === 'scaling' || (group === 'window' && peer === 'millrace'))
+  const live = sound
+    .filter(({ group }) => (LIVE_GROUPS as readonly Group[]).includes(group))
+    .map(({ group, peer, figures }) => [
+      TITLES[group],
+      PEERS[peer],
+      ...[figures.appCpu, figures.brokerCpu].map((samples) => spread(samples, 1, 1)),
+      ...[figures.p50, figures.p99].map((samples) => spread(samples)),
+      spread(figures.counted, 1, 1),
+    ])
   const failures = results.runs.flatMap(({ group, peer, variant, failure }) =>
     failure ? [[variant ?? TITLES[group], PEERS[peer], failure.split('\n')[0]!]] : [],
   )
@@ -102,6 +121,12 @@ export function tablesOf(results: Results): string {
       'Rates are thousands of input records a second.',
       ['Job', 'Program', 'Records', 'Per CPU-s, warm', 'Per CPU-s, whole process', 'Per wall-s', 'Peak MiB'],
       throughput,
+    ),
+    ...table(
+      'Light traffic on many partitions',
+      "At 1,000 records a second. CPU is in percent of one core, and the broker's includes serving the feed and the reader.",
+      ['Job', 'Program', 'App CPU', 'Broker CPU', 'Median latency, ms', 'p99, ms', 'Records counted, %'],
+      live,
     ),
     ...table(
       'Start, latency and idling',

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
@@ -65,8 +66,8 @@ public class StreamsPeer {
     return total;
   }
 
-  static KStream<String, Total> windows(KStream<String, Order> orders, boolean inMemory) {
-    Duration size = Duration.ofMinutes(1);
+  static KStream<String, Total> windows(
+      KGroupedStream<String, Order> orders, Duration size, Duration grace, boolean inMemory) {
     // At the default retention, windows that time jumps past are dropped before they are emitted.
     Duration retention = Duration.ofMinutes(5);
     var store =
@@ -76,8 +77,7 @@ public class StreamsPeer {
     // The record cache only slows a window that emits on close.
     var state = Materialized.<String, Total>as(store).withKeySerde(TEXT).withValueSerde(TOTAL).withCachingDisabled();
     return orders
-        .groupByKey()
-        .windowedBy(TimeWindows.ofSizeWithNoGrace(size))
+        .windowedBy(TimeWindows.ofSizeAndGrace(size, grace))
         .emitStrategy(EmitStrategy.onWindowClose())
         .aggregate(Total::new, StreamsPeer::add, state)
         .toStream()
@@ -91,7 +91,11 @@ public class StreamsPeer {
   public static void main(String[] args) {
     var env = System.getenv();
     var builder = new StreamsBuilder();
-    var orders = builder.stream(env.get("ORDERS"), Consumed.with(TEXT, ORDER));
+    var orders =
+        env.containsKey("PATTERN")
+            ? builder.stream(Pattern.compile(env.get("PATTERN")), Consumed.with(TEXT, ORDER))
+            : builder.stream(env.get("ORDERS"), Consumed.with(TEXT, ORDER));
+    boolean inMemory = args[0].equals("memory");
     String output = env.get("OUTPUT");
     switch (env.get("JOB")) {
       case "transform" -> orders
@@ -102,7 +106,14 @@ public class StreamsPeer {
                 return order;
               })
           .to(output, Produced.with(TEXT, ORDER));
-      case "window" -> windows(orders, args[0].equals("memory")).to(output, Produced.with(TEXT, TOTAL));
+      case "window" -> windows(orders.groupByKey(), Duration.ofMinutes(1), Duration.ZERO, inMemory)
+          .to(output, Produced.with(TEXT, TOTAL));
+      case "regroup" -> windows(
+              orders.groupBy((key, order) -> order.product, Grouped.with(TEXT, ORDER)),
+              Duration.ofMillis(Long.parseLong(env.get("WINDOW_MS"))),
+              Duration.ofMillis(Long.parseLong(env.get("GRACE_MS"))),
+              inMemory)
+          .to(output, Produced.with(TEXT, TOTAL));
       case "join" -> orders
           .join(
               builder.table(env.get("CUSTOMERS"), Consumed.with(TEXT, json(Customer.class))),
@@ -126,7 +137,8 @@ public class StreamsPeer {
     settings.put("processing.guarantee", "exactly_once_v2");
     settings.put("commit.interval.ms", 100);
     settings.put("topology.optimization", "all");
-    settings.put("producer.batch.size", 256 << 10);
+    // Under light traffic, a large batch for each of many partitions would only exhaust the producer's buffer.
+    if (!env.containsKey("LIVE")) settings.put("producer.batch.size", 256 << 10);
     settings.put("producer.linger.ms", 100);
     // Otherwise closed windows are looked for once a second, and only when a record comes.
     settings.put("__emit.interval.ms.kstreams.windowed.aggregation__", 0L);

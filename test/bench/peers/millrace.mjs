@@ -2,9 +2,10 @@
 import { rolling, run, topic, topology, tumbling } from 'millrace'
 
 const { JOB, APP, BROKERS, ORDERS, CUSTOMERS, OUTPUT, FOLDER, FLUSH_SIZE, BUCKET, DATABASE_URL } = process.env
+const { PATTERN, WINDOW_MS, GRACE_MS } = process.env
 
 const app = topology(APP)
-const orders = app.stream(ORDERS)
+const orders = app.stream(PATTERN ? new RegExp(PATTERN) : ORDERS)
 const totals = {
   initial: () => ({ count: 0, cents: 0 }),
   add: (total, order) => ({ count: total.count + 1, cents: total.cents + order.cents }),
@@ -29,6 +30,13 @@ const jobs = {
     orders
       .groupByKey()
       .window(tumbling('1m'))
+      .aggregate('totals', totals)
+      .map(({ count, cents }, { window }) => ({ start: window.start, count, cents }))
+      .to(topic(OUTPUT)),
+  regroup: () =>
+    orders
+      .groupBy((order) => order.product)
+      .window(tumbling(Number(WINDOW_MS), { grace: Number(GRACE_MS) }))
       .aggregate('totals', totals)
       .map(({ count, cents }, { window }) => ({ start: window.start, count, cents }))
       .to(topic(OUTPUT)),
