@@ -3,7 +3,7 @@ import { suggest } from '@millrace/core'
 import type { Settings } from './config/settings.ts'
 import type { OptionNames } from './config/wording.ts'
 import type { Connector } from './connector.ts'
-import { DEBEZIUM_SINK_NAMES, debeziumJdbcSink } from './debezium/jdbc-sink.ts'
+import { DEBEZIUM_SINK_NAMES, debeziumJdbcSink, mindsTruncates } from './jdbc/debezium-sink.ts'
 import { JDBC_SINK_NAMES, jdbcSink } from './jdbc/sink.ts'
 import { JDBC_SOURCE_NAMES, jdbcSourceConnector } from './jdbc/source.ts'
 import { s3Sink } from './s3/sink.ts'
@@ -18,7 +18,7 @@ export interface ConnectorClass {
   traits(settings: Settings): SinkTraits
 }
 
-export const ANY_SINK: SinkTraits = { isTable: false, deletesRows: false, takesNulls: true }
+export const ANY_SINK: SinkTraits = { isTable: false, deletesRows: false, mindsTruncates: false, takesNulls: true }
 
 const CLASSES: readonly ConnectorClass[] = [
   {
@@ -45,7 +45,7 @@ const CLASSES: readonly ConnectorClass[] = [
     optionNames: JDBC_SINK_NAMES,
     traits(settings) {
       const deletesRows = settings.flag('delete.enabled', false)
-      return { isTable: true, deletesRows, takesNulls: deletesRows }
+      return { isTable: true, deletesRows, mindsTruncates: mindsTruncates(settings), takesNulls: deletesRows }
     },
   },
   {
@@ -60,7 +60,12 @@ const CLASSES: readonly ConnectorClass[] = [
     type: 'sink',
     read: debeziumJdbcSink,
     optionNames: DEBEZIUM_SINK_NAMES,
-    traits: (settings) => ({ isTable: true, deletesRows: settings.flag('delete.enabled', false), takesNulls: true }),
+    traits: (settings) => ({
+      isTable: true,
+      deletesRows: settings.flag('delete.enabled', false),
+      mindsTruncates: mindsTruncates(settings),
+      takesNulls: true,
+    }),
   },
 ]
 

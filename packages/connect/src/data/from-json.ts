@@ -1,7 +1,7 @@
 import { badValue, CalendarDate, Decimal, formatPath, TimeOfDay } from '@millrace/core'
 import { decimalFromBytes, fieldOf, hasFields, setField } from '@millrace/formats'
-import { isDebezium } from '../debezium/envelope.ts'
 import { narrowed, shortFloat } from '../java/numbers.ts'
+import { isDebezium } from './debezium.ts'
 import { BITS, DATE, DECIMAL, type Schema, TIME, TIMESTAMP } from './schema.ts'
 
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/

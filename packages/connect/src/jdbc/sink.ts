@@ -6,7 +6,7 @@ import type { ConnectRecord } from '../data/record.ts'
 import { refuseNulls, SinkInput } from '../sink-input.ts'
 import { fillsNulls } from '../transforms/transform.ts'
 import { readConnection, withoutCatalog } from './connection.ts'
-import { columnShaper, readKeys, readTableOptions, shapedEnvelope, TABLE_SINK_NAMES } from './table-sink.ts'
+import { columnShaper, readKeys, readTableOptions, TABLE_SINK_NAMES } from './table-sink.ts'
 
 const TOPIC = `\${topic}`
 
@@ -36,7 +36,7 @@ export const jdbcSink: Connector = (settings, framework) => {
       : settings.attempt('table.name.format', () => parseTableName('the table', tableFor(onlyTopic)))
   const shape = columnShaper(fillsNulls(settings), foldsNames ? named : undefined)
   const own = {
-    ...readTableOptions(settings, input),
+    ...readTableOptions(settings, input, JDBC_SINK_NAMES),
     autoCreate: settings.flag('auto.create', false),
     autoEvolve: settings.flag('auto.evolve', false),
     fields: [...new Set(settings.list('fields.whitelist').map(named))],
@@ -52,7 +52,6 @@ export const jdbcSink: Connector = (settings, framework) => {
       ...record,
       key: shape(record.key),
       value: shape(record.value),
-      envelope: shapedEnvelope(record.envelope, shape),
     })
     const readsKeys = keys.pkMode === 'record_key' || through !== undefined
     let stream = input.read(app, { keys: readsKeys, bare: framework.value.schemaless && !foldsNames, finish })

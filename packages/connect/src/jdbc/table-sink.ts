@@ -1,7 +1,7 @@
 // What Confluent's and Debezium's JDBC sinks share: their key settings, and the way from a record to a row.
 import type { SinkRecord } from '@millrace/core'
 import { hasFields } from '@millrace/formats'
-import type { JdbcOptions } from '@millrace/jdbc'
+import { type JdbcOptions, parseTableName } from '@millrace/jdbc'
 import type { Settings } from '../config/settings.ts'
 import type { OptionNames } from '../config/wording.ts'
 import { type Data, DECIMAL, type Field, perSchema, sourceOf, struct } from '../data/schema.ts'
@@ -17,6 +17,12 @@ export const TABLE_SINK_NAMES = {
   batchSize: 'batch.size',
   onError: 'errors.tolerance',
   roundTimes: 'millrace.round.times',
+  mixedTypes: 'millrace.mixed.types',
+  offsetsTable: 'millrace.offsets.table',
+  'debezium.waitTimeout': 'millrace.debezium.wait.timeout.ms',
+  'debezium.schemaless': 'millrace.debezium.schemaless=true',
+  'debezium.timePrecisionMode': 'millrace.debezium.time.precision.mode',
+  'debezium.decimalHandlingMode': 'millrace.debezium.decimal.handling.mode',
   'map()': 'a transform',
 } satisfies OptionNames
 
@@ -78,18 +84,34 @@ export function columnShaper(fill: boolean, column: ColumnNamer | undefined): (d
   }
 }
 
-/** The change event that a row came from, with the same column names as the row. */
-export function shapedEnvelope(envelope: Data | undefined, shape: (data: Data) => Data): Data | undefined {
-  if (!envelope || !hasFields(envelope.value)) return envelope
-  const image = (value: unknown) => shape({ schema: undefined, value }).value
-  const { before, after } = envelope.value
-  return { schema: undefined, value: { ...envelope.value, before: image(before), after: image(after) } }
+/** The options for rows that are Debezium's changes. Any other record is written as a plain row. */
+function readMirror(settings: Settings, input: SinkInput): JdbcOptions['debezium'] {
+  const own = settings.under('millrace.debezium')
+  const choice = <T extends string>(key: string, values: readonly T[]) =>
+    own.text(key) ? own.choice(key, values) : undefined
+  return {
+    flattened: 'auto',
+    envelope: (record) => input.recordOf(record)?.envelope?.value,
+    placeholder: own.text('placeholder'),
+    waitTimeout: own.integer('wait.timeout.ms', 0),
+    schemaless: own.flag('schemaless', false),
+    timePrecisionMode: choice('time.precision.mode', ['adaptive', 'adaptive_time_microseconds', 'connect']),
+    decimalHandlingMode: choice('decimal.handling.mode', ['precise', 'string']),
+  }
 }
 
-/** The options that both sinks set alike. */
-export function readTableOptions(settings: Settings, input: SinkInput): JdbcOptions {
+/** Reads millrace's own keys, and gives the options with which a table takes what it takes under Connect. */
+export function readTableOptions(settings: Settings, input: SinkInput, optionNames: OptionNames): JdbcOptions {
   return {
     name: 'jdbc',
+    optionNames,
+    casts: true,
+    roundTimes: settings.flag(TABLE_SINK_NAMES.roundTimes, false),
+    mixedTypes: settings.text(TABLE_SINK_NAMES.mixedTypes)
+      ? settings.choice(TABLE_SINK_NAMES.mixedTypes, ['json'])
+      : undefined,
+    offsetsTable: settings.parsed(TABLE_SINK_NAMES.offsetsTable, (name) => parseTableName('it', name)),
+    debezium: readMirror(settings, input),
     batchSize: settings.integer('batch.size', 0) || undefined,
     schema: (record: SinkRecord) => sourceOf(input.schemaOf(record, 'value')),
     keySchema: (record: SinkRecord) => sourceOf(input.schemaOf(record, 'key')),

@@ -1,11 +1,13 @@
-import { MillraceError, type SinkRecord } from '@millrace/core'
-import { type FileFormat, jsonLines, parquet, raw } from '@millrace/formats'
+import { MillraceError, type SinkRecord, type SourceSchema } from '@millrace/core'
+import { avro, type FileFormat, jsonLines, parquet, raw, typedByDebezium } from '@millrace/formats'
 import type { Sibling } from '@millrace/s3'
 import type { Carried } from '../carried.ts'
 import type { Settings } from '../config/settings.ts'
-import { avroFiles, readAvroStyle } from '../converters/avro.ts'
+import { readAvroStyle } from '../converters/avro.ts'
+import { toAvro } from '../converters/to-avro.ts'
 import { type Data, perSchema, type Schema, sourceOf, struct } from '../data/schema.ts'
 import { toJson } from '../data/to-json.ts'
+import { type Translation, translatedFiles } from './translated-files.ts'
 
 const PACKAGE = 'io.confluent.connect.s3.format'
 const CLASSES = {
@@ -30,6 +32,11 @@ export interface Format {
   files(schemaOf: (record: SinkRecord) => Schema | undefined): FileFormat
 }
 
+const exactTypes = perSchema((source: SourceSchema): Translation | undefined => {
+  const typed = typedByDebezium(source)
+  return typed && { schema: typed.schema, convert: typed.decode }
+})
+
 /** Reads the options of all formats, and gives what reads the class in one key. */
 export function formatReader(settings: Settings): (key: string, fallback: Format['name']) => Format {
   const compression = settings.choice('s3.compression.type', ['none', 'gzip'], 'none')
@@ -47,6 +54,17 @@ export function formatReader(settings: Settings): (key: string, fallback: Format
   settings.ignore(['schemas.cache.config', 'schema.cache.size', 'connect.meta.data', 'allow.optional.map.keys'])
   const avroStyle = readAvroStyle(settings)
 
+  const typesChanges = settings.flag('millrace.debezium.types', true)
+
+  /** Files with columns. Debezium's records get their exact types, and others what `translate` gives. */
+  const columnar =
+    (make: Parameters<typeof translatedFiles>[0], translate: (schema: Schema) => Translation): Format['files'] =>
+    (schemaOf) =>
+      translatedFiles(make, (record, task) => {
+        const schema = schemaOf(record)
+        const source = typesChanges ? (sourceOf(schema) ?? task.schemaOf(record)) : undefined
+        return (source && exactTypes(source)) ?? (schema && translate(schema))
+      })
   const row = ({ value }: Data) => value
   const formats: Record<Format['name'], Omit<Format, 'name'>> = {
     JsonFormat: {
@@ -58,16 +76,21 @@ export function formatReader(settings: Settings): (key: string, fallback: Format
     AvroFormat: {
       extension: '.avro',
       row,
-      files: (schemaOf) => avroFiles(avroCodec, avroStyle, schemaOf),
+      files: columnar(
+        (schema) => avro({ codec: avroCodec, schema }),
+        perSchema((given) => {
+          const { schema, convert } = toAvro(given, avroStyle)
+          return { schema: { kind: 'avro', schema }, convert }
+        }),
+      ),
     },
     ParquetFormat: {
       extension: `${PARQUET_EXTENSIONS[parquetCodec]}.parquet`,
       row,
-      files: (schemaOf) =>
-        parquet({
-          codec: parquetCodec === 'uncompressed' ? 'none' : parquetCodec,
-          schema: (record: SinkRecord) => sourceOf(schemaOf(record)),
-        }),
+      files: columnar(
+        (schema) => parquet({ codec: parquetCodec === 'uncompressed' ? 'none' : parquetCodec, time: 'native', schema }),
+        perSchema((given) => ({ schema: sourceOf(given)!, convert: (value) => value })),
+      ),
     },
   }
   return (key, fallback) => {

@@ -1,10 +1,10 @@
 import { badValue, MillraceError, show } from '@millrace/core'
 import { fieldOf, hasFields } from '@millrace/formats'
 import type { Settings } from '../config/settings.ts'
+import { isDebezium } from '../data/debezium.ts'
 import { defaultOf } from '../data/from-json.ts'
 import type { ConnectRecord } from '../data/record.ts'
 import type { Data, Field, Schema } from '../data/schema.ts'
-import { isDebezium } from '../debezium/envelope.ts'
 
 /** Null drops the record. */
 export type Transform = (record: ConnectRecord) => ConnectRecord | null
@@ -16,6 +16,7 @@ export type PartTransform = (data: Data, record: ConnectRecord) => Data
 export interface SinkTraits {
   readonly isTable: boolean
   readonly deletesRows: boolean
+  readonly mindsTruncates: boolean
   /** A null value is no error there. */
   readonly takesNulls: boolean
 }

@@ -2,13 +2,15 @@
 import { MillraceError, show } from '@millrace/core'
 import { fieldOf, hasFields, setField } from '@millrace/formats'
 import type { Settings } from '../config/settings.ts'
+import { isBareEnvelope, isEnvelope } from '../data/debezium.ts'
 import type { ConnectRecord } from '../data/record.ts'
 import { type Data, type Field, NO_DATA, perSchema, type Schema, struct, unnamed } from '../data/schema.ts'
-import { type Fields, fieldNamed, fillsNulls, type SinkTraits, type Transform } from '../transforms/transform.ts'
-import { isBareEnvelope, isEnvelope } from './envelope.ts'
 import { type EnvelopeField, readEnvelopeFields } from './envelope-field.ts'
+import { type Fields, fieldNamed, fillsNulls, type SinkTraits, type Transform } from './transform.ts'
 
 const MODE = 'delete.tombstone.handling.mode'
+const TRUNCATED =
+  "the source's table was truncated, which has no order with the changes in other partitions. Empty the mirror's table yourself, and have Debezium take a new snapshot of it. To pass over truncates, set truncate.enabled=false."
 const DELETED: Field = { type: 'string', optional: true, field: '__deleted' }
 
 interface Deletes {
@@ -46,10 +48,12 @@ export interface Unwrapping {
   readonly fields: readonly EnvelopeField[]
   /** Envelopes with no schema are unwrapped too, which Debezium does not do. */
   readonly takesBare: boolean
+  /** A truncate is a bad record. Otherwise it is dropped, as by Debezium. */
+  readonly refusesTruncates: boolean
 }
 
-/** Gives the record with its row in place of its envelope. A truncate has no row, and is dropped. */
-export function unwrapper({ deletes, fields, takesBare }: Unwrapping): Transform {
+/** Gives the record with its row in place of its envelope. */
+export function unwrapper({ deletes, fields, takesBare, refusesTruncates }: Unwrapping): Transform {
   const marks = deletes.event === 'rewrite'
   const rowSchemaOf = perSchema((envelope): Schema => {
     const row = unnamed(fieldNamed(envelope, 'after'))
@@ -74,6 +78,7 @@ export function unwrapper({ deletes, fields, takesBare }: Unwrapping): Transform
     if (envelope.value === null) return deletes.keepsTombstone ? record : null
     if (!isEnvelope(envelope) && !(takesBare && isBareEnvelope(envelope))) return record
     const { before, after, op } = envelope.value as Fields
+    if (op === 't' && refusesTruncates) throw new MillraceError('MR_VALUE', TRUNCATED)
     if (hasFields(after)) return { ...record, envelope, value: rowOf(envelope, after, false) }
     if (deletes.event === 'drop' || (!hasFields(before) && op !== 'd')) return null
     return { ...record, envelope, value: marks && hasFields(before) ? rowOf(envelope, before, true) : NO_DATA }
@@ -107,7 +112,12 @@ export function extractNewRecordState(settings: Settings, sink: SinkTraits): Tra
   settings.refuse('operation.header', 'Debezium has replaced it by add.headers=op.', 'false')
   settings.refuse('drop.fields.header.name', 'Leave fields out with ReplaceField.')
   settings.ignore(['drop.fields.from.key', 'drop.fields.keep.schema.compatible'])
-  const unwrap = unwrapper({ deletes: readDeletes(settings, sink), fields, takesBare: sink.isTable })
+  const unwrap = unwrapper({
+    deletes: readDeletes(settings, sink),
+    fields,
+    takesBare: sink.isTable,
+    refusesTruncates: sink.mindsTruncates,
+  })
 
   return (given) => {
     let record = unwrap(given)

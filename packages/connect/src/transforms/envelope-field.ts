@@ -2,7 +2,7 @@
 import { fieldOf, hasFields } from '@millrace/formats'
 import type { Settings } from '../config/settings.ts'
 import { type Schema, unnamed } from '../data/schema.ts'
-import type { Fields } from '../transforms/transform.ts'
+import type { Fields } from './transform.ts'
 
 const OF_ENVELOPE = ['op', 'ts_ms', 'ts_us', 'ts_ns']
 const OF_TRANSACTION = ['id', 'data_collection_order', 'total_order']

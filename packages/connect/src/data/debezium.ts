@@ -1,5 +1,5 @@
 import { eventTypeOf, hasFields } from '@millrace/formats'
-import { type Data, type Schema, sourceOf } from '../data/schema.ts'
+import { type Data, type Schema, sourceOf } from './schema.ts'
 
 /**
  * Whether this is the schema of one of Debezium's envelopes, flattened rows or keys. A null there is the source's NULL,

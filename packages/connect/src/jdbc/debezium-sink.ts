@@ -5,11 +5,10 @@ import { type Settings, words } from '../config/settings.ts'
 import type { Connector } from '../connector.ts'
 import type { ConnectRecord } from '../data/record.ts'
 import type { Data } from '../data/schema.ts'
-import { readDebeziumConnection, withoutCatalog } from '../jdbc/connection.ts'
-import { columnShaper, readKeys, readTableOptions, shapedEnvelope, TABLE_SINK_NAMES } from '../jdbc/table-sink.ts'
 import { SinkInput } from '../sink-input.ts'
-import { isBareEnvelope, isEnvelope } from './envelope.ts'
-import { unwrapper } from './extract-new-record-state.ts'
+import { unwrapper } from '../transforms/extract-new-record-state.ts'
+import { readDebeziumConnection, withoutCatalog } from './connection.ts'
+import { columnShaper, readKeys, readTableOptions, TABLE_SINK_NAMES } from './table-sink.ts'
 
 const VARIABLE = /\$\{(?:topic|source\.([^}]*))\}/g
 
@@ -64,8 +63,9 @@ function readFieldFilter(settings: Settings): ((topic: string, field: string) =>
   return (topic, field) => (listed.has(field) || listed.has(`${topic}:${field}`)) === included.length > 0
 }
 
-const isTruncate = (data: Data) =>
-  hasFields(data.value) && data.value.op === 't' && (isEnvelope(data) || isBareEnvelope(data))
+/** A table that follows deletes is a mirror, which a truncate must not leave wrong in silence. */
+export const mindsTruncates = (settings: Settings): boolean =>
+  settings.flag('truncate.enabled', settings.flag('delete.enabled', false))
 
 /** Debezium's own JDBC sink, which takes change events as they are, and flat records too. */
 export const debeziumJdbcSink: Connector = (settings, framework) => {
@@ -82,13 +82,7 @@ export const debeziumJdbcSink: Connector = (settings, framework) => {
       : settings.attempt(names.key, () => parseTableName('the table', tableFor(onlyTopic)))
   const isWritten = readFieldFilter(settings)
   const evolves = settings.choice('schema.evolution', ['none', 'basic'], 'none') === 'basic'
-  const truncates = settings.flag('truncate.enabled', false)
-  if (truncates) {
-    const reason =
-      'a truncate has no order with the other partitions, so it is not applied, and follows errors.tolerance.'
-    settings.warn('truncate.enabled', reason)
-  }
-  const own = readTableOptions(settings, input)
+  const own = readTableOptions(settings, input, DEBEZIUM_SINK_NAMES)
   settings.ignore(
     words(`use.reduction.buffer flush.max.retries flush.retry.delay.ms dialect.postgres.postgis.schema
       dialect.sqlserver.identity.insert`),
@@ -98,7 +92,7 @@ export const debeziumJdbcSink: Connector = (settings, framework) => {
     event: keys.deleteEnabled ? 'null' : 'drop',
     keepsTombstone: keys.deleteEnabled && !names.bySource,
   } as const
-  const unwrap = unwrapper({ deletes, fields: [], takesBare: true })
+  const unwrap = unwrapper({ deletes, fields: [], takesBare: true, refusesTruncates: mindsTruncates(settings) })
   const shapeKey = columnShaper(true, foldsNames ? named : undefined)
   const shapers = new Map<string, typeof shapeKey>()
   function shaperFor(topic: string) {
@@ -110,18 +104,10 @@ export const debeziumJdbcSink: Connector = (settings, framework) => {
   }
 
   function finish(given: ConnectRecord): ConnectRecord | null {
-    if (truncates && isTruncate(given.value)) {
-      throw new MillraceError(
-        'MR_VALUE',
-        'the source table was truncated. Empty its mirror by hand, and skip this record.',
-      )
-    }
     // A delete that a transform has made a null still has its envelope to name its table by.
     const record = given.envelope && keys.deleteEnabled ? given : unwrap(given)
     if (!record) return null
-    const shape = shaperFor(record.topic)
-    const envelope = shapedEnvelope(record.envelope, shape)
-    return { ...record, key: shapeKey(record.key), value: shape(record.value), envelope }
+    return { ...record, key: shapeKey(record.key), value: shaperFor(record.topic)(record.value) }
   }
 
   return (app, through) => {

@@ -1,9 +1,9 @@
 // Debezium's ByLogicalTableRouter, which gives the changes of several tables, such as shards, one topic name.
 import type { Settings } from '../config/settings.ts'
+import { isEnvelope } from '../data/debezium.ts'
 import { perSchema, type Schema, struct } from '../data/schema.ts'
 import { replacer, wholeMatch } from '../java/regex.ts'
-import { fieldsOf, type Transform } from '../transforms/transform.ts'
-import { isEnvelope } from './envelope.ts'
+import { fieldsOf, type Transform } from './transform.ts'
 
 function readRenaming(settings: Settings, prefix: string) {
   const regex = settings.parsed(`${prefix}.regex`, wholeMatch)
