@@ -122,7 +122,7 @@ describe('a newer format is refused', () => {
     const [name, text] = [...(await folder.checkpoints('archive'))].find(
       ([name, text]) => key.test(name) && from.test(text),
     )
-    await folder.append('archive-checkpoints', [{ key: name, value: text.replace(from, '$12') }])
+    await folder.append('archive-checkpoints', [{ key: name, value: text.replace(from, '$19') }])
   }
   const appendTo = (topic: string, key: string | null, value) => (folder: SampleFolder) =>
     folder.append(topic, [{ key, value }])
@@ -167,25 +167,25 @@ describe('a newer format is refused', () => {
       'the deployed topology',
       'archive',
       /"plan" of archive-checkpoints has format 9/,
-      raiseCheckpoint(/^plan$/, /^(\{"version":)1/),
+      raiseCheckpoint(/^plan$/, /^(\{"version":)\d/),
     ],
     [
       'a checkpoint in the log',
       'archive',
       /lake.* of archive-checkpoints has format 9/,
-      raiseCheckpoint(/lake/, /^(\{"version":)1/),
+      raiseCheckpoint(/lake/, /^(\{"version":)\d/),
     ],
-    ['a pending upload', 'archive', /S3 sink has format 2/, raiseCheckpoint(/lake/, /("prepared":\[\{"v":)1/)],
+    ['a pending upload', 'archive', /S3 sink has format 9/, raiseCheckpoint(/lake/, /("prepared":\[\{"v":)1/)],
     [
       'an inferred schema',
       'archive',
-      /inferred schema .* has version 2/,
+      /inferred schema .* has version 9/,
       raiseCheckpoint(/columns/, /("schemas":\[\{"version":)1/),
     ],
     [
       'a SQL source’s position',
       'archive',
-      /SQL source has version 2/,
+      /SQL source has version 9/,
       raiseCheckpoint(/./, /("position":.*?version\\":)1/),
     ],
     [
