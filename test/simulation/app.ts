@@ -58,10 +58,12 @@ function follow(start: Items, { name, throws, steps, rekey }: Path, life: Life):
 }
 
 /** The scenario's topology, as one process builds it. */
-export function appOf({ branches }: Scenario, life: Life, input: Input): Topology {
+export function appOf({ branches, pattern }: Scenario, life: Life, input: Input): Topology {
   const app = topology('sim')
   const open = (name: InputName) =>
-    name === 'feed' ? app.stream(feed(life, input)) : app.stream(name, { value: json(), onError: deadLetter(DEAD) })
+    name === 'feed'
+      ? app.stream(feed(life, input))
+      : app.stream(pattern && name === 'left' ? /^left/ : name, { value: json(), onError: deadLetter(DEAD) })
   const inputs = new Map(input.names.map((name) => [name, open(name) as Items]))
   const paths = new Map(
     [...new Set(branches.flatMap((branch) => branch.paths))].map((path) => {
@@ -69,9 +71,10 @@ export function appOf({ branches }: Scenario, life: Life, input: Input): Topolog
       return [path, follow(start, path, life)]
     }),
   )
+  const rates = branches.some(({ core }) => core.kind === 'global') ? app.globalTable<string>('rates') : undefined
   for (const branch of branches) {
     const streams = branch.paths.map((path) => paths.get(path)!)
-    attach(coreOf(branch, streams, life.world), branch, life)
+    attach(coreOf(branch, streams, life.world, rates), branch, life)
   }
   return app
 }

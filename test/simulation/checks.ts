@@ -79,13 +79,15 @@ function* unbrokenChains(world: World, branch: Branch): Broken {
 function* rightlyLate(
   world: World,
   { name, paths }: Branch,
-  window: { size: number; grace: number },
+  window: { size: number; grace: number; idleTimeout?: number | undefined },
   input: readonly Written[],
 ): Broken {
   const late = new Set(setAside(world, `${name}-late`).map(({ id }) => id))
-  for (const { id, time, laneClock, clock } of through(input, paths[0]!)) {
+  for (const { id, time, laneClock, clock, writtenAt } of through(input, paths[0]!)) {
     const closes = startOf(time, window.size) + window.size + window.grace
-    if (late.has(id) ? clock < closes : laneClock >= closes)
+    // A timeout never acts while there is a backlog, so it cannot make a record late that was there from the start.
+    const mayHaveTimedOut = window.idleTimeout !== undefined && writtenAt > input[0]!.writtenAt
+    if (late.has(id) ? clock < closes && !mayHaveTimedOut : laneClock >= closes)
       yield `right results: ${name} took ${id} for ${late.has(id) ? 'late' : 'in time'}`
   }
 }
@@ -98,7 +100,10 @@ function* freshLookups(world: World, branch: Branch, input: readonly Written[]):
     const rows = table!.filter(({ key }) => key === item?.key)
     const found = rows.find((each) => each.id === extra)
     const missed = rows.find(
-      (each) => each.time < item!.time && (!found || (each.lane === found.lane && each.seq > found.seq)),
+      (each) =>
+        each.time < item!.time &&
+        each.writtenAt <= item!.writtenAt &&
+        (!found || (each.lane === found.lane && each.seq > found.seq)),
     )
     if (missed || (extra && !found))
       yield `right results: ${branch.name} gave ${id} the row "${extra}", though there was ${missed?.id}`
@@ -142,12 +147,13 @@ export function* atTheEnd(world: World, scenario: Scenario, moment: Moment): Bro
 }
 
 /** A visible object is whole and never changes, and with ordered input none comes after its folder's marker. */
-export function bucketWatcher(world: World, { ordered, branches }: Scenario): () => void {
+export function bucketWatcher(world: World, { ordered, branches, hazards }: Scenario): () => void {
   const { objects } = world.bucket
   const seen = new Map<string, Buffer>()
   const direct = branches.filter(
     ({ core, paths }) =>
       ordered &&
+      !hazards.includes('new topic') &&
       core.kind === 'pass' &&
       String(paths[0]!.from) === 'left' &&
       !paths[0]!.throws &&

@@ -1,4 +1,15 @@
-import { defineOperator, hopping, rolling, type Stream, session, topic, tumbling, type Windows } from 'millrace'
+import {
+  defineOperator,
+  type GlobalTable,
+  hopping,
+  rolling,
+  type Stream,
+  session,
+  sliding,
+  topic,
+  tumbling,
+  type Windows,
+} from 'millrace'
 import type { Items } from './app.ts'
 import type { Item } from './input.ts'
 import type { Branch, Row } from './scenario.ts'
@@ -56,7 +67,12 @@ const alarms = (name: string, clock: 'event' | 'wall', each: number) =>
   })
 
 /** The stateful part of a branch. */
-export function coreOf({ name, core }: Branch, [items, others]: readonly Items[], world: World): Rows {
+export function coreOf(
+  { name, core }: Branch,
+  [items, others]: readonly Items[],
+  world: World,
+  rates: GlobalTable<string, string> | undefined,
+): Rows {
   items = items!
   switch (core.kind) {
     case 'pass':
@@ -92,15 +108,21 @@ export function coreOf({ name, core }: Branch, [items, others]: readonly Items[]
       return totals(items, name, hopping(core.size * 2, core.size, { grace: core.grace }))
     case 'session':
       return totals(items, name, session(core.size, { grace: core.grace }))
+    case 'sliding':
+      return totals(items, name, sliding(core.size, { grace: core.grace }))
+    case 'global':
+      return items.leftJoin(name, rates!, { combine: ({ id }, rate) => row(id, rate ?? '') })
     case 'cascade': {
       const first = totals(items, `${name}-first`, tumbling(core.size, { grace: core.grace }))
       const regrouped = first.keyBy((_, { key }) => (key! < 'c' ? 'low' : 'high')).map(({ body }) => ({ id: body }))
       return totals(regrouped, name, tumbling(core.size * 2))
     }
     case 'late':
-      return totals(items, name, tumbling(core.size, { grace: core.grace, late: topic(`${name}-late`) })).flatMap(
-        ({ body }) => body.split(',').map((id) => row(id)),
-      )
+      return totals(
+        items,
+        name,
+        tumbling(core.size, { grace: core.grace, idleTimeout: core.idleTimeout, late: topic(`${name}-late`) }),
+      ).flatMap(({ body }) => body.split(',').map((id) => row(id)))
     case 'tableTotals':
       return items
         .toTable(`${name}-table`)
@@ -114,8 +136,8 @@ export function coreOf({ name, core }: Branch, [items, others]: readonly Items[]
         .map((ids, { key }) => row(key!, ids?.toSorted().join()))
     case 'foreignKey':
       return items
-        .toTable(`${name}-left`)
-        .leftJoin(name, others!.toTable(`${name}-right`), {
+        .toTable(`${name}-rows`)
+        .leftJoin(name, others!.toTable(`${name}-referred`), {
           foreignKey: ({ group }) => group,
           combine: ({ id }, found) => `${id}+${found?.id ?? ''}`,
         })

@@ -1,3 +1,4 @@
+import type { Input } from './input.ts'
 import type { Machine } from './machine.ts'
 import type { Hazard, Scenario } from './scenario.ts'
 import type { World } from './world.ts'
@@ -6,7 +7,7 @@ const TWO_DAYS = 2 * 86_400_000
 export const GREATEST_SKEW = 3000
 
 /** Lets faults loose for the scenario's storm. The result ends them, and mends what they broke. */
-export function unleash(world: World, scenario: Scenario, machines: readonly Machine[]): () => void {
+export function unleash(world: World, scenario: Scenario, machines: readonly Machine[], input: Input): () => void {
   const { random, clock, cluster } = world
   const spell = () => random.pick([200, 1500, 4000, 9000])
   let raging = true
@@ -42,6 +43,13 @@ export function unleash(world: World, scenario: Scenario, machines: readonly Mac
     rebalance: () => cluster.group('sim').rebalance(),
     compaction: () => cluster.compact(),
     'new partition': () => cluster.growTopic('left', cluster.topic('left').partitions.length + 1),
+    'new topic': () => cluster.createTopic({ name: 'left2', partitions: 1 }),
+    'new leader'() {
+      for (const [topic, { partitions }] of cluster.topics)
+        for (const partition of partitions.keys()) cluster.truncate({ topic, partition })
+    },
+    truncation: () => input.names.includes('left') && input.truncate(),
+    'expired uploads': () => world.bucket.uploads.clear(),
   }
 
   function reconnect(machine: Machine): void {
@@ -73,6 +81,16 @@ export function unleash(world: World, scenario: Scenario, machines: readonly Mac
         world.count('crash with parked records')
         machine.crash()
         return 'crash'
+      }
+      // Uploads are open for only a moment, too.
+      if (
+        raging &&
+        scenario.hazards.includes('expired uploads') &&
+        world.bucket.uploads.size > 0 &&
+        random.chance(0.03)
+      ) {
+        world.count('expired uploads')
+        world.bucket.uploads.clear()
       }
       if (!raging || scenario.requestFaults.length === 0 || !random.chance(scenario.faultOdds * weight))
         return undefined

@@ -77,7 +77,8 @@ export class Machine implements Fate {
       // A start is refused while a server is away, and the other two need a person by design.
       const excused =
         (!joined && isRetryable(error)) || hasCode(error, 'MR_STATE_DISK') || hasCode(error, 'MR_STOP_TIMEOUT')
-      if (!excused)
+      if (world.truncated && hasCode(error, 'MR_TRUNCATED')) world.refused = true
+      else if (!excused)
         world.violate(`recovery: ${life.name} failed for good: ${(error as Error).stack ?? reasonOf(error)}`)
     }
     void pipeline.done.catch(failed).then(() => this.ended(process))

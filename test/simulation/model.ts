@@ -1,6 +1,6 @@
 import { TIMER_DELAY } from './cores.ts'
-import type { Written } from './input.ts'
-import type { Branch, Path } from './scenario.ts'
+import { isAhead, rateOf, type Written } from './input.ts'
+import { type Branch, type Path, timesOut } from './scenario.ts'
 
 // What the output must be, worked out from the input alone, with none of the code under test.
 
@@ -57,7 +57,7 @@ function hops(items: readonly Timed[], size: number, advance: number): Window[] 
 
 function sessions(items: readonly Timed[], gap: number): Window[] {
   const windows: Window[] = []
-  for (const { id, key, time } of items) {
+  for (const { id, key, time } of items.toSorted((a, b) => a.time - b.time)) {
     const open = windows.findLast((window) => window.key === key && time - window.time <= gap)
     if (!open) windows.push({ key, start: time, ids: [id], time })
     else {
@@ -66,6 +66,19 @@ function sessions(items: readonly Timed[], gap: number): Window[] {
     }
   }
   return windows
+}
+
+/** One window ends at each record, and one begins right after it. */
+function slides(items: readonly Timed[], size: number): Window[] {
+  return items
+    .flatMap(({ key, time }) => [time - size, time + 1].map((start) => ({ key, start, time })))
+    .map((window) => {
+      const inside = items.filter(
+        ({ key, time }) => key === window.key && time >= window.start && time <= window.start + size,
+      )
+      return { ...window, ids: inside.map(({ id }) => id) }
+    })
+    .filter(({ ids }) => ids.length > 0)
 }
 
 const latest = (items: readonly Keyed[]) => new Map(items.map((item) => [item.key, item]))
@@ -84,6 +97,10 @@ export function dueRows({ core, paths }: Branch, { input, eventTime, waited }: M
     case 'chain':
     case 'lookup':
       return each(items)
+    case 'global':
+      return new Map(items.map(({ id, key }) => [id, rateOf(key)]))
+    case 'sliding':
+      return totals(slides(items, core.size).filter(({ start }) => start + core.size + core.grace < eventTime))
     case 'tableTotals': {
       const groups = new Map<string, string[]>()
       for (const { group, id } of latest(items).values()) groups.set(group, [...(groups.get(group) ?? []), id])
@@ -96,7 +113,13 @@ export function dueRows({ core, paths }: Branch, { input, eventTime, waited }: M
     case 'timers':
       return each(items.filter(({ time }) => (core.clock === 'wall' ? waited : time + TIMER_DELAY <= eventTime)))
     case 'late':
-      return each(items.filter(({ time }) => startOf(time, core.size) + core.size + core.grace <= eventTime))
+      return each(
+        items.filter(
+          (item) =>
+            startOf(item.time, core.size) + core.size + core.grace <= eventTime ||
+            (waited && timesOut(core) && !isAhead(item)),
+        ),
+      )
     case 'tumbling':
     case 'hopping': {
       const size = core.kind === 'hopping' ? core.size * 2 : core.size

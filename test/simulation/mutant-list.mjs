@@ -1,54 +1,67 @@
 // Deliberate faults, as patches `[file, text, replacement]` that load.mjs applies to a bundle.
 const runtime = (file) => `packages/runtime/src/${file}.ts`
-const protocol = runtime('commit/protocol')
+const protocol = runtime('task/protocol')
 const deliveries = runtime('sink/deliveries')
 const sql = 'packages/jdbc/src/sink/checkpoint.ts'
 
 export const mutants = {
-  'no fencing': [[protocol, 'names.transaction(app.plan, spec.id)', 'app.host.token()']],
+  'no fencing': [
+    [runtime('checkpoint/fencing'), 'fresh.map((owner) => log.claim(names.transaction(plan, owner)))', '[]'],
+  ],
   'checkpoint read before the fence': [
-    [protocol, 'await abortable(app.checkpoints.sync(), signal)', ''],
-    [protocol, 'const writer = await', 'await abortable(app.checkpoints.skim(), signal)\nconst writer = await'],
-  ],
-  'checkpoint read only to the stable offset': [
-    [runtime('commit/checkpoint-log'), "this.readTo('end')", "this.readTo('stable')"],
-  ],
-  'offsets outside the transaction': [
     [
       protocol,
-      'return this.send({ outboxes: filled(outboxes, last), offsets })',
-      'return this.send({ outboxes }).then((written) => this.send({ outboxes: [last], offsets }).then(() => written))',
+      'await fence(env, checkpoints, rivals)',
+      'await checkpoints.skim()\nawait Promise.all(rivals().map((id) => env.log.claim(names.transaction(env.plan, id))))',
+    ],
+  ],
+  'checkpoint read only to the stable offset': [[runtime('checkpoint/store'), 'start) < end) {', 'start) < stable) {']],
+  'a claim outside the lock': [[protocol, 'await claimLock(env)', 'await env.log.claim(env.token())']],
+  'a checkpoint that does not name its session': [[protocol, '(release ?? { owner: this.id })', 'release']],
+  'a dropped task taken up again before its last commit': [
+    [protocol, 'await abortable(session.settled(task), signal)', ';'],
+    [runtime('task/runner'), '      await this.closing\n', ''],
+  ],
+  'a task sealed in the midst of a batch': [
+    [runtime('task/task'), "if (this.stepping) this.commitState = 'asked'", 'if (false);'],
+  ],
+  'a late task answered by the transaction that it missed': [[protocol, 'splice(0, commits.length)', 'splice(0)']],
+  'checkpoints outside the shared transaction': [
+    [
+      protocol,
+      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets })',
+      'this.writer.commit({ outboxes: outboxesOf(commits, log.outbox()) }).then(async (ends) => [...ends, ...(await this.writer.commit({ outboxes: [last], offsets }))])',
     ],
   ],
   'a commit of unknown outcome sent again': [
     [
       protocol,
-      'return await this.writer.commit(commit)',
-      `const whole = { ...commit, outboxes: [...commit.outboxes] }
-      return await this.writer.commit(whole).catch(async (error) => {
+      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets })',
+      `((whole) => this.writer.commit(whole).catch(async (error) => {
         if (error.code !== 'MR_COMMIT_UNKNOWN') throw error
-        this.writer = await this.context.app.host.log.claim(names.transaction(this.context.app.plan, this.context.spec.id))
+        this.writer = await log.claim(names.transaction(this.env.plan, this.id))
         return this.writer.commit(whole)
-      })`,
+      }))({ outboxes: [...outboxesOf(commits, last)], offsets })`,
     ],
   ],
   'state applied early': [
-    [runtime('task/processing-task'), 'apply(written)', ''],
-    [
-      runtime('task/processing-task'),
-      'this.inFlight = this.ownership!.commit(',
-      'apply([])\nthis.inFlight = this.ownership!.commit(',
-    ],
+    [runtime('task/processing-body'), 'applyState(written)', ''],
+    [runtime('task/processing-body'), 'this.changed = false', 'this.changed = false\napplyState(() => undefined)'],
   ],
   'publishing before the commit': [
-    [deliveries, 'await commit([], pending)', 'await publish(writer, pending, signal)\nawait commit([], pending)'],
+    [
+      deliveries,
+      'await commit([], progress(pending))',
+      'await publish(writer, pending, signal)\nawait commit([], progress(pending))',
+    ],
   ],
-  'pending uploads forgotten': [[deliveries, 'await publish(writer, checkpoint.sink.pending, signal)', '']],
+  'pending uploads forgotten': [[deliveries, '[...(await publish(writer, pending, signal)).keys()]', '[]']],
+  'an expired upload not written again': [[deliveries, 'if (lost.length > 0) await', 'if (false) await']],
   'a plain sink written after its commit': [
     [
       deliveries,
       'for (const batch of batches) await abortable(writer.write',
-      'await commit([])\nfor (const batch of batches) await abortable(writer.write',
+      'await commit([], progress())\nfor (const batch of batches) await abortable(writer.write',
     ],
   ],
   'no epoch check': [
@@ -66,32 +79,41 @@ export const mutants = {
       'this.checkpoint = next\nreturn this.database.transaction(write)',
     ],
   ],
-  'dead letters after the rows': [
-    [
-      deliveries,
-      'const sendLetters = () => ownership.commitApart(outputs.takeOutbox())',
-      'const sendLetters = async () => {}',
-    ],
+  'dead letters after the rows': [[deliveries, 'if (outputs.outbox.count > 0) await', 'if (false) await']],
+  'idleness upstream not verified': [[runtime('time/upstream'), ' && inputs.every(staysQuiet)', '']],
+  'a watermark taken before its records': [
+    [runtime('repartition/upstream-watermarks'), 'listener(end, ', 'listener(0, '],
   ],
-  'idle marks unverified': [
-    [runtime('input/link-inlet'), 'const idle = reaches(sender.mark.roots, ends)', 'const idle = true'],
+  'the fastest partition drives the watermark': [
+    [runtime('time/watermark'), 'if (!time.idle) least =', 'if (false) least ='],
   ],
-  'the fastest partition drives the clock': [
-    [runtime('flow/flow'), 'if (!channel.idle) least =', 'if (false) least ='],
+  'a timestamp ahead of the wall clock counts at once': [
+    [runtime('time/stream-time'), 'if (timestamp > now) {', 'if (false) {'],
   ],
-  'parked records forgotten at a takeover': [
-    [runtime('flow/stateful'), 'saved?.parked?.[0] ?? 0', 'saved?.parked?.[1] ?? 0'],
+  'a row ahead of the wall clock holds its table back': [[runtime('input/task-inputs'), 'time > now &&', 'false &&']],
+  'a timeout during a backlog': [[runtime('operators/stateful'), 'if (idle && now >=', 'if (now >=']],
+  'parked records forgotten at a failover': [
+    [runtime('operators/stateful'), 'saved?.parked?.[0] ?? 0', 'saved?.parked?.[1] ?? 0'],
   ],
-  'a lookup that does not wait for its table': [[runtime('input/inputs'), '(!guard || guard.lets(time))', 'true']],
+  'a lookup that does not wait for its table': [
+    [runtime('input/task-inputs'), '(guard !== undefined && !guard.lets(time))', 'false'],
+  ],
+  'a lookup before the global table is loaded': [
+    [runtime('task/processing-body'), 'await abortable(globals.loaded, env.signal)', ';'],
+  ],
+  'keys not checked for their place': [[runtime('input/topic-input'), 'this.checkPlace(raw)', '']],
+  'moved keys not held back after a topic grows': [
+    [runtime('input/growth-limits'), 'return growth ?', 'return false ?'],
+  ],
+  'leader epochs not kept': [
+    [runtime('input/reader'), 'epoch: this.fetchedEpoch }', 'epoch: undefined }'],
+    [runtime('input/reader'), 'offset, epoch }\n  }', 'offset }\n  }'],
+  ],
   'a flush of this process alone': [
-    [
-      runtime('control/switchboard'),
-      'new Set(ofStage.map((task) => task.id))',
-      'new Set(ofStage.map((task) => task.id).filter((id) => id === ofStage[0].id || supervisor.share.tasks.includes(id)))',
-    ],
+    [runtime('flush/coordinator'), 'if (!known.has(task)) answered', 'if (!assignment.tasks.includes(task)) answered'],
   ],
-  'a flush that does not wait for markers': [[runtime('control/flush'), 'if (!hidden) return', 'if (true) return']],
-  'a lost request stops the process': [[runtime('group/seat'), 'if (!failure.passing) return', 'if (true) return']],
+  'a flush that does not wait for markers': [[runtime('flush/ends'), 'if (!hidden) return', 'if (true) return']],
+  'a lost request stops the process': [[runtime('task/runner'), 'if (!failure.retriable) return', 'if (true) return']],
 }
 
 const has = (wanted) => (scenario) => scenario.branches.some(wanted)
@@ -108,9 +130,23 @@ export const likelyIn = {
   'no epoch check': (scenario) => scenario.machines > 1 && into('sql')(scenario),
   'rows outside the transaction of their position': into('sql'),
   'dead letters after the rows': stormy(({ outlet }) => outlet.refuses),
-  'idle marks unverified': has(timed),
-  'the fastest partition drives the clock': has(timed),
-  'parked records forgotten at a takeover': (scenario) =>
+  'an expired upload not written again': (scenario) =>
+    scenario.hazards.includes('expired uploads') && has(({ outlet }) => outlet.kind === 's3')(scenario),
+  'a claim outside the lock': ({ machines, hazards }) => machines > 1 && hazards.includes('freeze'),
+  'idleness upstream not verified': has(timed),
+  'a watermark taken before its records': has(timed),
+  'the fastest partition drives the watermark': has(timed),
+  'a timestamp ahead of the wall clock counts at once': ({ clocksAhead }) => clocksAhead,
+  'a row ahead of the wall clock holds its table back': (scenario) =>
+    scenario.clocksAhead && has(({ core }) => core.kind === 'lookup')(scenario),
+  'a timeout during a backlog': (scenario) => scenario.backlog === 8 && has(({ core }) => core.idleTimeout)(scenario),
+  'a lookup before the global table is loaded': has(({ core }) => core.kind === 'global'),
+  'keys not checked for their place': ({ producers, stateless }) => !stateless && producers.left !== 'murmur2',
+  'moved keys not held back after a topic grows': (scenario) =>
+    scenario.hazards.includes('new partition') &&
+    has(({ core }) => core.kind === 'tableTotals' || core.kind === 'foreignKey')(scenario),
+  'leader epochs not kept': ({ hazards }) => hazards.includes('truncation'),
+  'parked records forgotten at a failover': (scenario) =>
     scenario.settings.batchSize < 10 && has(({ core }) => core.clock === 'event' && core.each > 1)(scenario),
   'a lookup that does not wait for its table': has(({ core }) => core.kind === 'lookup'),
 }

@@ -7,7 +7,7 @@ import { Machine, type Process } from './machine.ts'
 import type { Moment } from './model.ts'
 import { createTable } from './outlets.ts'
 import { Random } from './random.ts'
-import { type Branch, drawScenario, givesChanges, type Scenario } from './scenario.ts'
+import { type Branch, drawScenario, givesChanges, type Scenario, timesOut } from './scenario.ts'
 import { World } from './world.ts'
 
 /** Once faults have stopped, how long anything may take. */
@@ -60,7 +60,7 @@ class Run {
       const request = random.pick([{}, {}, { idle: true }, { sink: random.pick(scenario.branches).name }])
       sometime(() => void this.flush(random.pick(machines).process, request))
     }
-    const calm = unleash(world, scenario, machines)
+    const calm = unleash(world, scenario, machines, input)
     await clock.advance(scenario.storm)
     calm()
     world.note('', 'CALM')
@@ -80,7 +80,7 @@ class Run {
     if (ending === 'wait' && branches.every(rollsByItself)) {
       await this.until('the output', () => [...atTheEnd(world, scenario, moment)].length === 0, 1000, moment)
     } else {
-      if (branches.some(({ core }) => core.kind === 'timers' && core.clock === 'wall')) {
+      if (branches.some(({ core }) => (core.kind === 'timers' && core.clock === 'wall') || timesOut(core))) {
         await this.flushSomewhere({ idle: true })
         await world.clock.advance(TIMER_DELAY + 2 * GREATEST_SKEW)
       }
@@ -139,14 +139,14 @@ class Run {
     world.note(life.name, 'FLUSHED')
     world.count('flush')
     scenario.branches.forEach((branch, index) => {
-      if ((sink ?? branch.name) !== branch.name) return
+      if ((sink ?? branch.name) !== branch.name || (world.truncated && givesChanges(branch.core))) return
       if (idle && (branch.outlet.kind !== 'topic' || branch.core.kind === 'batches')) return
-      const unchanged = written.length === input.written.length
+      const unchanged = written.at(-1) === input.written.at(-1)
       if (givesChanges(branch.core) && !unchanged) return
       // Behind a repartition, quiet partitions hold nobody back.
       const quiet = unchanged && branch.paths.every(({ rekey }) => rekey)
       const eventTime = closeWindows ? Infinity : (quiet ? Math.max : Math.min)(...clocks[index]!)
-      const moment = { input: written, eventTime, waited: false }
+      const moment = { input: written.filter((item) => input.written.includes(item)), eventTime, waited: false }
       const stale = givesChanges(branch.core) ? exactlyOnce(world, branch, moment) : []
       for (const broken of [...nothingMissing(world, branch, moment), ...stale]) world.violate(`flush: ${broken}`)
     })
@@ -156,6 +156,7 @@ class Run {
   private async until(what: string, done: () => boolean, step = 200, moment?: Moment): Promise<void> {
     const { world } = this
     for (let waited = 0; world.violations.length === 0; waited += step) {
+      if (world.refused) break
       if (done()) return
       if (world.steps > MOST_STEPS) world.violate(`progress: the processes spin while waiting for ${what}`)
       else if (waited > PATIENCE) {
@@ -182,6 +183,7 @@ export async function simulate(seed: number, print?: (line: string) => void): Pr
     await run.storm()
     await run.calm()
   } catch (error) {
+    if (world.refused) world.count('refusal after a truncation')
     if (!(error instanceof GaveUp)) world.violate(`recovery: a timer threw: ${(error as Error).stack}`)
   }
   // Node tells of unhandled rejections only between turns of its loop.

@@ -30,14 +30,15 @@ export interface Path {
 }
 
 export type Core =
-  | { readonly kind: 'pass' | 'distinct' | 'batches' | 'lookup' }
+  | { readonly kind: 'pass' | 'distinct' | 'batches' | 'lookup' | 'global' }
   | { readonly kind: 'tableTotals' | 'foreignKey' }
   | { readonly kind: 'chain'; readonly randomKey: boolean }
   | { readonly kind: 'timers'; readonly clock: 'event' | 'wall'; readonly each: number }
   | {
-      readonly kind: 'tumbling' | 'hopping' | 'session' | 'cascade' | 'late'
+      readonly kind: 'tumbling' | 'hopping' | 'session' | 'sliding' | 'cascade' | 'late'
       readonly size: number
       readonly grace: number
+      readonly idleTimeout?: number | undefined
     }
   | { readonly kind: 'join' | 'leftJoin' | 'outerJoin'; readonly size: number; readonly grace: number }
 
@@ -79,6 +80,10 @@ const HAZARDS = [
   'lost disk',
   'compaction',
   'new partition',
+  'new topic',
+  'new leader',
+  'truncation',
+  'expired uploads',
 ] as const
 export type Hazard = (typeof HAZARDS)[number]
 
@@ -88,15 +93,48 @@ export type Scenario = ReturnType<typeof drawScenario>
 /** Its output is a table's changes, of which only each key's last is certain. */
 export const givesChanges = ({ kind }: Core) => kind === 'tableTotals' || kind === 'foreignKey'
 
+export const timesOut = (core: Core) => 'idleTimeout' in core && core.idleTimeout !== undefined
+
+/** Records that are found late, or lost from the input, change nothing that it has already given. */
+const isTimeless = ({ kind }: Core) =>
+  ['pass', 'distinct', 'batches', 'chain', 'global', 'tableTotals', 'foreignKey'].includes(kind)
+
+/** How an input's producers place keys. `own` is a hash that no client ships, and `mixed` takes any partition. */
+const PRODUCERS = ['murmur2', 'murmur2', 'murmur2', 'crc32', 'fnv1a', 'own', 'mixed'] as const
+export type Producer = (typeof PRODUCERS)[number]
+
 function drawCore(random: Random, ordered: boolean, stateless: boolean): Core {
-  const timed = ['tumbling', 'hopping', 'session', 'cascade', 'join', 'leftJoin', 'outerJoin', 'lookup'] as const
-  const any = ['pass', 'chain', 'chain', 'timers', 'distinct', 'batches', 'late', 'tableTotals', 'foreignKey'] as const
+  const timed = [
+    'tumbling',
+    'hopping',
+    'session',
+    'sliding',
+    'cascade',
+    'join',
+    'leftJoin',
+    'outerJoin',
+    'lookup',
+  ] as const
+  const any = [
+    'pass',
+    'chain',
+    'chain',
+    'timers',
+    'distinct',
+    'batches',
+    'late',
+    'late',
+    'tableTotals',
+    'foreignKey',
+    'global',
+  ] as const
   const kind = stateless ? 'pass' : random.pick(ordered ? [...timed, ...any] : [...any, 'late'])
   if (kind === 'pass' || kind === 'distinct' || kind === 'batches' || kind === 'lookup') return { kind }
-  if (kind === 'tableTotals' || kind === 'foreignKey') return { kind }
+  if (kind === 'tableTotals' || kind === 'foreignKey' || kind === 'global') return { kind }
   if (kind === 'chain') return { kind, randomKey: random.chance(0.3) }
   if (kind === 'timers') return { kind, clock: random.pick(['event', 'event', 'wall']), each: random.pick([1, 8]) }
-  return { kind, size: random.pick([200, 1000]), grace: random.pick([0, 0, 300]) }
+  const window = { size: random.pick([200, 1000]), grace: random.pick([0, 0, 300]) }
+  return kind === 'late' ? { kind, ...window, idleTimeout: random.pick([undefined, 500, 2000]) } : { kind, ...window }
 }
 
 function drawBranches(random: Random, ordered: boolean, stateless: boolean): Branch[] {
@@ -146,12 +184,33 @@ export function drawScenario(random: Random) {
     idleAfter: random.pick([0, 200, 1000]),
     discoveryInterval: random.pick([4000, 15_000]),
     startTimeout: random.pick([0, 60_000]),
+    standbyReplicas: random.pick([0, 0, 1]),
+  }
+  const branches = drawBranches(random, ordered, stateless)
+  const timeless = branches.every(({ core }) => isTimeless(core))
+  // The last record of a key is known only while each key has one partition at a time.
+  const hasTable = branches.some(({ core }) => givesChanges(core))
+  const producer = () => random.pick(PRODUCERS.filter((each) => !hasTable || each !== 'mixed'))
+  const producers = { left: producer(), right: producer() }
+  const pattern = random.chance(0.2)
+  const clocksAhead = random.chance(0.2)
+  const mayStrike: Partial<Record<Hazard, boolean>> = {
+    'new partition': timeless && !(hasTable && (pattern || producers.left === 'own')),
+    'new topic': timeless && pattern && !hasTable,
+    truncation: timeless && random.chance(0.3),
+    // The wall clock would pass the records that are ahead, and the rest would rightly be late.
+    'days pass': !clocksAhead,
   }
   return {
     /** No record is older than one that was written before it. */
     ordered,
     stateless,
-    branches: drawBranches(random, ordered, stateless),
+    branches,
+    producers,
+    /** The app reads `left` by a pattern. */
+    pattern,
+    /** Some records are stamped hours ahead of the wall clock. */
+    clocksAhead,
     partitions: { left: random.pick([1, 2, 2, 3]), right: random.pick([1, 2]) },
     records: random.between(10, 50),
     /** In how many writes the input arrives, and how many of them are there before the start. */
@@ -166,7 +225,7 @@ export function drawScenario(random: Random) {
     storm: random.between(1000, 8000),
     requestFaults: random.some<RequestFault>(REQUEST_FAULTS, 0.6),
     faultOdds: random.pick([0.003, 0.01, 0.03]),
-    hazards: random.some(HAZARDS, 0.5).filter((hazard) => stateless || hazard !== 'new partition'),
+    hazards: random.some(HAZARDS, 0.5).filter((hazard) => mayStrike[hazard] ?? true),
     flushes: random.pick([0, 1, 3]),
     ending: random.pick(['flush', 'flush', 'wait', 'close windows']),
   }

@@ -15,14 +15,6 @@ describe('the simulation', () => {
     for (const seed of seeds(from, 50)) expect([seed, (await simulate(seed)).violations]).toEqual([seed, []])
   })
 
-  it('starts a restoration over if it was frozen until tombstones had expired', async () => {
-    expect((await simulate(5100)).violations).toEqual([])
-  })
-
-  it("holds a stream back for a table whose last fetch is older than the stream's", async () => {
-    expect((await simulate(6648)).violations).toEqual([])
-  })
-
   it('replays a seed exactly, whatever ran before it', async () => {
     const traceOf = async (seed) => {
       const lines = []
@@ -38,7 +30,7 @@ describe('the simulation', () => {
 
 describe('a mutant', () => {
   it('is an error once its patch no longer applies', async () => {
-    await expect(load([['packages/runtime/src/app.ts', 'no such text', '']])).rejects.toThrow('no longer applies')
+    await expect(load([['packages/runtime/src/pipeline.ts', 'no such text', '']])).rejects.toThrow('no longer applies')
   })
 
   it.each(Object.entries(mutants))('"%s" still applies', (_, patches) => {

@@ -6,7 +6,16 @@ import type { World } from './world.ts'
 
 /** Each partition's committed records, up to its first open transaction. */
 export function committed({ cluster }: World, topic: string): (readonly LogRecord[])[] {
-  return (cluster.topics.get(topic)?.partitions ?? []).map((partition) => partition.read(0, Infinity).records)
+  return (cluster.topics.get(topic)?.partitions ?? []).map((partition) => {
+    const records: LogRecord[] = []
+    // A read ends where the leader changed.
+    for (let offset = 0; offset < partition.bounds.stable; ) {
+      const fetched = partition.read(offset, Infinity)
+      records.push(...fetched.records)
+      offset = fetched.next
+    }
+    return records
+  })
 }
 
 /** The rows of a branch's sink, in lists that each have an order. */

@@ -28,6 +28,9 @@ export class World {
   steps = 0
   /** Called after each request that may have changed the bucket. */
   watchBucket = () => {}
+  /** An input has lost records, and the app has refused to go on past that. */
+  truncated = false
+  refused = false
   private tokens = 0
 
   constructor(

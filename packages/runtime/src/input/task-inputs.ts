@@ -188,11 +188,14 @@ export class TaskInputs {
 
   /** None while an input is known to have records on their way, which may be earlier. */
   private earliest(now: number): TaskInput | undefined {
+    const { trustsTimestamps } = this.env.settings
     let best: TaskInput | undefined
     let bestTime = Infinity
     this.waitsForTable = false
     for (const queue of this.queues) {
-      const time = queue.input.peek(now)
+      let time = queue.input.peek(now)
+      // A record that is ahead of the wall clock must not hold back the punctual ones behind it.
+      if (time !== undefined && time > now && queue.tables.length === 0 && !trustsTimestamps) time = -Infinity
       queue.next = time
       if (time === undefined) {
         if (queue.input.expects) return undefined

@@ -326,7 +326,7 @@ export class ProcessingBody implements TaskBody {
     const repeats = ({ writer, entries }: (typeof this.reporting)[number]) =>
       reports![writer.internal.topic]!.idle && entries.some(isCustomSource)
     if (this.inputs!.sources.length === 0 || !this.reporting.some(repeats)) return
-    this.cancelRepeat = retryClock.timer(settings.sessionTimeout / 3, () => {
+    this.cancelRepeat = retryClock.timer(Math.ceil(settings.sessionTimeout / 3), () => {
       this.changed = true
       this.loop.wake()
     })
