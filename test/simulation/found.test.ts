@@ -1,4 +1,4 @@
-import { NO_HEADERS, planOf, silentLogger } from '@millrace/core'
+import { NO_HEADERS, planOf, silentLogger, sleep } from '@millrace/core'
 import { DEFAULT_SETTINGS, memoryStorage, start } from '@millrace/runtime'
 import { topic, topology } from 'millrace'
 import { expect, it } from 'vitest'
@@ -16,17 +16,17 @@ function setUp(app, topics) {
   const identity = { instanceId: 'one', address: 'here', token: () => world.token() }
   const pipeline = start(planOf(app), { ...host, ...identity, settings: DEFAULT_SETTINGS, close: () => log.close() })
   /** The result ends its transaction. */
-  function write(name, value) {
+  function write(name, value, timestamp = 0) {
     const [place, transaction] = [{ topic: name, partition: 0 }, {}]
     const partition = world.cluster.partition(place)
     partition.append(
       transaction,
-      { ...place, key: null, value: Buffer.from(value), timestamp: 0, headers: NO_HEADERS },
+      { ...place, key: Buffer.from('k'), value: Buffer.from(value), timestamp, headers: NO_HEADERS },
       0,
     )
     return (commits) => partition.finish(transaction, commits)
   }
-  return { world, pipeline, write }
+  return { world, log, pipeline, write }
 }
 
 it('resolves a flush only once no open transaction hides its output', async () => {
@@ -42,4 +42,24 @@ it('resolves a flush only once no open transaction hides its output', async () =
   end(false)
   await world.clock.advance(2000)
   expect([await seen, warnings]).toEqual([['1'], ['MR_OPEN_TRANSACTION']])
+})
+
+it("holds a stream back for a table whose last fetch is older than the stream's", async () => {
+  const app = topology('shop')
+  app
+    .stream('orders')
+    .leftJoin('priced', app.table('prices'), { combine: (_, price) => price ?? 'none' })
+    .to(topic('out'))
+  const { world, log, write } = setUp(app, ['orders', 'prices', 'out'])
+  const fetch = log.fetch.bind(log)
+  log.fetch = async (from, options) => {
+    const fetched = await fetch(from, options)
+    if (from.topic === 'prices') await sleep(world.clock, 3000)
+    return fetched
+  }
+  await world.clock.advance(1000)
+  write('prices', '5', 1)(true)
+  write('orders', '1', 2)(true)
+  await world.clock.advance(10_000)
+  expect(committed(world, 'out')[0].map(({ value }) => String(value))).toEqual(['5'])
 })

@@ -49,6 +49,20 @@ describe.each(STORAGES)('a copy in %s', (_, newStorage) => {
     expect(await restored(rig, storage)).toEqual([{ b: 2, c: 3 }, 6])
   })
 
+  it('starts over if its restoration was frozen until deletes had left the changelog', async () => {
+    const { rig, storage } = await setUp()
+    await change(rig, memoryStorage(), { a: undefined })
+    const fetch = rig.log.fetch.bind(rig.log)
+    rig.log.fetch = async (...request) => {
+      rig.log.fetch = fetch
+      await rig.clock.advance(DAY + 1)
+      rig.cluster.compact()
+      return fetch(...request)
+    }
+    await expect(rig.restore(storage)).rejects.toMatchObject({ code: 'MR_STATE_DAMAGED', retryable: true })
+    expect((await restored(rig, storage))[0]).toEqual({ b: 2, c: 3 })
+  })
+
   it.each(['log', 'topic'])('of another %s is rebuilt', async (other) => {
     let { rig, storage } = await setUp()
     if (other === 'log') rig = await stateRig('another')

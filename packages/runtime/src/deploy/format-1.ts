@@ -1,7 +1,7 @@
 // Reads the manifest of format 1 as one of the present format. Format 1 did not record where keys are, so that is found out.
 import { type Log, MillraceError, names, type Partitioner, type Plan, type PlanNode } from '@millrace/core'
 import type { Manifest, StateEntry } from '../checkpoint/manifest.ts'
-import { findPartitioner } from './partitioning.ts'
+import { findPartitioner } from '../input/partitioning.ts'
 
 export interface Format1Manifest extends Pick<Manifest, 'id' | 'sinks' | 'firstSeen'> {
   readonly states: readonly { readonly name: string; readonly layout: string; readonly byBytes?: true }[]

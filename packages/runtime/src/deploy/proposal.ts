@@ -4,7 +4,7 @@ import { ASSUMED_TOPICS, isInternal, type Layout, type Log, labelOf, layOut, typ
 import type { Growth, Manifest, SinkEntry } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isPast } from '../input/growth-limits.ts'
-import { findCuts } from './partitioning.ts'
+import { findCuts } from './growth-cuts.ts'
 import { topicSinks } from './plan-topics.ts'
 import type { Survey } from './survey.ts'
 

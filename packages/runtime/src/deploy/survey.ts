@@ -17,7 +17,7 @@ import {
 } from '@millrace/core'
 import type { Fitted } from '../base/env.ts'
 import type { InputEntry, Manifest } from '../checkpoint/manifest.ts'
-import { findPartitioner } from './partitioning.ts'
+import { findPartitioner } from '../input/partitioning.ts'
 import { deadLetterTopics, keyedInputs, sourceNodes, topicSinks } from './plan-topics.ts'
 
 /** An input that the app has yet to create is taken at the size that it will have. */

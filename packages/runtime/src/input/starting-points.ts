@@ -8,15 +8,18 @@ import {
   labelOf,
   MillraceError,
   names,
+  type Partitioner,
   type Stage,
   type TaskSpec,
   type TopicPartition,
+  type TopicShape,
   truncatedError,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import { abortable, batched, coalesce } from '../base/waiting.ts'
 import type { Checkpoint, InputCheckpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'
+import { findPartitioner } from './partitioning.ts'
 
 /** Marks the group offsets that we wrote, so that another tool's can be told from them. */
 export const OUR_OFFSETS = 'millrace'
@@ -42,6 +45,7 @@ const entriesOver = (layout: Layout, { entries }: Stage, topic: string) =>
 /** One for a process, so that tasks which start together share their requests. */
 export class StartingPoints {
   private readonly groups = new Map<string, () => Promise<Map<string, GroupOffset>>>()
+  private readonly samples = new Map<string, () => Promise<Partitioner | null>>()
   private readonly bounds
   private readonly diverges
 
@@ -123,6 +127,13 @@ export class StartingPoints {
       }
       return { ...input, entries: entriesOver(layout, stage, input.topic), starts: undefined, stable, inherited: false }
     })
+  }
+
+  /** How the topic's keys are placed, by a sample that is taken after the call. */
+  partitionerOf(topic: TopicShape): Promise<Partitioner | null> {
+    const sample = this.samples.get(topic.name) ?? coalesce(() => findPartitioner(this.env.log, topic))
+    this.samples.set(topic.name, sample)
+    return sample()
   }
 
   private offsetsOf(group: string): Promise<Map<string, GroupOffset>> {

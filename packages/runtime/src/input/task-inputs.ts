@@ -11,7 +11,7 @@ import { InternalInput } from './internal-input.ts'
 import { LookupGuard } from './lookup-guard.ts'
 import type { Reader, ReaderHooks } from './reader.ts'
 import { SourceInput } from './source-input.ts'
-import type { StartingPoint } from './starting-points.ts'
+import type { StartingPoint, StartingPoints } from './starting-points.ts'
 import { BatchBuilder, type TaskInput } from './task-input.ts'
 import { TopicInput } from './topic-input.ts'
 
@@ -24,6 +24,7 @@ export interface InputsOptions {
   readonly sources: Progress['sources']
   readonly outputs: Outputs
   readonly upstream: UpstreamWatermarks
+  readonly startingPoints: StartingPoints
   readonly hooks: ReaderHooks
   /** The least watermark from upstream that the task must hear of at once. */
   wakesAt(): number
@@ -75,6 +76,7 @@ export class TaskInputs {
       tracker: this.tracker,
       outputs,
       hooks,
+      startingPoints: options.startingPoints,
       builderOf: (entry: Entry) => this.builders.get(entry)!,
     }
     for (const start of options.starts) {

@@ -16,8 +16,10 @@ import { taggerOf } from '../repartition/schema-tags.ts'
 import type { SourceTime, WatermarkTracker } from '../time/tracker.ts'
 import { type Decoded, Decoder, Unreadable } from './decoder.ts'
 import { Reader, type ReaderHooks } from './reader.ts'
-import type { StartingPoint } from './starting-points.ts'
+import type { StartingPoint, StartingPoints } from './starting-points.ts'
 import type { BatchBuilder, TaskInput } from './task-input.ts'
+
+const CONFIRMED_FETCHES = 2
 
 /** A key is not in the partition that holds its state. The app answers this by repartitioning that topic. */
 export class MisplacedKey extends Error {
@@ -42,6 +44,7 @@ export interface InputParts {
   readonly tracker: WatermarkTracker<Entry>
   readonly outputs: Outputs
   readonly hooks: ReaderHooks
+  readonly startingPoints: StartingPoints
   builderOf(entry: Entry): BatchBuilder
 }
 
@@ -96,11 +99,15 @@ export class TopicInput implements TaskInput {
     }))
     this.placement = this.entries.map((node) => reliedOn(layout, node)).find(Boolean)
     this.firstTime = start.firstTime === undefined ? undefined : timeOf(start.firstTime)
+    // The topic may have been empty when its partitioner was chosen. Keys that fit here by chance would then move this
+    // partition's watermark past records that are still on their way from others, so the first fetches wait for a sample.
+    let unconfirmed = this.placement && start.firstTime === undefined ? CONFIRMED_FETCHES : 0
     const prepare = async (records: readonly LogRecord[]) => {
+      if (unconfirmed-- > 0) await this.checkSample()
       for (const { decoder } of this.streams) await decoder.load(records)
     }
-    const loads = this.entries.some(({ key, value }) => key.load ?? value.load)
-    this.reader = new Reader(env, start, loads ? { ...hooks, prepare } : hooks)
+    const prepares = unconfirmed > 0 || this.entries.some(({ key, value }) => key.load ?? value.load)
+    this.reader = new Reader(env, start, prepares ? { ...hooks, prepare } : hooks)
     const streams = this.entries.map((entry, index) => ({ entry, saved: saved[index] }))
     this.time = tracker.addSource(streams, start.idle === true && this.caughtUp, env.clock.now())
   }
@@ -183,6 +190,13 @@ export class TopicInput implements TaskInput {
     }))
     const firstTime = this.firstTime === undefined ? undefined : savedTime(this.firstTime)
     return { ...position, streams, idle: this.time.idle || undefined, firstTime }
+  }
+
+  private async checkSample(): Promise<void> {
+    const { partitions, partitioner } = this.placement!
+    const name = this.reader.topic
+    if ((await this.parts.startingPoints.partitionerOf({ name, partitions })) !== partitioner)
+      throw new MisplacedKey(name)
   }
 
   private checkPlace({ bytes, keyStart, keyEnd }: LogRecord): void {

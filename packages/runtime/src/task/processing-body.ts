@@ -211,7 +211,7 @@ export class ProcessingBody implements TaskBody {
   }
 
   private readonly inputsFor = (entries: readonly Entry[], starts: readonly StartingPoint[]): TaskInputs => {
-    const { env, deployment, spec, upstream, share } = this.context
+    const { env, deployment, spec, upstream, startingPoints, share } = this.context
     const hooks = { wake: this.loop.wake, maxBytes: () => fetchBytes(share(), spec.inputs.length) }
     const timesOut = this.state.nodes.some((node) => node.idleTimeout !== undefined)
     const wakesAt = () =>
@@ -227,6 +227,7 @@ export class ProcessingBody implements TaskBody {
       sources,
       outputs: this.outputs,
       upstream,
+      startingPoints,
       hooks,
       wakesAt,
     })
