@@ -75,7 +75,6 @@ export {
   fromObservable,
   hopping,
   Instant,
-  json,
   jsonNull,
   MillraceError,
   rolling,
@@ -95,6 +94,10 @@ export {
   type ChangeEvent,
   type DebeziumOptions,
   debezium,
+  type JsonOptions,
+  json,
+  type ProtobufOptions,
+  protobuf,
   type RegistryOptions,
 } from '@millrace/formats'
 export { type RunOptions, run } from '@millrace/host'

@@ -25,5 +25,12 @@ test('every parser reads or clearly refuses damaged input, within a cap on time 
     'object store URLs',
     'broker addresses',
     'durations',
+    'Avro values',
+    'Protobuf values',
+    'JSON values',
+    'Avro schemas',
+    'Protobuf schemas',
+    'Avro files',
+    'schema ids',
   ])
 })

@@ -17,6 +17,7 @@ import { readBatches } from '../../packages/kafka/src/records/read-batches.ts'
 import { bucketSettings } from '../../packages/s3/src/stores/bucket-settings.ts'
 import { targetOf } from '../../packages/s3/src/target.ts'
 import { Random } from '../simulation/random.ts'
+import { serdeParsers } from './serdes.ts'
 
 const ROUNDS = Number(process.argv[2])
 Error.stackTraceLimit = 3
@@ -100,6 +101,7 @@ const PARSERS: Record<string, () => unknown> = {
     const ms = parseDuration('it', textLike('1h30m', '250ms', '1.5s', '7d') as never)
     deepStrictEqual(parseDuration('it', formatDuration(ms) as never), ms)
   },
+  ...serdeParsers(mutated),
 }
 
 const outcomes: Record<string, { read: number; refused: number }> = {}

@@ -37,7 +37,7 @@ describe('json', () => {
   it.each([
     ['{"a":', 'value is not JSON'],
     ['', 'value is not JSON'],
-    [[0, 0, 0, 0, 1, 2], 'It may be Avro'],
+    [[0, 0, 0, 0, 1, 2], 'It may begin with a schema id'],
     [[0x22, 0xe9, 0x22], 'value is not UTF-8 text'],
   ])('says what is wrong with %j', (payload, message) => {
     expect(() => decode(json(), payload)).toThrow(message)

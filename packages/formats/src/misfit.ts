@@ -1,4 +1,4 @@
-import { formatPath, hasCode, MAX_JSON_DEPTH, MillraceError, reasonOf } from '@millrace/core'
+import { formatPath, hasCode, MAX_JSON_DEPTH, MillraceError, reasonOf, show } from '@millrace/core'
 
 /**
  * A refusal on its way out of a nested value. Writers are shared between all the places where a type is used, so
@@ -68,6 +68,13 @@ export class Unreadable extends RangeError {
     located.path.unshift(step)
     return located
   }
+}
+
+/** The error for a value that fits these branches of a union, and names none. */
+export function ambiguousBranch(where: string, names: readonly string[], value: unknown): MillraceError {
+  const fault = `${where} fits the branches ${names.join(' and ')} of its union`
+  const advice = `Name one, as in withBranch('${names[0]}', value).`
+  return new MillraceError('MR_VALUE', `${fault}, got ${show(value)}. ${advice}`, { summary: `${fault}. ${advice}` })
 }
 
 export const tooDeep = (levels = MAX_JSON_DEPTH): MillraceError =>

@@ -5,6 +5,7 @@ import { decodeAvro, readAvro, readParquet } from '../../../test/readers/index.t
 import { describeWith } from '../../../test/servers/availability.ts'
 import { startRegistry } from '../../../test/servers/registry.ts'
 import { avro, parquet } from '../src/index.ts'
+import { confluentSuite } from './confluent-suite.ts'
 import { avroRecord, writeFile, writeFiles } from './files.ts'
 
 const on = (topic, part = 'value') => ({ topic, part })
@@ -13,7 +14,7 @@ const first = avroRecord({ id: 'long', price }, 'shop.Order')
 const second = { ...first, fields: [...first.fields, { name: 'note', type: 'string', default: 'n/a' }] }
 const order = { id: 2n ** 53n + 1n, price: new Decimal('19.99') }
 
-describeWith(['registry', 'readers'], 'avro() with Apicurio Registry', () => {
+describeWith(['registry', 'readers'], 'the serdes with Apicurio Registry', () => {
   let server
   let registry
   beforeAll(async () => {
@@ -21,6 +22,8 @@ describeWith(['registry', 'readers'], 'avro() with Apicurio Registry', () => {
     registry = server.url
   })
   afterAll(() => server?.stop())
+
+  confluentSuite(() => registry)
 
   async function call(method, path, body?) {
     const headers = { 'content-type': 'application/vnd.schemaregistry.v1+json' }

@@ -5,7 +5,7 @@ import { createServer as createSecureServer } from 'node:https'
 import { join } from 'node:path'
 import { afterEach, describe, expect, it } from 'vitest'
 import { findProgram, temporaryFolder } from '../../../test/servers/process.ts'
-import { avro } from '../src/index.ts'
+import { avro, json, protobuf } from '../src/index.ts'
 
 const context = { topic: 'orders', part: 'value' }
 const one = Buffer.of(0, 0, 0, 0, 1, 2)
@@ -72,6 +72,80 @@ describe('the schema registry client', () => {
     await expect(readOne(avro({ registry: url }))).rejects.toThrow(
       /^MR_DECODE: .*is PROTOBUF, and not AVRO. Use protobuf\(\)/,
     )
+  })
+
+  it("asks for an id within each topic's context", async () => {
+    const { url, requests } = await scripted(integer, reply(200, { schema: '"boolean"' }))
+    const serde = avro({ registry: { url, subject: ({ topic }) => `:.${topic}:v` } })
+    const bytes = Buffer.of(0, 0, 0, 0, 1, 0)
+    const contexts = ['a', 'b'].map((topic) => ({ topic, part: 'value' }))
+    for (const own of contexts) await serde.load([bytes], own)
+    expect(contexts.map((own) => serde.decode(bytes, own))).toEqual([0, false])
+    expect(requests.map(({ url }) => decodeURIComponent(url))).toEqual([
+      '/schemas/ids/1?subject=:.a:v',
+      '/schemas/ids/1?subject=:.b:v',
+    ])
+  })
+
+  it('reads a stored schema whose names Avro forbids', async () => {
+    const schema = { type: 'record', name: 'Row', namespace: 'my-shop.1', fields: [{ name: 'a-b', type: 'int' }] }
+    const { url } = await scripted(reply(200, { schema: JSON.stringify(schema) }))
+    expect(await readOne(avro({ registry: url }))).toEqual({ 'a-b': 1 })
+  })
+
+  describe.each([
+    ['AVRO', '"int"', (registry, schema?) => avro({ registry, schema }), 1, '02', ''],
+    ['JSON', '{"type":"integer"}', (registry, text?) => json(text && JSON.parse(text), { registry }), 1, '31', ''],
+    [
+      'PROTOBUF',
+      'message A { optional int32 a = 1; }',
+      (registry, schema?) => protobuf({ registry, schema }),
+      { a: 1 },
+      '0801',
+      '00',
+    ],
+  ])('for %s', (schemaType, schema, serdeOf, value, payload, indexes) => {
+    const guid = '00112233-4455-6677-8899-aabbccddeeff'
+    const always = (rest) =>
+      scripted(...Array(9).fill(reply(200, { id: 1, guid, version: 1, schemaType, schema, ...rest })))
+    const framed = Buffer.from(`0000000001${indexes}${payload}`, 'hex')
+
+    it('writes and reads the schema id in a header', async () => {
+      const { url, requests } = await always({})
+      const writer = serdeOf({ url, schemaId: 'header' })
+      await writer.open(context)
+      const [bytes, headers] = [writer.encode(value, context), writer.headersFor(value, context)]
+      const id = Buffer.from(`01${guid.replaceAll('-', '')}${indexes}`, 'hex')
+      expect([bytes.toString('hex'), headers]).toEqual([payload, [['__value_schema_id', id]]])
+      const reader = serdeOf(url)
+      await reader.load([bytes], { ...context, headersOfEach: [headers] })
+      expect([reader.decode(bytes, { ...context, headers }), requests.at(-1).url]).toEqual([
+        value,
+        `/schemas/guids/${guid}`,
+      ])
+    })
+
+    it.each(['domainRules', 'encodingRules'])(
+      'neither writes nor reads by a schema that encrypts in its %s',
+      async (kind) => {
+        const { url } = await always({ ruleSet: { [kind]: [{ name: 'pii', type: 'ENCRYPT', mode: 'WRITEREAD' }] } })
+        const registry = { url, skipRules: ['pii'] }
+        for (const serde of [serdeOf(registry), serdeOf(registry, schema)]) {
+          await expect(serde.open(context)).rejects.toThrow(/^MR_SCHEMA: .*encryption rule "pii"/)
+          expect(() => serde.encode(value, context)).toThrow('MR_REGISTRY')
+          await serde.load([framed], context)
+          expect(() => serde.decode(framed, context)).toThrow('would be read as ciphertext')
+        }
+      },
+    )
+
+    it('goes past another rule only when told to', async () => {
+      const { url } = await always({ ruleSet: { domainRules: [{ name: 'positive', type: 'CEL', mode: 'WRITE' }] } })
+      await expect(serdeOf(url).open(context)).rejects.toThrow('the CEL rule "positive"')
+      const serde = serdeOf({ url, skipRules: ['positive'] })
+      await serde.open(context)
+      expect(serde.encode(value, context)).toEqual(framed)
+    })
   })
 
   it.skipIf(!findProgram('openssl'))('trusts only the certificates that it is given', async () => {

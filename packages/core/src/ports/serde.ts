@@ -15,6 +15,8 @@ export interface SerdeContext {
 export type SourceSchema =
   | { readonly kind: 'standard'; readonly schema: object }
   | { readonly kind: 'avro'; readonly schema: unknown }
+  | { readonly kind: 'protobuf'; readonly schema: unknown }
+  | { readonly kind: 'json'; readonly schema: unknown; readonly imports?: Readonly<Record<string, unknown>> }
   | { readonly kind: 'connect'; readonly schema: unknown }
 
 /** @internal Names a value's schema in a few bytes, which mean the same in any process. */

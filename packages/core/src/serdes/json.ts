@@ -30,7 +30,9 @@ function parse(bytes: Buffer, start: number, end: number, context: SerdeContext)
     return parseJson(source)
   } catch (cause) {
     if (cause instanceof MillraceError) throw cause
-    const advice = source.startsWith('\0') ? ' It may be Avro: try avro({ registry }).' : ''
+    const advice = source.startsWith('\0')
+      ? ' It may begin with a schema id: give avro(), protobuf() or json() a registry.'
+      : ''
     const reason = reasonOf(cause).replace(/, .* is not valid JSON$/s, '')
     throw new MillraceError('MR_DECODE', `${context.part} is not JSON (${reason}), got ${show(source)}.${advice}`, {
       cause,
@@ -53,7 +55,13 @@ function withDoubles(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withDoubles(item)]))
 }
 
-function conform<T>(validate: Validator<T>, value: unknown, code: 'MR_DECODE' | 'MR_VALUE', root: string): T {
+/** Checks parsed JSON against a schema, and gives the schema's output. */
+export function conformJson<T>(
+  validate: Validator<T>,
+  value: unknown,
+  code: 'MR_DECODE' | 'MR_VALUE',
+  root: string,
+): T {
   const exact = validate(value)
   if (!exact.issues) return exact.value
   const rounded = validate(withDoubles(value))
@@ -81,7 +89,7 @@ export function json(schema?: StandardSchemaV1): Serde<unknown> {
   const decodeRange = (bytes: Buffer, start: number, end: number, context: SerdeContext) => {
     const value = read(bytes, start, end, context)
     // JSON's null is a tombstone, with a schema as without.
-    return value === null ? null : conform(validate, value, 'MR_DECODE', context.part)
+    return value === null ? null : conformJson(validate, value, 'MR_DECODE', context.part)
   }
   return {
     decode: (bytes, context) => decodeRange(bytes, 0, bytes.length, context),
@@ -89,7 +97,7 @@ export function json(schema?: StandardSchemaV1): Serde<unknown> {
     encode(value, { part }) {
       const written = stringifyJson(value, part)
       // A schema that transforms may refuse its own output; what counts is that a reader accepts the text.
-      if (validate(value).issues) conform(validate, parseJson(written), 'MR_VALUE', part)
+      if (validate(value).issues) conformJson(validate, parseJson(written), 'MR_VALUE', part)
       return written
     },
     schemaOf: () => source,

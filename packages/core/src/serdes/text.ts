@@ -17,7 +17,8 @@ export function readUtf8(bytes: Buffer, start: number, end: number, context: Ser
   // The search costs nothing on ASCII, which V8 knows cannot hold this character.
   if (!decoded.includes('\ufffd') || isUtf8(bytes.subarray(start, end))) return decoded
   const opening = bytes.toString('hex', start, Math.min(end, start + 16))
-  const advice = bytes[start] === 0 ? 'It may be Avro: try avro({ registry }), or bytes().' : 'Read it with bytes().'
+  const advice =
+    bytes[start] === 0 ? 'It may begin with a schema id: try a serde with a registry.' : 'Read it with bytes().'
   throw new MillraceError('MR_DECODE', `${context.part} is not UTF-8 text (it begins 0x${opening}). ${advice}`)
 }
 

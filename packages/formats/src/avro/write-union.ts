@@ -1,17 +1,8 @@
 // Chooses the branch of a union that a value is written as: the one that it names, or else the only one that it fits.
-import {
-  BRANCH_FIELD,
-  badValue,
-  branchOf,
-  Decimal,
-  MillraceError,
-  NamedValue,
-  neededBranch,
-  show,
-} from '@millrace/core'
+import { BRANCH_FIELD, badValue, branchOf, Decimal, NamedValue, neededBranch } from '@millrace/core'
 import { hasFields } from '../columns/column.ts'
 import { kindOf } from '../columns/shape.ts'
-import { Misfit } from '../misfit.ts'
+import { ambiguousBranch, Misfit } from '../misfit.ts'
 import { shortName } from './names.ts'
 import { type AvroNode, type AvroUnion, isNull } from './schema.ts'
 import type { Output } from './taps.ts'
@@ -132,19 +123,18 @@ class Choice {
     if (fitting.length === 0 && otherwise) return otherwise
     const refusal =
       fitting.length > 1
-        ? Misfit.of((where) => ambiguous(where, fitting, value))
+        ? Misfit.of((where) =>
+            ambiguousBranch(
+              where,
+              fitting.map(({ node }) => node.name),
+              value,
+            ),
+          )
         : (deepest ?? Misfit.of((where) => badValue(where, this.expected, value)))
     return () => {
       throw refusal.copy()
     }
   }
-}
-
-function ambiguous(where: string, fitting: readonly Option[], value: unknown): MillraceError {
-  const names = fitting.map(({ node }) => node.name)
-  const fault = `${where} fits the branches ${names.join(' and ')} of its union`
-  const advice = `Name one, as in withBranch('${names[0]}', value).`
-  return new MillraceError('MR_VALUE', `${fault}, got ${show(value)}. ${advice}`, { summary: `${fault}. ${advice}` })
 }
 
 /** The branches of a value's own kind. A value that was read and has no name came from the first that holds it. */

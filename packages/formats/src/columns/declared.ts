@@ -1,8 +1,11 @@
 import { badOption, isStandardSchema, type SinkRecord, type SourceSchema } from '@millrace/core'
+import { describeStandard } from '../json-schema/describe.ts'
+import { linked } from '../json-schema/link.ts'
 import { type Column, type ColumnType, MAX_COLUMNS, type Slot, tooManyColumns, VALUE_COLUMN } from './column.ts'
 import { slotOfAvro } from './from-avro.ts'
 import { slotOfConnect } from './from-connect.ts'
-import { rootOfStandard } from './from-standard.ts'
+import { rootOfJsonSchema } from './from-json-schema.ts'
+import { slotOfProtobuf } from './from-protobuf.ts'
 
 /** What a schema says of a value's columns. */
 export interface DeclaredColumns {
@@ -13,7 +16,7 @@ export interface DeclaredColumns {
   readonly wrapped: boolean
 }
 
-/** A Standard Schema such as zod's, an Avro schema (or its JSON text), or a `SourceSchema`. */
+/** A Standard Schema such as zod's, an Avro schema (or its JSON text), a JSON Schema, or a `SourceSchema`. */
 export type Schema = object | string
 
 /** A sink's `schema`. A function gives each record's, and should give the same object for the same schema. */
@@ -31,9 +34,12 @@ export function declaredColumns(source: SourceSchema): DeclaredColumns {
   return found
 }
 
+const SLOTS = { avro: slotOfAvro, protobuf: slotOfProtobuf, connect: slotOfConnect }
+
 function declare(source: SourceSchema): DeclaredColumns {
-  if (source.kind === 'standard') return limited(rootOfStandard(source.schema))
-  const slot: Slot = source.kind === 'avro' ? slotOfAvro(source.schema) : slotOfConnect(source.schema)
+  if (source.kind === 'standard') return limited(rootOfJsonSchema(linked(describeStandard(source.schema) ?? {}), false))
+  if (source.kind === 'json') return limited(rootOfJsonSchema(linked(source.schema, source.imports), true))
+  const slot: Slot = SLOTS[source.kind](source.schema)
   const { type } = slot
   const columns = type.kind === 'record' ? type.fields : [{ name: VALUE_COLUMN, ...slot }]
   return limited({
@@ -55,13 +61,13 @@ function limited(root: DeclaredColumns): DeclaredColumns {
 }
 
 const isSourceSchema = (schema: object): schema is SourceSchema =>
-  'kind' in schema && 'schema' in schema && ['standard', 'avro', 'connect'].includes(schema.kind as string)
+  'kind' in schema && 'schema' in schema && ['standard', 'json', ...Object.keys(SLOTS)].includes(schema.kind as string)
 
 const byObject = new WeakMap<object, SourceSchema>()
 const byText = new Map<string, SourceSchema>()
 const REMEMBERED = 1000
 
-/** Tells which language a user's schema is in. Equal Avro or Connect schemas give the same object. */
+/** Tells which language a user's schema is in. Equal schemas, other than Standard Schemas, give the same object. */
 export function sourceSchemaOf(where: string, schema: unknown): SourceSchema {
   const isObject = (typeof schema === 'object' && schema !== null) || isStandardSchema(schema)
   if (!isObject && typeof schema !== 'string') throw badOption(where, 'a Standard Schema or an Avro schema', schema)
@@ -95,6 +101,7 @@ function identify(where: string, schema: Schema): SourceSchema {
     return { kind: 'avro', schema: schema.schema({ exportAttrs: true }) }
   }
   if ('type' in schema && schema.type === 'struct') return { kind: 'connect', schema }
+  if ('$schema' in schema || ('type' in schema && schema.type === 'object')) return { kind: 'json', schema }
   if (Array.isArray(schema) || 'type' in schema) return { kind: 'avro', schema }
   throw badOption(where, 'a Standard Schema or an Avro schema', schema)
 }

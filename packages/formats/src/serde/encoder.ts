@@ -5,13 +5,18 @@ import type { GivenSchema } from './given-schema.ts'
 import type { SchemaLanguage, ValueWriter } from './language.ts'
 import { schemaIdBytes } from './schema-id.ts'
 
-interface Writing {
+/** How a record names its schema. */
+interface Framing {
   readonly prefix: Buffer
   readonly headers: Headers
+}
+
+interface Writing {
+  framingOf(value: unknown): Framing
   readonly writer: ValueWriter
 }
 
-const NO_PREFIX = Buffer.alloc(0)
+const UNFRAMED: Framing = { prefix: Buffer.alloc(0), headers: NO_HEADERS }
 
 /** Writes values by the schema that was given or, with none, by the latest of the topic's subject. */
 export class SchemaEncoder<S> {
@@ -35,27 +40,35 @@ export class SchemaEncoder<S> {
     const { id, guid } = latest ?? (await registry.register(subject, await given!.draft(registry)))
     const writer = own ?? language.writer(language.parse(latest!.document, false))
     const inHeader = registry.settings.schemaId === 'header'
-    // Confluent's readers take either kind of id in a header, and only recent registries have GUIDs.
-    const bytes = schemaIdBytes({ id: (inHeader && guid) || id, indexes: writer.indexes })
-    const headers: Headers = inHeader ? Object.freeze([[SCHEMA_ID_HEADERS[part], bytes] as const]) : NO_HEADERS
-    this.opened[part].set(topic, { prefix: inHeader ? NO_PREFIX : bytes, headers, writer })
+    const framings = new Map<readonly number[] | undefined, Framing>()
+    function framingOf(value: unknown): Framing {
+      const indexes = writer.indexesOf?.(value, part)
+      if (!framings.has(indexes)) {
+        // Confluent's readers take either kind of id in a header, and only recent registries have GUIDs.
+        const bytes = schemaIdBytes({ id: (inHeader && guid) || id, indexes })
+        const headers: Headers = Object.freeze([[SCHEMA_ID_HEADERS[part], bytes] as const])
+        framings.set(indexes, inHeader ? { ...UNFRAMED, headers } : { ...UNFRAMED, prefix: bytes })
+      }
+      return framings.get(indexes)!
+    }
+    this.opened[part].set(topic, { framingOf, writer })
   }
 
   encode(value: unknown, context: SerdeContext): Buffer {
-    const { prefix, writer } = this.writingFor(context)
+    const { framingOf, writer } = this.writingFor(context)
     this.out.reset()
-    this.out.raw(prefix)
+    this.out.raw(framingOf(value).prefix)
     writer.write(this.out, value, context.part)
     return Buffer.from(this.out.view())
   }
 
-  headersFor(context: SerdeContext): Headers {
-    return this.writingFor(context).headers
+  headersFor(value: unknown, context: SerdeContext): Headers {
+    return this.writingFor(context).framingOf(value).headers
   }
 
   private writingFor({ topic, part }: SerdeContext): Writing {
     if (!this.registry) {
-      this.bare ??= { prefix: NO_PREFIX, headers: NO_HEADERS, writer: this.language.writer(this.given!.schema) }
+      this.bare ??= { framingOf: () => UNFRAMED, writer: this.language.writer(this.given!.schema) }
       return this.bare
     }
     const writing = this.opened[part].get(topic)

@@ -27,6 +27,11 @@ export class GivenSchema<S> {
     return this.parsed
   }
 
+  /** Parses it now if it can, so that a faulty schema fails where it is given. */
+  parseEarly(): S | undefined {
+    return this.hasReferences ? undefined : this.schema
+  }
+
   load(): Promise<void> {
     this.loading ??= this.fetchAndParse().catch((error) => {
       this.loading = undefined

@@ -14,8 +14,8 @@ export interface ValueReader {
 export interface ValueWriter {
   /** The full name of the record or message, for a subject that is named after it. */
   readonly name: string | undefined
-  /** Which of a Protobuf file's messages it writes. */
-  readonly indexes?: readonly number[]
+  /** Which of a Protobuf file's messages it writes a value as. It gives the same array for the same message. */
+  indexesOf?(value: unknown, root: string): readonly number[]
   /** It throws `MR_VALUE`, with a path from `root`, for a value that the schema does not hold exactly. */
   write(out: ByteWriter, value: unknown, root: string): void
 }

@@ -50,7 +50,9 @@ export function schemaSerde<S, T>({ language, given, registry, validation }: Sch
       return encoder.encode(value, context)
     },
     ...(registry && { selfContained: (bytes, context) => decoder.selfContained(bytes, context) }),
-    ...(registry?.settings.schemaId === 'header' && { headersFor: (_, context) => encoder.headersFor(context) }),
+    ...(registry?.settings.schemaId === 'header' && {
+      headersFor: (value, context) => encoder.headersFor(value, context),
+    }),
     schemaOf: (value) => (validation ?? sources.of(value))?.source,
     schemaTags: validation
       ? undefined
