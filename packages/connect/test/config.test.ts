@@ -102,7 +102,7 @@ describe('problems', () => {
     ['partitioner.class', { ...S3, 'partitioner.class': 'com.example.OwnPartitioner' }],
     ['s3.compression.type', { ...S3, 'format.class': 'AvroFormat', 's3.compression.type': 'gzip' }],
     ['value.converter', { ...S3, 'format.class': 'ByteArrayFormat' }],
-    ['value.converter', { ...S3, 'value.converter': 'io.confluent.connect.protobuf.ProtobufConverter' }],
+    ['value.converter', { ...S3, 'value.converter': 'com.example.ThriftConverter' }],
     ['value.converter', { ...S3, 'value.converter.schema.registry.url': 'http://127.0.0.1:8081' }],
     ['value.converter.schema.registry.url', { ...S3, 'value.converter': 'AvroConverter' }],
     ['value.converter.schema.enable', { ...S3, 'value.converter.schema.enable': 'false' }],

@@ -2,20 +2,13 @@ import { branchOf, type Instant, MillraceError, NamedValue, type TimeOfDay, with
 import { type AvroNode, fieldOf, hasFields, naturalBranches, parseAvroSchema } from '@millrace/formats'
 import { DATE, decimalSchema, logical, type Schema, struct, TIME, TIMESTAMP } from '../data/schema.ts'
 import { narrowed, shortFloat } from '../java/numbers.ts'
+import { apply, type Mapping, mapping } from './mapping.ts'
 import type { Translation } from './registry.ts'
 import { type AvroStyle, ENUM, memberName, UNION } from './to-avro.ts'
-
-/** An Avro type in Connect's terms. `convert` never sees null. */
-interface Mapping {
-  readonly schema: Schema
-  convert(value: never): unknown
-}
 
 const CONNECT_TYPES = 'org.apache.kafka.connect.data.'
 const TYPES: Record<string, Schema['type']> = { int: 'int32', long: 'int64', fixed: 'bytes', null: 'string' }
 
-const mapping = (schema: Schema, convert: Mapping['convert'] = (value) => value): Mapping => ({ schema, convert })
-const apply = ({ convert }: Mapping, value: unknown) => (value === null ? null : convert(value as never))
 const isNull = (node: AvroNode) => node.type === 'scalar' && node.base === 'null'
 
 function scalarMapping({ base, column }: AvroNode & { type: 'scalar' }): Mapping {

@@ -4,8 +4,10 @@ import { failedIn } from '../stage-error.ts'
 import { avroConverter } from './avro.ts'
 import type { Converter } from './converter.ts'
 import { jsonConverter } from './json.ts'
+import { jsonSchemaConverter } from './json-schema.ts'
 import { numberConverter } from './number.ts'
 import { byteArrayConverter, stringConverter } from './plain.ts'
+import { protobufConverter } from './protobuf.ts'
 
 const CLASSES = {
   JsonConverter: 'org.apache.kafka.connect.json',
@@ -17,6 +19,8 @@ const CLASSES = {
   FloatConverter: 'org.apache.kafka.connect.converters',
   DoubleConverter: 'org.apache.kafka.connect.converters',
   AvroConverter: 'io.confluent.connect.avro',
+  ProtobufConverter: 'io.confluent.connect.protobuf',
+  JsonSchemaConverter: 'io.confluent.connect.json',
 }
 
 const MAKERS = {
@@ -29,6 +33,8 @@ const MAKERS = {
   FloatConverter: numberConverter('float'),
   DoubleConverter: numberConverter('double'),
   AvroConverter: avroConverter,
+  ProtobufConverter: protobufConverter,
+  JsonSchemaConverter: jsonSchemaConverter,
 }
 
 function staged<T>(serde: Serde<T>, part: 'key' | 'value', className: string): Serde<T> {

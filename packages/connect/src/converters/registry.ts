@@ -93,7 +93,10 @@ export function registryConverter({
       const { schema: writer, convert } = writingFor(data, context)
       return writer.encode(convert(data.value), context)
     },
-    headersFor: (data, context) => writingFor(data, context).schema.headersFor?.(data.value, context) ?? [],
+    headersFor(data, context) {
+      const { schema: writer, convert } = writingFor(data, context)
+      return writer.headersFor?.(convert(data.value), context) ?? []
+    },
   }
   return {
     serde,

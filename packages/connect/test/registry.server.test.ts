@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest'
 import { avroInfo, decodeAvro, readAvro, readParquet } from '../../../test/readers/index.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { startRegistry } from '../../../test/servers/registry.ts'
+import { convertersSuite } from './converters-suite.ts'
 import { enveloped, S3, TRANSFORMS, workbench } from './workbench.ts'
 
 const ORDER = {
@@ -32,7 +33,7 @@ const order = {
   counts: { a: 1 },
 }
 
-describeWith(['registry', 'readers'], 'AvroConverter', () => {
+describeWith(['registry', 'readers'], 'the converters that use a registry', () => {
   let registry
   let converter
 
@@ -44,6 +45,8 @@ describeWith(['registry', 'readers'], 'AvroConverter', () => {
     }
   })
   afterAll(() => registry?.stop())
+
+  convertersSuite(() => registry.url)
 
   async function encoded(schema, value, topic = 'orders') {
     const serde = avro({ schema, registry: registry.url })
