@@ -126,6 +126,7 @@ describe('protobuf()', () => {
     [{ note: '\ud800' }, 'value.note must be whole characters'],
     [{ names: { '01': 'x' } }, 'Each key of value.names must be of the type int32'],
     [{ card: 'a', iban: 'b' }, 'value has both card and iban, which are in the oneof payment'],
+    [{ placed_at: 'infinity' }, 'value.placed_at must be finite'],
     [{ orderId: 1 }, 'value.orderId is not in the schema'],
     [{ extra: { n: 2n ** 53n + 1n } }, 'must be a number that a double holds exactly'],
   ])('does not alter %o to write it', (value, message) => {

@@ -28,7 +28,14 @@ export const VALUE = 'google.protobuf.Value'
 
 function checked<T>(column: ScalarType, read: Meaning['read'], write: (value: T) => object): Meaning {
   const convert = anywhere((where) => scalarConverter(column, where))
-  return { column, read, write: (value) => write(convert(value) as T) }
+  return {
+    column,
+    read,
+    write(value) {
+      if (value === 'infinity' || value === '-infinity') throw Misfit.of((where) => badValue(where, 'finite', value))
+      return write(convert(value) as T)
+    },
+  }
 }
 
 const notA = (what: string, name: string) =>
@@ -76,7 +83,8 @@ const timeOfDay = checked<TimeOfDay>(
   { kind: 'time', unit: 'us' },
   ({ hours, minutes, seconds, nanos }: Record<'hours' | 'minutes' | 'seconds' | 'nanos', number>, style) => {
     const valid = [hours, minutes, seconds].every((part, at) => part >= 0 && part < (at === 0 ? 24 : 60))
-    if (!valid) throw notA('a time of day', 'google.type.TimeOfDay')
+    const isEndOfDay = hours === 24 && minutes === 0 && seconds === 0 && nanos === 0
+    if (!valid && !isEndOfDay) throw notA('a time of day', 'google.type.TimeOfDay')
     const rest = microsecondsOf(nanos, style, 'google.type.TimeOfDay')
     return new TimeOfDay((hours * 3600 + minutes * 60 + seconds) * 1e6 + rest)
   },
