@@ -248,6 +248,9 @@ importers:
       jiti:
         specifier: ^2.7.0
         version: 2.7.0
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
       papaparse:
         specifier: ^5.7.2
         version: 5.7.2

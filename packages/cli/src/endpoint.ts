@@ -2,9 +2,11 @@
 import { randomBytes } from 'node:crypto'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Logger } from '@millrace/core'
 import { instanceFolders, type MachineHost } from '@millrace/host'
-import type { Running } from '@millrace/runtime'
 import type { ListenOptions } from './admin/listen.ts'
+import type { AppRunner } from './run/app-runner.ts'
+import type { ProcessRoutes, Served } from './run/routes.ts'
 
 const FILE = 'endpoint.json'
 const VERSION = 1
@@ -21,39 +23,53 @@ export interface Notice {
 export interface Endpoint {
   /** Undefined when it only serves the commands on this machine. */
   readonly publicUrl: string | undefined
-  serve(running: Running, host: MachineHost): void
+  readonly localUrl: string
+  /** The token that the process made up, if it has no port of the user's. */
+  readonly ownToken: string | undefined
+  /** Says in the host's folder where the runner's pipeline is reached, for as long as it runs. */
+  announce(runner: AppRunner, host: MachineHost): void
   close(): Promise<void>
 }
 
-/** Listens on `port`. With none it takes a free loopback port, behind a token that only this user can read. */
-export async function openEndpoint({ port, host, token }: Partial<ListenOptions>): Promise<Endpoint> {
+/**
+ * Listens on `port`. With none it takes a free loopback port, behind a token that only this user can read.
+ * Nobody may ever call such a private endpoint, so its routes load on demand unless it is `scraped`.
+ */
+export async function openEndpoint(
+  { port, host, token }: Partial<ListenOptions>,
+  scraped: boolean,
+  logger: Logger,
+  served: Omit<Served, 'workerId'>,
+): Promise<Endpoint> {
   const ownToken = port === undefined ? randomBytes(24).toString('base64url') : undefined
   const access = { token: ownToken ?? (token || undefined) }
   const { listen } = await import('./admin/listen.ts')
   const listener = await listen({ ...access, port: port ?? 0, host })
-  // Nobody may ever call a private endpoint, so its routes load on demand.
-  const routes = () => import('./admin/handler.ts')
-  const eager = ownToken ? undefined : await routes()
-  let file: string | undefined
+  let loading: Promise<ProcessRoutes> | undefined
+  function routes(): Promise<ProcessRoutes> {
+    const workerId = new URL(listener.url).host
+    loading ??= import('./run/routes.ts').then(({ processRoutes }) => processRoutes({ ...served, workerId }, access))
+    return loading
+  }
+  const eager = scraped || !ownToken ? await routes() : undefined
+  listener.serve(async (request, response) => (await routes()).handler(request, response))
+  if (!ownToken) logger.info({ url: listener.url }, `The dashboard is at ${listener.url}`)
   return {
-    publicUrl: eager && listener.url,
-    serve(running, { folder, instanceId, logger }) {
-      let handler = eager?.adminHandler(running, access)
-      listener.serve(async (request, response) => {
-        const { adminHandler } = await routes()
-        handler ??= adminHandler(running, access)
-        handler(request, response)
-      })
-      const notice: Notice = { version: VERSION, instance: instanceId, url: listener.localUrl, token: ownToken }
-      file = join(folder, FILE)
+    publicUrl: ownToken ? undefined : listener.url,
+    localUrl: listener.localUrl,
+    ownToken,
+    announce(runner, { folder, instanceId }) {
+      const file = join(folder, FILE)
+      if (!runner.pipeline) return rmSync(file, { force: true })
+      eager?.follow(runner)
+      const url = listener.localUrl + served.basePathOf(runner)
+      const notice: Notice = { version: VERSION, instance: instanceId, url, token: ownToken }
       writeFileSync(file, JSON.stringify(notice), { mode: 0o600 })
-      if (eager) logger.info({ url: listener.url }, `The dashboard is at ${listener.url}`)
+      // The folder has been released by then, and a successor may have written its own.
+      const withdraw = () => readNotice(file)?.url === url && rmSync(file, { force: true })
+      runner.pipeline.done.then(withdraw, withdraw)
     },
-    async close() {
-      // The folder has been released by now, and a successor may have written its own.
-      if (file && readNotice(file)?.url === listener.localUrl) rmSync(file, { force: true })
-      await listener.close()
-    },
+    close: listener.close,
   }
 }
 

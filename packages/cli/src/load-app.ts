@@ -7,8 +7,16 @@ import { INTERNAL, MillraceError, type Plan, planOf, reasonOf, type Topology } f
 import { exports as subpaths } from '../../../package.json' with { type: 'json' }
 
 const CODE = /^\.[cm]?[jt]sx?$/
-const CONNECTOR = /^\.(json|properties)$/
 const MODULES = Object.keys(subpaths).map((subpath) => `millrace${subpath.slice(1)}`)
+
+export const isConfigFile = (file: string): boolean => /\.(json|properties)$/i.test(file)
+
+interface Loading {
+  /** Asks no server anything, for a plan that is only shown. */
+  readonly offline?: boolean
+  /** Is told of each file that has to be compiled, before it is. */
+  readonly onSource?: ((file: string) => void) | undefined
+}
 
 function resolved(name: string, from: string): string | undefined {
   try {
@@ -18,7 +26,7 @@ function resolved(name: string, from: string): string | undefined {
   }
 }
 
-async function importFile(path: string): Promise<Record<string, unknown>> {
+async function importFile(path: string, { onSource }: Loading): Promise<Record<string, unknown>> {
   const own = (name: string) => resolved(name, import.meta.url)
   if (extname(path) === '.mjs' && resolved('millrace', path) === own('millrace')) {
     return import(pathToFileURL(path).href)
@@ -28,7 +36,18 @@ async function importFile(path: string): Promise<Record<string, unknown>> {
   if (!resolved('rxjs', path)) names.push('rxjs', 'rxjs/operators')
   const alias = Object.fromEntries(names.flatMap((name) => (own(name) ? [[name, own(name)!]] : [])))
   const { createJiti } = await import('jiti')
-  return createJiti(path, { alias, tsconfigPaths: true, interopDefault: false }).import(path)
+  const options = { alias, tsconfigPaths: true, interopDefault: false }
+  const jiti = createJiti(path, options)
+  if (!onSource) return jiti.import(path)
+  // jiti calls a transform only past its cache. The first instance still has one.
+  return createJiti(path, {
+    ...options,
+    fsCache: false,
+    transform(source) {
+      if (source.filename) onSource(source.filename)
+      return { code: jiti.transform(source) }
+    },
+  }).import(path)
 }
 
 const isTopology = (value: unknown): value is Topology =>
@@ -46,10 +65,10 @@ function explain(reason: string): string {
   return reason
 }
 
-async function loadTopology(file: string): Promise<Topology> {
+async function loadTopology(file: string, loading: Loading): Promise<Topology> {
   let module: Record<string, unknown>
   try {
-    module = await importFile(resolve(file))
+    module = await importFile(resolve(file), loading)
   } catch (cause) {
     if (cause instanceof MillraceError) throw cause
     throw new MillraceError('MR_LOAD', `${file} failed to load: ${explain(reasonOf(cause).trim())}`, { cause })
@@ -72,21 +91,21 @@ export interface LoadedApp {
   readonly connector?: OpenedConnector
 }
 
-/** Loads a topology file or a Kafka Connect config. `offline` asks no server anything, for a plan that is only shown. */
-export async function loadApp(file: string, { offline = false } = {}): Promise<LoadedApp> {
+/** Loads a topology file or a Kafka Connect config. */
+export async function loadApp(file: string, loading: Loading = {}): Promise<LoadedApp> {
   const stats = statSync(file, { throwIfNoEntry: false })
   if (!stats?.isFile()) {
     throw new MillraceError('MR_LOAD', stats ? `${file} is not a file.` : `there is no file ${file}.`)
   }
   const extension = extname(file).toLowerCase()
-  if (CODE.test(extension)) return { plan: planOf(await loadTopology(file)), warnings: [] }
-  if (!CONNECTOR.test(extension)) {
+  if (CODE.test(extension)) return { plan: planOf(await loadTopology(file, loading)), warnings: [] }
+  if (!isConfigFile(file)) {
     throw new MillraceError(
       'MR_LOAD',
       `${file} is neither a topology (.ts, .js) nor a Kafka Connect config (.json, .properties).`,
     )
   }
   const { openConnector } = await import('@millrace/connect')
-  const connector = await openConnector(file, {}, offline)
+  const connector = await openConnector(file, {}, loading.offline === true)
   return { plan: planOf(connector.app), warnings: connector.warnings, connector }
 }

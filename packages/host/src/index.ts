@@ -1,5 +1,5 @@
 export { instanceFolders } from './instance.ts'
-export { LOG_LEVELS, type LogLevel, printable } from './logger.ts'
+export { LOG_LEVELS, type LogLevel, openLogger, printable } from './logger.ts'
 export { type MachineHost, openHost } from './open-host.ts'
 export { dataDirOf, type LogOptions, openLog } from './open-log.ts'
 export { run } from './run.ts'
