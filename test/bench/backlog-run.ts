@@ -102,13 +102,21 @@ async function outputOf(rig: Rig, { job, peer, input }: Trial) {
     return { env: { OUTPUT: name }, read: () => digestOfTopic(rig.log, name, input.partitions, job === 'repartition') }
   }
   const FLUSH_SIZE = String(input.records / input.partitions / SPANS)
-  const env = { OUTPUT: name, FLUSH_SIZE, FILE: peer === 'bare' ? rig.file(input) : '' }
+  const env = {
+    OUTPUT: name,
+    ENCODING: input.encoding ?? '',
+    FLUSH_SIZE,
+    FILE: peer === 'bare' ? await rig.file(input) : '',
+  }
   if (job === 'postgres') {
     const { url } = await rig.postgres()
     return { env: { ...env, DATABASE_URL: url }, read: () => digestOfTable(url, name) }
   }
   const minio = await rig.minio()
-  return { env: { ...env, ...minio.env, BUCKET }, read: () => digestOfObjects(minio, name, job) }
+  return {
+    env: { ...env, ...minio.env, BUCKET },
+    read: () => digestOfObjects(minio, name, input.encoding ? 'parquet' : job),
+  }
 }
 
 /** Its spans are longer than others, so that each holds a look for new topics, and the clock's ticks do not decide. */

@@ -32,6 +32,11 @@ export interface Case {
   readonly work: Trial | Pace
 }
 
+const ENCODINGS: Partial<Record<Job, Pick<Input, 'encoding'>>> = {
+  'from-avro': { encoding: 'avro' },
+  'from-protobuf': { encoding: 'protobuf' },
+}
+
 /** Every run, the weightiest first. Slower peers get less input; they have no JIT compiler that needs more. */
 export function casesOf(size: number): Case[] {
   const keyed = (share: number, more?: Partial<Input>): Input => ({
@@ -63,7 +68,9 @@ export function casesOf(size: number): Case[] {
     ...live('latency', { job: 'transform', partitions: 4, rate: Math.min(10_000, size / 10), seconds }),
     // JSON Lines is compared with the transform, so it gets as much input.
     ...SINK_JOBS.flatMap((job) =>
-      job === 'jsonl' ? of(job, job, even(1), ['millrace']) : of(job, job, even(0.3), ['millrace', 'bare']),
+      job === 'jsonl'
+        ? of(job, job, even(1), ['millrace'])
+        : of(job, job, { ...even(0.3), ...ENCODINGS[job] }, ['millrace', 'bare']),
     ),
     ...of('idle', 'window', tiny, ['millrace'], { idle: seconds }),
     ...scaling('a tenth of the records', keyed(0.1)),

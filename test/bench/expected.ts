@@ -2,7 +2,7 @@ import { Digest } from './digest.ts'
 import { customerAt, type Input, MINUTE, type Order, orderAt, ordersOf } from './orders.ts'
 
 export const TOPIC_JOBS = ['transform', 'window', 'join', 'repartition'] as const
-export const SINK_JOBS = ['jsonl', 'parquet', 'avro', 'postgres'] as const
+export const SINK_JOBS = ['jsonl', 'parquet', 'avro', 'postgres', 'from-avro', 'from-protobuf'] as const
 export type Job = (typeof TOPIC_JOBS)[number] | (typeof SINK_JOBS)[number]
 
 export function addTransformed(digest: Digest, order: Order): void {

@@ -8,6 +8,8 @@ export interface Input {
   readonly partitions: number
   /** Orders are dealt out in turn instead of by key, so that every partition fills the same number of files. */
   readonly even?: boolean
+  /** JSON by default. */
+  readonly encoding?: 'avro' | 'protobuf'
 }
 
 export const START = Date.UTC(2025, 0, 1)

@@ -34,6 +34,8 @@ export const TITLES: Record<Group, string> = {
   parquet: 'To S3 as Parquet',
   avro: 'To S3 as Avro',
   postgres: 'To PostgreSQL',
+  'from-avro': 'Avro to Parquet',
+  'from-protobuf': 'Protobuf to Parquet',
   idle: 'Idle',
   scaling: 'Scaling',
   'transform-4': 'Transform on 4 partitions',

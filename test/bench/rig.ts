@@ -10,22 +10,24 @@ import { startPostgres } from '../servers/postgres.ts'
 import { temporaryFolder, until } from '../servers/process.ts'
 import { expectedOf, type Job } from './expected.ts'
 import { type Input, ordersOf } from './orders.ts'
+import { codecOf } from './peers/encodings.mjs'
 import { BUCKET } from './targets.ts'
 import { loadBacklog, partitionsOf } from './topics.ts'
 
 export const ROUND_TRIP_MS = 20
 
-function writeOrders(input: Input): string {
-  const path = join(temporaryFolder('orders'), 'orders.jsonl')
+/** A file of the orders: lines of JSON, or in another encoding each order after a byte with its length. */
+async function writeOrders(input: Input): Promise<string> {
+  const path = join(temporaryFolder('orders'), 'orders')
+  const codec = input.encoding && (await codecOf(input.encoding))
   const file = openSync(path, 'w')
-  let text = ''
+  const parts: Buffer[] = []
   for (const order of ordersOf(input)) {
-    text += `${JSON.stringify(order)}\n`
-    if (text.length < 1 << 20) continue
-    writeFileSync(file, text)
-    text = ''
+    const bytes = codec?.encode(order)
+    parts.push(...(bytes ? [Buffer.of(bytes.length), bytes] : [Buffer.from(`${JSON.stringify(order)}\n`)]))
+    if (parts.length >= 10_000) writeFileSync(file, Buffer.concat(parts.splice(0)))
   }
-  writeFileSync(file, text)
+  writeFileSync(file, Buffer.concat(parts))
   closeSync(file)
   return path
 }

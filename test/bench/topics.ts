@@ -1,6 +1,7 @@
 import { type Log, type LogRecord, NO_HEADERS, type Position, partitionFor } from '@millrace/core'
 import { Digest } from './digest.ts'
 import { customerAt, type Input, ordersOf, START } from './orders.ts'
+import { codecOf } from './peers/encodings.mjs'
 
 /** An input, written to the log. */
 export interface Backlog {
@@ -29,11 +30,12 @@ export async function loadBacklog(log: Log, name: string, input: Input): Promise
     const partition = partitionFor(customer.id, partitions)
     outbox.append(customers, partition, customer.id, JSON.stringify(customer), START - 1000, NO_HEADERS)
   }
+  const encode = input.encoding ? (await codecOf(input.encoding)).encode : JSON.stringify
   let count = 0
   for (const order of ordersOf(input)) {
     if (outbox.bytes > COMMIT_BYTES) await commit()
     const partition = even ? count++ % partitions : partitionFor(order.customer, partitions)
-    outbox.append(orders, partition, order.customer, JSON.stringify(order), order.time, NO_HEADERS)
+    outbox.append(orders, partition, order.customer, encode(order), order.time, NO_HEADERS)
   }
   await commit()
   return { orders, customers, ends: [...ends.values()] }

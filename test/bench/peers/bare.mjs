@@ -2,8 +2,9 @@
 // or recorded. It prints how many orders it has written.
 import { createReadStream } from 'node:fs'
 import { buffer } from 'node:stream/consumers'
+import { codecOf } from './encodings.mjs'
 
-const { JOB, FILE, OUTPUT, FLUSH_SIZE, BUCKET, DATABASE_URL } = process.env
+const { JOB, ENCODING, FILE, OUTPUT, FLUSH_SIZE, BUCKET, DATABASE_URL } = process.env
 
 const TEXTS = ['id', 'customer', 'product', 'country', 'channel', 'status']
 const NAMES = [...TEXTS, 'quantity', 'cents', 'time']
@@ -24,6 +25,18 @@ const writers = {
     return uploading((orders) => {
       const typeOf = (name) => (TEXTS.includes(name) ? 'STRING' : 'DOUBLE')
       const columnData = NAMES.map((name) => ({ name, type: typeOf(name), data: columnOf(orders, name) }))
+      return Buffer.from(parquetWriteBuffer({ columnData }))
+    })
+  },
+  async typedParquet() {
+    const { parquetWriteBuffer } = await import('hyparquet-writer')
+    const bigintOf = ENCODING === 'avro' ? BigInt : (long) => BigInt(long.toNumber())
+    return uploading((orders) => {
+      const columnData = NAMES.map((name) => {
+        const data = columnOf(orders, name)
+        if (name === 'time') return { name, type: 'INT64', nullable: false, data: data.map(bigintOf) }
+        return { name, type: TEXTS.includes(name) ? 'STRING' : 'INT32', nullable: false, data }
+      })
       return Buffer.from(parquetWriteBuffer({ columnData }))
     })
   },
@@ -58,15 +71,36 @@ const writers = {
   },
 }
 
-const write = await writers[JOB]()
+async function* parsed() {
+  let rest = ''
+  for await (const chunk of createReadStream(FILE, 'utf8')) {
+    const lines = (rest + chunk).split('\n')
+    rest = lines.pop()
+    yield lines.map((line) => JSON.parse(line))
+  }
+}
+
+/** Each order follows a byte with its length. */
+async function* decoded() {
+  const { decode } = await codecOf(ENCODING)
+  let bytes = Buffer.alloc(0)
+  for await (const chunk of createReadStream(FILE)) {
+    bytes = Buffer.concat([bytes, chunk])
+    const orders = []
+    let at = 0
+    for (; at + bytes[at] < bytes.length; at += 1 + bytes[at])
+      orders.push(decode(bytes.subarray(at + 1, at + 1 + bytes[at])))
+    bytes = bytes.subarray(at)
+    yield orders
+  }
+}
+
+const write = await writers[ENCODING ? 'typedParquet' : JOB]()
 let orders = []
 let written = 0
-let rest = ''
-for await (const chunk of createReadStream(FILE, 'utf8')) {
-  const lines = (rest + chunk).split('\n')
-  rest = lines.pop()
-  for (const line of lines) {
-    if (orders.push(JSON.parse(line)) < Number(FLUSH_SIZE)) continue
+for await (const some of ENCODING ? decoded() : parsed()) {
+  for (const order of some) {
+    if (orders.push(order) < Number(FLUSH_SIZE)) continue
     await write(orders)
     written += orders.length
     orders = []

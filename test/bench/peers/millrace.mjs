@@ -1,11 +1,13 @@
 // Every job, on the built package with its default settings.
-import { rolling, run, topic, topology, tumbling } from 'millrace'
+import { avro, protobuf, rolling, run, topic, topology, tumbling } from 'millrace'
+import { SCHEMAS } from './encodings.mjs'
 
 const { JOB, APP, BROKERS, ORDERS, CUSTOMERS, OUTPUT, FOLDER, FLUSH_SIZE, BUCKET, DATABASE_URL } = process.env
-const { PATTERN, WINDOW_MS, GRACE_MS } = process.env
+const { ENCODING, PATTERN, WINDOW_MS, GRACE_MS } = process.env
 
 const app = topology(APP)
-const orders = app.stream(PATTERN ? new RegExp(PATTERN) : ORDERS)
+const serdes = ENCODING ? { value: { avro, protobuf }[ENCODING]({ schema: SCHEMAS[ENCODING] }) } : {}
+const orders = app.stream(PATTERN ? new RegExp(PATTERN) : ORDERS, serdes)
 const totals = {
   initial: () => ({ count: 0, cents: 0 }),
   add: (total, order) => ({ count: total.count + 1, cents: total.cents + order.cents }),
@@ -58,6 +60,8 @@ const jobs = {
   jsonl: () => toObjects('jsonLines'),
   parquet: () => toObjects('parquet'),
   avro: () => toObjects('avro'),
+  'from-avro': () => toObjects('parquet'),
+  'from-protobuf': () => toObjects('parquet'),
   async postgres() {
     const { jdbc } = await import('millrace/jdbc')
     rolled().to(jdbc(DATABASE_URL, { name: 'sink', table: OUTPUT, autoCreate: true }))

@@ -1,0 +1,1 @@
+export function codecOf(encoding: 'avro' | 'protobuf'): Promise<{ encode(order: object): Buffer }>
