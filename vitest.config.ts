@@ -1,10 +1,14 @@
 import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
-import { defineConfig } from 'vitest/config'
+import { defaultExclude, defineConfig } from 'vitest/config'
 import { ServersFirst } from './test/support/servers-first.ts'
 import { SummaryReporter } from './test/support/summary-reporter.ts'
 
 const root = fileURLToPath(new URL('.', import.meta.url))
+
+const ALL = ['{packages,test,examples}/**/*.test.ts']
+/** These run servers, processes or whole programs, so each gets a worker that ends with it. They also take longest. */
+const HEAVY = ['{test,examples,packages/cli}/**/*.test.ts', 'packages/**/*{.server,process,processes}.test.ts']
 
 export default defineConfig({
   resolve: {
@@ -14,7 +18,11 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{packages,test,examples}/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'heavy', include: HEAVY } },
+      // These share their workers, because loading the packages anew would take longer than most of them do.
+      { extends: true, test: { name: 'light', include: ALL, exclude: [...defaultExclude, ...HEAVY], isolate: false } },
+    ],
     env: { AWS_EC2_METADATA_DISABLED: 'true' },
     reporters: ['default', new SummaryReporter()],
     globalSetup: ['test/support/run-folder.ts'],

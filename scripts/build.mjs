@@ -26,30 +26,6 @@ const rawText = {
   },
 }
 
-const rxjsIndex = readFileSync(join(root, 'node_modules/rxjs/dist/esm/index.js'), 'utf8')
-const rxjsFiles = new Map(
-  [...rxjsIndex.matchAll(/^export \{ (.+) \} from '\.(\/internal\/.+)'/gm)].flatMap(([, names, file]) =>
-    names.split(', ').map((name) => [name, `rxjs${file}`]),
-  ),
-)
-
-/**
- * Imports each name of rxjs from its own file, which rxjs exports too. They are the very modules that a user's
- * `import 'rxjs'` gets, but its index loads over 200 of them, and that would be most of a start.
- */
-const rxjsByFile = {
-  name: 'rxjs-by-file',
-  renderChunk(code, { fileName }) {
-    if (!fileName.endsWith('.mjs')) return null
-    const byFile = (specifier) => `import { ${specifier} } from "${rxjsFiles.get(specifier.split(' ')[0]) ?? 'rxjs'}";`
-    const rewritten = code
-      .replace(/^import \{ (.+) \} from "rxjs";$/gm, (_, names) => names.split(', ').map(byFile).join(' '))
-      .replace(/^import "rxjs";$/gm, '')
-    // No line moves, so the source map holds.
-    return { code: rewritten, map: null }
-  },
-}
-
 /** TypeScript 7 is a program with no JavaScript API, so the bundler has to run it. */
 function compilerPath() {
   const { resolve } = createRequire(import.meta.resolve('typescript/package.json'))
@@ -70,8 +46,10 @@ await build({
   platform: 'node',
   target: 'node20.19',
   sourcemap: true,
+  // Stack traces need only the positions. The sources would be a third of the package.
+  outputOptions: { sourcemapExcludeSources: true },
   dts: !flags['no-types'] && { tsgo: { path: compilerPath() }, sourcemap: false },
-  plugins: [rawText, rxjsByFile],
+  plugins: [rawText],
   deps: { onlyBundle: [] },
   checks: { pluginTimings: false },
   report: false,

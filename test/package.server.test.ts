@@ -56,6 +56,8 @@ const env = {
   ...withoutSettings,
   npm_config_local_prefix: undefined,
   npm_config_ignore_scripts: 'false',
+  npm_config_audit: 'false',
+  npm_config_update_notifier: 'false',
   NODE_PATH: undefined,
 }
 const npm = (cwd, ...args) => runProcess('npm', args, { cwd, env })
@@ -90,6 +92,7 @@ function worksIn(folder) {
 
 describeWith(['npm'], 'the package', () => {
   let clone
+  let installedFromGit
   beforeAll(async () => {
     clone = isolatedFolder()
     const untracked = ['.git', 'node_modules', 'dist', 'out', '.millrace']
@@ -98,6 +101,10 @@ describeWith(['npm'], 'the package', () => {
     await git('init -q')
     await git('add -A')
     await git('-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qnm Snapshot')
+    // npm has to fetch every build tool for this, so it runs beside the other tests.
+    const cwd = project(USERS_FILES, isolatedFolder())
+    installedFromGit = npm(cwd, 'install', '--prefer-offline', `git+file://${clone}`).then(() => cwd)
+    installedFromGit.catch(() => {})
   })
 
   test('npm start on a fresh clone installs, builds and runs the main example', async () => {
@@ -137,6 +144,12 @@ describeWith(['npm'], 'the package', () => {
       expect(existsSync(join(cwd, 'node_modules/millrace/deploy/grafana/dashboard.json'))).toBe(true)
     })
 
+    test('imports only the public modules of rxjs, which is the user’s copy', () => {
+      const dist = join(cwd, 'node_modules/millrace/dist')
+      const code = readdirSync(dist).flatMap((name) => (name.endsWith('.mjs') ? [readFileSync(join(dist, name))] : []))
+      expect(new Set(code.join().match(/(?<=(?:from|import) ")rxjs[^"]*/g))).toEqual(new Set(['rxjs']))
+    })
+
     test('loads no AWS SDK, database driver or Kafka client on import', async () => {
       const { stdout } = await node(cwd, ['loads.mjs'])
       expect(stdout).toContain('rxjs')
@@ -149,8 +162,7 @@ describeWith(['npm'], 'the package', () => {
   describe('from a git URL', () => {
     let cwd
     beforeAll(async () => {
-      cwd = project(USERS_FILES, isolatedFolder())
-      await npm(cwd, 'install', '--prefer-offline', `git+file://${clone}`)
+      cwd = await installedFromGit
     }, 600_000)
     worksIn(() => cwd)
   })

@@ -1,10 +1,11 @@
-// npm run mutants [-- <part of a name>...]
+// npm run mutants [-- --seeds 20000 <part of a name>...]
+import { parseArgs } from 'node:util'
 import { load } from './load.mjs'
 import { likelyIn, mutants } from './mutant-list.mjs'
 
-const MOST_SEEDS = 20_000
-
-const parts = process.argv.slice(2)
+const options = { seeds: { type: 'string', default: '20000' } }
+const { values, positionals: parts } = parseArgs({ options, allowPositionals: true })
+const MOST_SEEDS = Number(values.seeds)
 const chosen = Object.entries(mutants).filter(
   ([name]) => parts.length === 0 || parts.some((part) => name.includes(part)),
 )
