@@ -8,6 +8,7 @@ import { backlogSuite } from './backlog.ts'
 import { earthquakesSuite } from './earthquakes.ts'
 import { kafkaInputSuite } from './kafka-input.ts'
 import { killSuite } from './kills.ts'
+import { partitionerSuite } from './partitioners.ts'
 
 describeWith(['kafka', 'minio', 'postgres', 'readers'], 'on Kafka, MinIO and PostgreSQL', () => {
   const servers = {}
@@ -28,5 +29,6 @@ describeWith(['kafka', 'minio', 'postgres', 'readers'], 'on Kafka, MinIO and Pos
   describe('the main example', () => earthquakesSuite(servers))
   describe('kill -9', () => killSuite(servers))
   describe('awkward input', () => kafkaInputSuite(servers))
+  describe('keys from librdkafka', () => partitionerSuite(servers))
   describe('an ordered backlog of 200,000 records', () => backlogSuite(servers))
 })

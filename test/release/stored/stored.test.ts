@@ -111,6 +111,22 @@ describe.each(SHOPS)('the sample %s', (name) => {
   })
 })
 
+test('a process of 0.1.0 that was only frozen cannot commit once the app has been upgraded', async () => {
+  const folder = await unpack('0.1.0.tar.gz')
+  const tasks = [...(await folder.checkpoints('shop')).keys()].filter((key) => key !== 'plan')
+  await folder.withLog(async (log) => {
+    const writers = await Promise.all([...tasks, 'plan'].map((id) => log.claim(`shop/${id}`)))
+    await folder.run(shop().app)
+    for (const writer of writers) {
+      const outbox = log.outbox()
+      outbox.append('orders', 0, null, null, 0, [])
+      await expect(writer.commit({ outboxes: [outbox] })).rejects.toMatchObject({ code: 'MR_FENCED' })
+    }
+  })
+  // Before it takes a task over again, 0.1.0 reads this entry, and refuses any version past 1.
+  expect([tasks.length > 1, JSON.parse((await folder.checkpoints('shop')).get('plan')).version]).toEqual([true, 2])
+})
+
 describe('a newer format is refused', () => {
   async function raiseHeader(path: string, table?: string) {
     const root = open({ path, encoding: 'json' })

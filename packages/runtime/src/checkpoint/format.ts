@@ -54,7 +54,9 @@ export interface OperatorCheckpoint extends SavedOperatorTime {
   readonly name: string
   /** The changelog's id. */
   readonly changelog: string
-  /** How far the changelog is known to reach. */
+  /** The least end that the changelog has once this checkpoint is committed. */
+  readonly reaches?: number | undefined
+  /** Where the commit before this one ended in the changelog. */
   readonly end?: Pick<Position, 'offset' | 'epoch'> | undefined
   /** The first and next number of its parked records, while it has timers to catch up on. */
   readonly parked?: readonly [number, number] | undefined

@@ -37,6 +37,7 @@ export class TaskState {
   private readonly states = new Map<NodeOf<'state'>, OperatorState>()
   private readonly remaining = new Map<string, number>()
   private readonly ends = new Map<NodeOf<'state'>, OperatorCheckpoint['end']>()
+  private readonly reaches = new Map<NodeOf<'state'>, number>()
 
   constructor(
     private readonly env: Env,
@@ -60,18 +61,21 @@ export class TaskState {
       )
     const remade = known.find(({ changelog, checkpoint }) => checkpoint.changelog !== changelog.id)
     if (remade) throw refuse('MR_TOPIC_RECREATED', remade, 'has been deleted')
-    const written = known.filter(({ checkpoint }) => checkpoint.end)
-    if (written.length === 0) return
+    if (known.length === 0) return
     const { partition } = this.spec
-    const positions = written.map(({ changelog, checkpoint }) => ({
+    const positions = known.map(({ changelog, checkpoint }) => ({
       topic: changelog.name,
       partition,
-      ...checkpoint.end!,
+      offset: 0,
+      ...checkpoint.end,
     }))
     const [ends, diverging] = await abortable(Promise.all([log.ends(positions), log.diverges(positions)]), signal)
-    const cut = written.find((_, at) => ends[at]! < positions[at]!.offset || diverging[at] !== undefined)
+    const cut = known.find(({ checkpoint }, at) => ends[at]! < (checkpoint.reaches ?? 0) || diverging[at] !== undefined)
     if (cut) throw refuse('MR_TRUNCATED', cut, `has lost committed records of partition ${partition}`)
-    for (const { node, checkpoint } of written) this.ends.set(node, checkpoint.end)
+    known.forEach(({ node, checkpoint }, at) => {
+      this.ends.set(node, checkpoint.end)
+      this.reaches.set(node, ends[at]!)
+    })
   }
 
   async restore(
@@ -134,9 +138,14 @@ export class TaskState {
 
   /** The result moves the changes to the local copies. It is called only once they are committed. */
   seal(outbox: Outbox): (endOf: (topic: string, partition: number) => Position | undefined) => void {
-    const sealed = [...this.states].flatMap(([node, state]) =>
-      state.dirty ? [{ node, apply: state.seal(outbox) }] : [],
-    )
+    const sealed = [...this.states].flatMap(([node, state]) => {
+      if (!state.dirty) return []
+      const before = outbox.count
+      const apply = state.seal(outbox)
+      const reached = Math.max(this.reaches.get(node) ?? 0, this.ends.get(node)?.offset ?? 0)
+      this.reaches.set(node, reached + outbox.count - before)
+      return [{ node, apply }]
+    })
     return (endOf) => {
       for (const { node, apply } of sealed) {
         const end = endOf(this.changelogOf(node)!.name, this.spec.partition)
@@ -151,6 +160,7 @@ export class TaskState {
     return Array.from(this.states.keys(), (node) => ({
       name: node.name,
       changelog: this.changelogOf(node)!.id,
+      reaches: this.reaches.get(node),
       end: this.ends.get(node),
       ...this.operators.get(node)!.save(),
     }))

@@ -1,0 +1,151 @@
+// Topics that others have made, retention, and partitions that lose records.
+import { memoryStorage } from '@millrace/runtime'
+import { deadLetter, defineSink, rolling, topic } from 'millrace'
+import { describe, expect, it, vi } from 'vitest'
+import { clusterRig } from './cluster-rig.ts'
+
+const WEEK = { 'retention.ms': '604800000' }
+const counts = (app) => app.stream('in').groupByKey().count('n').toStream().to(topic('out'))
+const copy = (options, source) => (app) => app.stream('in', source).to(topic('out', options))
+const retentionOf = (rig, name) => rig.cluster.describe(name).config['retention.ms']
+
+function collecting(options) {
+  const written = []
+  const sink = defineSink('collecting', () => ({
+    write: ({ records }) => void written.push(records.map(({ value }) => value)),
+  }))
+  return { written, to: (stream) => stream.window(rolling(options)).to(sink) }
+}
+
+describe('an internal topic that exists already', () => {
+  it.each([
+    ['app-n-changelog', { 'cleanup.policy': 'delete' }, 'cleanup.policy=compact'],
+    ['app-checkpoints', { 'cleanup.policy': 'compact,delete', ...WEEK }, 'cleanup.policy=compact'],
+    ['app-n-repartition', WEEK, 'retention.ms=-1'],
+  ])('is refused as %s with %o', async (name, config, needed) => {
+    const rig = clusterRig()
+    rig.cluster.createTopic({ name, partitions: 1, config })
+    const build = (app) => app.stream('in').groupBy(String).count('n').toStream().to(topic('out'))
+    await expect(rig.launch(build)).rejects.toThrow(new RegExp(`^MR_TOPIC_CONFIG: .*"${name}".* Set ${needed} on it`))
+  })
+
+  it('is no source of state once it has lost its start', async () => {
+    const rig = clusterRig()
+    await rig.write('in', [1, 1])
+    await rig.deploy(counts)
+    await rig.log.trim([{ topic: 'app-n-changelog', partition: 0, offset: 1 }])
+    await rig.write('in', [1])
+    await expect(rig.deploy(counts)).rejects.toThrow(/^MR_CHANGELOG_LOST .*millrace rebuild/)
+    expect(rig.values('out')).toEqual([1, 2])
+  })
+})
+
+describe('a partition that has lost records, and has grown past them again', () => {
+  it.each([
+    ['stopped', (rig) => rig.deploy(copy())],
+    ['running', (_, pipeline) => pipeline.done],
+  ])('stops an app that is %s', async (state, goOn) => {
+    const rig = clusterRig()
+    await rig.write('in', [1, 2, 3, 4])
+    const pipeline = await rig.launch(copy())
+    await pipeline.idle()
+    if (state === 'stopped') await pipeline.stop()
+    rig.cluster.truncate({ topic: 'in', partition: 0 }, 1)
+    await rig.write('in', [5, 6, 7, 8, 9, 10])
+    await expect(goOn(rig, pipeline)).rejects.toThrow(/^MR_TRUNCATED in\[0\]@5: .*diverges at offset 1/)
+    expect(rig.values('out')).toEqual([1, 2, 3, 4])
+  })
+
+  it('is not trusted as a changelog, whatever the local copy holds', async () => {
+    const [rig, storage] = [clusterRig(), memoryStorage()]
+    for (const _ of [1, 2]) {
+      await rig.write('in', [1])
+      await rig.deploy(counts, { storage })
+    }
+    rig.cluster.truncate({ topic: 'app-n-changelog', partition: 0 }, 2)
+    await expect(rig.deploy(counts, { storage })).rejects.toThrow(/^MR_TRUNCATED: "app-n-changelog"/)
+  })
+})
+
+describe('output whose event time is older than its retention', () => {
+  async function setUp(exists) {
+    const rig = clusterRig()
+    const create = rig.cluster.createTopic.bind(rig.cluster)
+    rig.cluster.createTopic = (spec) => create({ ...spec, config: { ...WEEK, ...spec.config } })
+    if (exists) rig.cluster.createTopic({ name: 'out', partitions: 1 })
+    await rig.write('in', [1], { timestamp: Date.UTC(2020, 0) })
+    return rig
+  }
+
+  it('is kept by a topic that the app created', async () => {
+    const rig = await setUp(false)
+    await rig.deploy(copy())
+    expect([rig.values('out'), retentionOf(rig, 'out')]).toEqual([[1], '-1'])
+  })
+
+  it('follows a retention that the user has set', async () => {
+    const rig = await setUp(false)
+    await rig.deploy(copy({ config: { 'retention.ms': 60_000 } }))
+    expect([rig.values('out'), retentionOf(rig, 'out')]).toEqual([[1], '60000'])
+  })
+
+  it('goes to onError at any other topic', async () => {
+    const rig = await setUp(true)
+    await expect(rig.deploy(copy())).rejects.toThrow(/^MR_RETENTION in\[0\]@0: .*timestamp: 'now'/)
+    await rig.deploy(copy({ onError: deadLetter('dead') }))
+    expect([rig.values('out'), rig.values('dead'), retentionOf(rig, 'out')]).toEqual([[], [1], WEEK['retention.ms']])
+  })
+
+  it("gets the present time under timestamp: 'now'", async () => {
+    const [began, rig] = [Date.now(), await setUp(true)]
+    await rig.deploy(copy({ timestamp: 'now' }))
+    const [record] = rig.cluster.partition({ topic: 'out', partition: 0 }).read(0, Infinity).records
+    expect(record.timestamp).toBeGreaterThanOrEqual(began)
+  })
+})
+
+describe('an open rolling window', () => {
+  it('is written by its old owner when its task moves', async () => {
+    const rig = clusterRig({ in: 2 })
+    const [first, second] = [collecting({ flushSize: 100 }), collecting({ flushSize: 100 })]
+    for (const partition of [0, 1]) await rig.write('in', [partition], { partition })
+    await (await rig.launch((app) => first.to(app.stream('in')), { instanceId: 'a' })).idle()
+    for (const partition of [0, 1]) await rig.log.trim([{ topic: 'in', partition, offset: 1 }])
+    const joiner = await rig.launch((app) => second.to(app.stream('in')), { instanceId: 'b' })
+    await joiner.flush()
+    expect([first.written.flat().sort(), second.written]).toEqual([[0, 1], []])
+  })
+
+  it('rolls before the retention of its input can reach it', async () => {
+    const rig = clusterRig({})
+    rig.cluster.createTopic({ name: 'in', partitions: 1, config: { 'retention.ms': '400' } })
+    const { written, to } = collecting({ flushSize: 100 })
+    await rig.write('in', [1], { timestamp: Date.now() })
+    const { events } = await rig.launch((app) => to(app.stream('in')))
+    await vi.waitFor(() => expect(events).toContainEqual(expect.objectContaining({ trigger: 'retention' })), 20_000)
+    expect(written).toEqual([[1]])
+  })
+})
+
+it("keeps a sink's internal topic after delivery, so that a restored database is refilled", async () => {
+  const rig = clusterRig()
+  let database = { rows: [], position: undefined }
+  const sink = defineSink.owningOffsets('database', () => ({
+    claim: () => database.position,
+    write(batches, position) {
+      database = {
+        rows: [...database.rows, ...batches.flatMap(({ records }) => records.map(({ value }) => value))],
+        position,
+      }
+    },
+  }))
+  const build = (app) => app.stream('in').groupByKey().count('n').toStream().to(sink)
+  await rig.write('in', [1])
+  await rig.deploy(build)
+  const backup = database
+  await rig.write('in', [1, 1])
+  await rig.deploy(build)
+  database = backup
+  await rig.deploy(build)
+  expect(database.rows).toEqual([1, 2, 3])
+})
