@@ -72,11 +72,10 @@ export const mutants = {
     ],
   ],
   'rows outside the transaction of their position': [
-    [sql, 'return write(transaction)', ''],
     [
       sql,
-      'this.checkpoint = next\n    return result',
-      'this.checkpoint = next\nreturn this.database.transaction(write)',
+      'return write(transaction)\n    })\n    this.checkpoint = next',
+      '})\nthis.checkpoint = next\nif (true) return this.database.transaction(write)',
     ],
   ],
   'dead letters after the rows': [[deliveries, 'if (outputs.outbox.count > 0) await', 'if (false) await']],
@@ -132,7 +131,8 @@ export const likelyIn = {
   'dead letters after the rows': stormy(({ outlet }) => outlet.refuses),
   'an expired upload not written again': (scenario) =>
     scenario.hazards.includes('expired uploads') && has(({ outlet }) => outlet.kind === 's3')(scenario),
-  'a claim outside the lock': ({ machines, hazards }) => machines > 1 && hazards.includes('freeze'),
+  'a claim outside the lock': ({ machines, faultOdds, requestFaults }) =>
+    machines > 1 && faultOdds > 0.01 && requestFaults.includes('freeze') && requestFaults.includes('delayed request'),
   'idleness upstream not verified': has(timed),
   'a watermark taken before its records': has(timed),
   'the fastest partition drives the watermark': has(timed),
