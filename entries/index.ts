@@ -101,4 +101,4 @@ export {
   type RegistryOptions,
 } from '@millrace/formats'
 export { type RunOptions, run } from '@millrace/host'
-export type { PipelineEvent, Running, Status, TableReader } from '@millrace/runtime'
+export type { Health, Overview, PipelineEvent, Running, SampledRecord, Status, TableReader } from '@millrace/runtime'

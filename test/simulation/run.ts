@@ -70,6 +70,7 @@ class Run {
     const { world, scenario, input, machines } = this
     const { branches, ending } = scenario
     const closeWindows = ending === 'close windows'
+    await this.resume()
     // Some machines never come back.
     for (const machine of machines.slice(1)) machine.wanted = !closeWindows && world.random.chance(0.7)
     if (!closeWindows)
@@ -92,6 +93,22 @@ class Run {
     // Whatever a crashed process left open times out.
     await world.clock.advance(10_000)
     for (const broken of atTheEnd(world, scenario, moment)) world.violate(broken)
+  }
+
+  /** A pause outlasts the process that asked for it, and one that is still on its way to the log must not come last. */
+  private async resume(): Promise<void> {
+    const resumed = new Map<Process, boolean>()
+    await this.until('a resume', () => {
+      const live = this.machines.flatMap(({ process }) => (process && process.life.state !== 'dead' ? [process] : []))
+      for (const process of live.filter((each) => each.life.state === 'running' && !resumed.has(each))) {
+        resumed.set(process, false)
+        process.pipeline.resume().then(
+          () => resumed.set(process, true),
+          () => {},
+        )
+      }
+      return live.length > 0 && live.every((process) => resumed.get(process))
+    })
   }
 
   private async stop(machines: readonly Machine[]): Promise<void> {

@@ -20,6 +20,8 @@ export interface RunOptions extends LogOptions {
   readonly pipeTimeout?: Duration | undefined
   /** How often to look for new partitions and matching topics. By default 15 s. */
   readonly discoveryInterval?: Duration | undefined
+  /** How long a write or a task may make no progress before its health is `stalled`. By default 30 s. */
+  readonly stallAfter?: Duration | undefined
   /** How many further processes keep a warm copy of each task's state, to take over after a crash. By default none. */
   readonly standbyReplicas?: number | undefined
   /** What other processes call this one when it owns a key, such as its URL. By default the host name. */
@@ -49,6 +51,7 @@ export function settingsOf(options: RunOptions): Settings {
     startTimeout: interval('startTimeout', 0),
     idleAfter: interval('idleAfter', 0),
     pipeTimeout: interval('pipeTimeout'),
+    stallAfter: interval('stallAfter'),
     discoveryInterval: interval('discoveryInterval'),
   }
 }

@@ -21,13 +21,14 @@ import { abortable, controller, deferred, ignore, within } from './base/waiting.
 import { ControlTopic } from './checkpoint/control-topic.ts'
 import { CheckpointStore } from './checkpoint/store.ts'
 import { deploy } from './deploy/deploy.ts'
-import { checkSinkName } from './deploy/plan-topics.ts'
 import { FlushCoordinator } from './flush/coordinator.ts'
 import { type FlushRequest, flush, type RunningApp } from './flush/flush.ts'
 import { windDown } from './flush/wind-down.ts'
 import { Standbys } from './group/standbys.ts'
 import { Supervisor } from './group/supervisor.ts'
 import { StartingPoints } from './input/starting-points.ts'
+import { Monitor } from './monitor/monitor.ts'
+import { Pauses, pausable } from './monitor/pauses.ts'
 import { lookupOf, readRow } from './query/table-reader.ts'
 import { UpstreamWatermarks } from './repartition/upstream-watermarks.ts'
 import type { Pipeline } from './running.ts'
@@ -49,25 +50,30 @@ export function start(plan: Plan, host: Host): Pipeline {
   const done = deferred()
   // A promise never lets go of those who wait for it, so observers share one wait.
   const ended$ = from(done.promise).pipe(ignoreElements(), share({ resetOnRefCountZero: false }))
-  const paused = new Set<string>()
+  const paused = new Pauses(env, checkpoints, () => {
+    for (const runner of app?.supervisor.runners.values() ?? []) runner.wake()
+  })
+  const monitor = new Monitor({ env, checkpoints, paused, status, layout })
+  let failure: Status['failure'] = null
   let phase: Status['phase'] = 'starting'
   let app: RunningApp | undefined
   let ending: Promise<void> | undefined
   let stopping: Promise<void> | undefined
   let assumed: Layout | undefined
 
-  function end(failure?: { readonly error: unknown }): Promise<void> {
+  function end(failed?: { readonly error: unknown }): Promise<void> {
     ending ??= (async () => {
-      phase = failure ? 'failed' : 'stopped'
-      const error = failure && report.reworded(failure.error)
+      phase = failed ? 'failed' : 'stopped'
+      const error = failed && report.reworded(failed.error)
+      if (failed) failure = describeError(error)
       app?.supervisor.close()
       life.abort(error ?? new MillraceError('MR_STOPPED', `"${plan.name}" has stopped.`))
       const leaving = Promise.resolve(app?.supervisor.leave()).finally(() => standbys.close())
       await within(retryClock, LEAVE_TIMEOUT, leaving).catch(ignore)
       await host.close().catch(ignore)
-      report.emit(failure ? { type: 'failed', ...describeError(failure.error) } : { type: 'stopped' })
+      report.emit(failed ? { type: 'failed', ...describeError(failed.error) } : { type: 'stopped' })
       report.events.complete()
-      if (failure) done.reject(error)
+      if (failed) done.reject(error)
       else done.resolve()
     })()
     return ending
@@ -93,6 +99,8 @@ export function start(plan: Plan, host: Host): Pipeline {
     }
     const supervisor = new Supervisor(deployment, { services, control, standbys, paused, fail })
     app = { env, supervisor, coordinator: new FlushCoordinator(env, supervisor, control) }
+    monitor.join(supervisor, control)
+    paused.warn(deployment.layout)
     void control.listen()
     if (wrote === 'over another') void control.say({ type: 'deployed' })
     await abortable(supervisor.opened.promise, life.signal)
@@ -129,7 +137,7 @@ export function start(plan: Plan, host: Host): Pipeline {
 
   function drain(request: Partial<FlushRequest>): Promise<void> {
     const whole = { asked: env.tick(), roll: false, closeWindows: false, ...request }
-    return whileRunning((running) => flush(running, whole))
+    return whileRunning((running) => flush(running, whole).finally(() => monitor.forget()))
   }
 
   async function stop(timeout: number): Promise<void> {
@@ -150,12 +158,17 @@ export function start(plan: Plan, host: Host): Pipeline {
     return app?.supervisor.deployment.layout ?? assumed
   }
 
-  function setPaused(call: string, options: { readonly sink?: string | undefined }, pause: boolean): void {
+  /** Throws at once for a wrong name. Nobody has to await the result. */
+  function setPaused(call: string, options: { readonly sink?: string | undefined }, pause: boolean): Promise<void> {
     checkKeys(call, options, ['sink'])
-    const sinks = layout().stages.flatMap(({ kind, name }) => (kind === 'sink' ? [name] : []))
-    if (options.sink !== undefined) checkSinkName(sinks, options.sink)
-    for (const sink of options.sink === undefined ? sinks : [options.sink]) paused[pause ? 'add' : 'delete'](sink)
-    for (const runner of app?.supervisor.runners.values() ?? []) runner.wake()
+    const stored = paused.set(pausable(layout(), options.sink), pause, opened)
+    const held = whileRunning(() => stored.then(() => monitor.spreadPauses()))
+    held.catch(ignore)
+    return held
+  }
+
+  function status(): Status {
+    return statusOf({ env, layout: layout(), supervisor: app?.supervisor, standbys, paused, phase, failure, startedAt })
   }
 
   return {
@@ -194,7 +207,10 @@ export function start(plan: Plan, host: Host): Pipeline {
         return () => observers.delete(observer)
       })
     },
-    status: () => statusOf({ env, layout: layout(), supervisor: app?.supervisor, standbys, paused, phase, startedAt }),
+    status,
+    overview: () => monitor.overview(),
+    sample: (step, options) => whileRunning(() => monitor.sample(step, options)),
+    deadLetters: (topic) => whileRunning(() => monitor.deadLetters(topic)),
     outline: () => outline(plan, layout()),
   }
 }

@@ -1,6 +1,8 @@
 import type { Duration, Outline, Stream, StreamRecord, Table } from '@millrace/core'
 import type { Observable } from 'rxjs'
 import type { PipelineEvent, Status } from './base/status.ts'
+import type { DeadLetterEntry, Overview } from './monitor/overview.ts'
+import type { SampledRecord, SampleOptions } from './monitor/sample.ts'
 
 /** A table's committed rows. */
 export interface TableReader<V, K> {
@@ -23,14 +25,24 @@ export interface Running {
   idle(): Promise<void>
   /** Rolls what is open, commits and leaves the group. After `timeout` (30 s) the rest is left to the next start, and it rejects. */
   stop(options?: { readonly timeout?: Duration | undefined }): Promise<void>
-  /** Stops this process's reading for one sink that has a rolling window, or for all of them. */
-  pause(options?: { readonly sink?: string | undefined }): void
-  resume(options?: { readonly sink?: string | undefined }): void
+  /**
+   * Stops all reading and writing for one sink that has a rolling window, or for all of them. It holds in this process
+   * at once. When it resolves it is stored in the log, and so holds in every process and after a restart.
+   */
+  pause(options?: { readonly sink?: string | undefined }): Promise<void>
+  resume(options?: { readonly sink?: string | undefined }): Promise<void>
   /** Committed state, of a table or by its name. */
   store<V = unknown, K = unknown>(table: Table<V, K> | string): TableReader<V, K>
   /** The records of `stream` that this process commits from now on. */
   observe<V, K, R>(stream: Stream<V, K, R>): Observable<StreamRecord<V, K> & R>
+  /** This process alone, as it stands in memory. */
   status(): Status
+  /** The whole app: its health, its lag behind the log's real ends, and the work of every process. It never rejects. */
+  overview(): Promise<Overview>
+  /** The next records that leave a step or reach a sink, in any process. They are not committed yet. */
+  sample(step: string, options?: SampleOptions): Promise<SampledRecord[]>
+  /** The newest records in a dead-letter topic of the app, or in its topic of late records, that have not been replayed. */
+  deadLetters(topic: string): Promise<DeadLetterEntry[]>
   outline(): Outline
 }
 

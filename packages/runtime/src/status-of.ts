@@ -4,19 +4,19 @@ import type { Status } from './base/status.ts'
 import type { Standbys } from './group/standbys.ts'
 import type { Supervisor } from './group/supervisor.ts'
 
-interface Present extends Pick<Status, 'phase' | 'startedAt'> {
+interface Present extends Pick<Status, 'phase' | 'failure' | 'startedAt'> {
   readonly env: Env
   readonly standbys: Standbys
   readonly layout: Layout
   readonly supervisor: Supervisor | undefined
-  readonly paused: ReadonlySet<string>
+  readonly paused: Pick<ReadonlySet<string>, 'has'>
 }
 
-export function statusOf({ env, standbys, layout, supervisor, paused, phase, startedAt }: Present): Status {
+export function statusOf({ env, standbys, layout, supervisor, paused, phase, failure, startedAt }: Present): Status {
   const { plan, report } = env
   const runners = [...(supervisor?.runners.values() ?? [])]
   const stages = layout.stages.map((stage) => {
-    const { read, written, counters } = report.totalOf(stage.name)
+    const { read, written, counters } = report.totalOf(stage)
     return {
       name: stage.name,
       sink: stage.kind === 'sink' ? stage.name : null,
@@ -32,6 +32,7 @@ export function statusOf({ env, standbys, layout, supervisor, paused, phase, sta
     instance: env.instanceId,
     log: env.log.description,
     phase,
+    failure,
     superseded: supervisor?.isSuperseded ?? false,
     startedAt,
     now: env.clock.now(),

@@ -34,12 +34,13 @@ export function clusterRig(topics = { in: 1 }, id = 'memory') {
   }
 
   async function launch(build, { discard = undefined, ...options } = {}) {
-    const pipeline = start(planned(build, { discard }), hostOf(options))
+    const host = hostOf(options)
+    const pipeline = start(planned(build, { discard }), host)
     const events = []
     pipeline.events$.subscribe((event) => events.push(event))
     onTestFinished(() => pipeline.abandon())
     await pipeline.ready
-    return Object.assign(pipeline, { events })
+    return Object.assign(pipeline, { events, host })
   }
 
   return {

@@ -36,8 +36,10 @@ export interface TriggerProgress {
   readonly trigger: string
   /** From 0 to 1. */
   readonly filled: number
-  /** The wall-clock time when it will fire at the latest, if that is known. */
+  /** The wall-clock time when it is due, if that is known. */
   readonly at?: number | undefined
+  /** It also fires with the first record that has this time or a later one. */
+  readonly eventTime?: number | undefined
 }
 
 /** When a window rolls and how it is bucketed. It has no state; each answer that is text names a trigger. */

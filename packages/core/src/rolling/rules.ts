@@ -11,6 +11,8 @@ export interface Rule {
   after?(window: OpenWindow, arrival: Arrival): boolean
   /** The wall-clock time when it fires, or Infinity. */
   at?(window: OpenWindow): number
+  /** The time from which a record fires it. */
+  eventTime?(window: OpenWindow): number
   /** How far the records have brought it, from 0 to 1. */
   filled?(window: OpenWindow): number
 }
@@ -51,6 +53,7 @@ export function byBucketEnd(duration: number, grace: number, timezone: string): 
     description: `the bucket's end${grace > 0 ? ` plus ${formatDuration(grace)}` : ''}`,
     before: (window, { time }) => time >= limit(window),
     at: (window) => window.openedAt + duration + grace,
+    eventTime: limit,
     filled: (window) => (window.clock - window.openedClock) / (limit(window) - window.openedClock),
   }
 }
@@ -92,11 +95,14 @@ export function policyOf(rules: readonly Rule[], buckets: Bucketing): Rolling {
     },
     progress: (window, now) =>
       rules.flatMap((rule) => {
-        const at = rule.at?.(window) ?? Infinity
-        if (at === Infinity && !rule.filled) return []
+        const latest = rule.at?.(window) ?? Infinity
+        if (latest === Infinity && !rule.filled) return []
+        // Punctual records reach an event time when the wall clock does.
+        const eventTime = rule.eventTime?.(window)
+        const at = eventTime !== undefined && eventTime > now ? Math.min(eventTime, latest) : latest
         const waited = at <= now ? 1 : (now - window.openedAt) / (at - window.openedAt)
         const filled = Math.min(1, Math.max(0, waited, rule.filled?.(window) ?? 0))
-        return [at === Infinity ? { trigger: rule.name, filled } : { trigger: rule.name, filled, at }]
+        return [at === Infinity ? { trigger: rule.name, filled } : { trigger: rule.name, filled, at, eventTime }]
       }),
   })
 }

@@ -39,6 +39,8 @@ export interface Settings {
   readonly pipeTimeout: number
   /** How often to look for new partitions and matching topics. */
   readonly discoveryInterval: number
+  /** How long a task may make no progress before its health is `stalled`. */
+  readonly stallAfter: number
   /** How long one fetch waits for records. */
   readonly fetchWait: number
   /** How many further processes keep a warm copy of each task's state. */
@@ -56,6 +58,7 @@ export const DEFAULT_SETTINGS: Settings = {
   idleAfter: 1000,
   pipeTimeout: 60_000,
   discoveryInterval: 15_000,
+  stallAfter: 30_000,
   fetchWait: 5000,
   standbyReplicas: 0,
   trustsTimestamps: false,

@@ -1,7 +1,16 @@
-import { type AnyRecord, type Edge, formatOrigin, MillraceError, reasonOf } from '@millrace/core'
+import {
+  type AnyRecord,
+  type Edge,
+  formatOrigin,
+  MillraceError,
+  type PlanNode,
+  reasonOf,
+  type Stage,
+  type TaskSpec,
+} from '@millrace/core'
 import { Subject } from 'rxjs'
 import type { Host } from './host.ts'
-import type { Observer, PipelineEvent } from './status.ts'
+import type { Observer, PipelineEvent, StepCount, Tap } from './status.ts'
 
 type Unstamped<E> = E extends unknown ? Omit<E, 'at'> : never
 export type Happening = Unstamped<PipelineEvent>
@@ -11,11 +20,21 @@ export class Tally {
   read = 0
   written = 0
   readonly counters = new Map<string, number>()
+  /** By node. */
+  readonly steps = new Map<number, StepCount>()
   readonly happenings: Happening[] = []
   readonly observed: [observers: ReadonlySet<Observer>, records: readonly AnyRecord[]][] = []
 
   count(counter: string, by = 1): void {
     this.counters.set(counter, (this.counters.get(counter) ?? 0) + by)
+  }
+
+  passed(node: number, step: StepCount): void {
+    const total = this.steps.get(node)
+    if (!total) return void this.steps.set(node, { ...step })
+    total.received += step.received
+    total.emitted += step.emitted
+    total.at = Math.max(total.at, step.at)
   }
 }
 
@@ -27,6 +46,8 @@ export const describeError = (error: unknown): { code: string; message: string }
 /** Tells the log, `events$`, observers and the status what one process does. */
 export class Report {
   readonly events = new Subject<PipelineEvent>()
+  /** Those who are taking a sample. */
+  readonly taps = new Map<Tap, PlanNode>()
   private readonly totals = new Map<string, Tally>()
   private readonly warned = new Set<string>()
   private readonly observers: Set<Observer>[][] = []
@@ -60,11 +81,12 @@ export class Report {
     this.emit({ type: 'warning', code, message })
   }
 
-  committed(task: string, stage: string, tally: Tally, ms: number): void {
-    const total = this.totalOf(stage)
+  committed({ id: task, stage: { kind, name: stage } }: TaskSpec, tally: Tally, ms: number): void {
+    const total = this.totalOf({ kind, name: stage })
     total.read += tally.read
     total.written += tally.written
     for (const [counter, count] of tally.counters) total.count(counter, count)
+    for (const [node, step] of tally.steps) total.passed(node, step)
     const late = tally.counters.get('late')
     if (late) {
       const message = `${late} late record(s) in the stage "${stage}" came after their window had closed; its "late" counter holds them all. A longer grace lets such records count, and a \`late\` sink keeps them.`
@@ -75,9 +97,10 @@ export class Report {
     this.emit({ type: 'committed', task, stage, read: tally.read, written: tally.written, ms })
   }
 
-  totalOf(stage: string): Tally {
-    const total = this.totals.get(stage) ?? new Tally()
-    this.totals.set(stage, total)
+  /** A sink may have the name of a processing stage. */
+  totalOf({ kind, name }: Pick<Stage, 'kind' | 'name'>): Tally {
+    const total = this.totals.get(`${kind} ${name}`) ?? new Tally()
+    this.totals.set(`${kind} ${name}`, total)
     return total
   }
 

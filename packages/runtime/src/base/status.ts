@@ -1,4 +1,4 @@
-import type { AnyRecord, Origin, TriggerProgress } from '@millrace/core'
+import type { AnyRecord, Origin, Stage, TriggerProgress } from '@millrace/core'
 
 /** Something that happened in this process. `at` is the wall clock. */
 export type PipelineEvent = { readonly at: number } & (
@@ -100,6 +100,50 @@ export interface TaskStatus {
   readonly stores: readonly { readonly name: string; readonly bytes: number; readonly restoreRemaining: number }[]
 }
 
+/** How many records a step has taken and given. `at` is when it last gave one. */
+export interface StepCount {
+  received: number
+  emitted: number
+  at: number
+}
+
+/** What a task tells the monitor, beyond its status. */
+export interface TaskDetail {
+  /** When it began the call that it is in: its start, or a step. */
+  readonly busySince: number | null
+  /** Its last failure came in a step, and not as it started. */
+  readonly failedAtWork: boolean
+  readonly backfilling: boolean
+  /** A custom source of it may have more to give. */
+  readonly awaitsSource: boolean
+  readonly eventTimes: readonly InputTime[]
+  readonly operators: readonly OperatorTime[]
+  /** What is not committed yet, by node. */
+  readonly steps: ReadonlyMap<number, StepCount>
+}
+
+/** Event time in one input of a task. For a custom source, `topic` is its name. */
+export interface InputTime {
+  readonly topic: string
+  readonly partition: number
+  readonly eventTime: number | null
+  /** It is caught up and quiet, and so holds no window back. */
+  readonly idle: boolean
+}
+
+/** Event time in one partition of an operator. */
+export interface OperatorTime {
+  readonly name: string
+  readonly watermark: number | null
+  /** The watermark at which it will next emit something, such as a window. */
+  readonly closesAt: number | null
+  /** The wall-clock time at which its `idleTimeout` will do that, if no input comes. */
+  readonly timesOutAt: number | null
+}
+
+/** A time as a status has it: JSON has no infinity. */
+export const finite = (time: number): number | null => (Number.isFinite(time) ? time : null)
+
 /** Totals since this process started, of committed work only. */
 export interface StageStatus {
   readonly name: string
@@ -121,6 +165,8 @@ export interface Status {
   /** Which log it runs on. */
   readonly log: string
   readonly phase: 'starting' | 'running' | 'stopping' | 'stopped' | 'failed'
+  /** Why it failed. */
+  readonly failure: { readonly code: string; readonly message: string } | null
   /** Another version of the app has taken over. */
   readonly superseded: boolean
   readonly startedAt: number
@@ -133,6 +179,9 @@ export interface Status {
   /** The tasks of other processes whose state this one keeps a copy of. A `warm` copy has caught up. */
   readonly standbys: readonly { readonly id: string; readonly warm: boolean }[]
 }
+
+/** Is given the records that leave a step, or reach a sink, at once. It must not keep or change them. */
+export type Tap = (records: readonly AnyRecord[], stage: Stage) => void
 
 /** Records that reached an observed edge, once committed. */
 export type Observer = (records: readonly AnyRecord[]) => void

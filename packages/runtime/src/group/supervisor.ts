@@ -27,7 +27,7 @@ export interface SupervisorParts {
   readonly services: Services
   readonly control: ControlTopic
   readonly standbys: Standbys
-  readonly paused: ReadonlySet<string>
+  readonly paused: Pick<ReadonlySet<string>, 'has'>
   fail(error: unknown): void
 }
 
@@ -294,7 +294,7 @@ export class Supervisor implements Member {
         outputTopics,
         current: () => this.deployment,
         share: () => env.settings.memory / Math.max(1, this.runners.size),
-        paused: () => paused.has(spec.stage.name),
+        paused: () => spec.stage.kind === 'sink' && paused.has(spec.stage.name),
         checked: () => this.opened.promise.then(() => env.clock.yield()),
         restored: () => closeStandby(),
         arrived: () => this.arrived(spec.id),

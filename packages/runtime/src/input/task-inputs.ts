@@ -1,6 +1,7 @@
 import { type Entry, isInternal, isLookup, type Layout, type TaskSpec } from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import type { RecordBatch } from '../base/record-batch.ts'
+import { finite, type InputTime } from '../base/status.ts'
 import { abortable, controller } from '../base/waiting.ts'
 import type { Progress } from '../checkpoint/format.ts'
 import type { Outputs } from '../output/outputs.ts'
@@ -175,6 +176,22 @@ export class TaskInputs {
   save(): Pick<Progress, 'inputs' | 'sources'> {
     const sources = this.sources.length > 0 ? this.sources.map((input) => input.save()) : undefined
     return { inputs: [...this.topics, ...this.internal].map((input) => input.save()), sources }
+  }
+
+  times(): InputTime[] {
+    const own = this.own.map((input) => ({
+      topic: input instanceof TopicInput ? input.reader.topic : input.entries[0].source.name,
+      partition: this.options.spec.partition,
+      eventTime: finite(Math.max(...input.entries.map((_, index) => input.time.streamTime(index)))),
+      idle: input.time.idle,
+    }))
+    const internal = this.internal.map(({ reader: { topic, partition, position }, time: { time }, watermarks }) => ({
+      topic,
+      partition,
+      eventTime: finite(Math.max(time.watermark, watermarks.at(position))),
+      idle: time.idle,
+    }))
+    return [...own, ...internal]
   }
 
   /** Ends its fetches before the task ends. */

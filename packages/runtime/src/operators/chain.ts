@@ -107,6 +107,7 @@ export class OperatorChain {
         most = Math.max(most, records.length)
         outputs.observe({ node, port }, records)
       })
+      outputs.passed(node, given, node.kind === 'sink' ? given : node.kind === 'state' ? ports.slice(0, 1) : ports)
       for (const writer of writers) {
         const { from, to, input } = writer.internal
         if (route.isOpen(to, input)) writer.write(ports[from.port]!)

@@ -101,6 +101,10 @@ export class StatefulOperator {
     return this.around.rows
   }
 
+  get watermark(): number {
+    return this.time.watermark
+  }
+
   /** Whether a flush can ask it to emit what it holds. */
   get rolls(): boolean {
     return this.processor.roll !== undefined

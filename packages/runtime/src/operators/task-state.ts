@@ -9,7 +9,7 @@ import {
   type TaskSpec,
 } from '@millrace/core'
 import type { Env, Fitted } from '../base/env.ts'
-import type { TaskStatus } from '../base/status.ts'
+import { finite, type OperatorTime, type TaskStatus } from '../base/status.ts'
 import type { OperatorState } from '../base/storage.ts'
 import { abortable, ignore } from '../base/waiting.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
@@ -173,6 +173,17 @@ export class TaskState {
         name: node.name,
         bytes: this.states.get(node)?.storedBytes ?? 0,
         restoreRemaining: this.remaining.get(node.name) ?? 0,
+      }))
+  }
+
+  times(): OperatorTime[] {
+    return [...this.operators.values()]
+      .filter(({ node }) => !node.timeless)
+      .map((operator) => ({
+        name: operator.node.name,
+        watermark: finite(operator.watermark),
+        closesAt: finite(operator.nextEventTimer),
+        timesOutAt: finite(operator.timesOutAt()),
       }))
   }
 

@@ -25,6 +25,8 @@ import { type Appender, TopicEncoder } from './topic-encoder.ts'
 /** More rejections than this in one commit are only counted. */
 const MOST_TOLD = 5
 
+const recordsIn = (batches: readonly RecordBatch[]) => batches.reduce((sum, { records }) => sum + records.length, 0)
+
 /** All that a task has made for its next commit: records for topics, dead letters and counts. */
 export class Outputs {
   outbox: Outbox
@@ -109,6 +111,20 @@ export class Outputs {
       observers,
       records.map((record) => withParts(record, record.key, snapshot(record.value))),
     ])
+  }
+
+  isTapped(node: PlanNode): boolean {
+    return [...this.env.report.taps.values()].includes(node)
+  }
+
+  /** Counts a batch's way through a step, and shows what it gave to whoever is taking a sample. */
+  passed(node: PlanNode, given: readonly RecordBatch[], made: readonly RecordBatch[]): void {
+    const [received, emitted] = [recordsIn(given), recordsIn(made)]
+    if (received + emitted === 0 || this.repeating?.has(node)) return
+    const { clock, report } = this.env
+    this.tally.passed(node.id, { received, emitted, at: emitted > 0 ? clock.now() : 0 })
+    for (const [tap, tapped] of report.taps)
+      if (tapped === node) for (const { records } of made) tap(records, this.spec.stage)
   }
 
   toTopic(node: PlanNode, { records, traces }: RecordBatch, reject: Reject): void {

@@ -62,7 +62,9 @@ export class Intake {
   async run(raws: readonly LogRecord[], now: number): Promise<RecordBatch> {
     const { stage, decoder, outputs } = this
     let batch = emptyBatch(NO_TIME)
-    const copies = decoder && this.writer.copiesJson && stage.nodes.length === 0 && !this.isObserved(decoder.node)
+    const isWatched = (source: PlanNode) =>
+      this.isObserved(source) || outputs.isTapped(source) || outputs.isTapped(stage.sink)
+    const copies = decoder && this.writer.copiesJson && stage.nodes.length === 0 && !isWatched(decoder.node)
     for (let slot = 0; slot < raws.length; slot++) {
       const raw = raws[slot]!
       const record = copies
@@ -79,10 +81,14 @@ export class Intake {
       } else if (stage.accounts) outputs.count('tombstones', slot)
     }
     if (decoder && stage.accounts) this.observe(decoder.node, batch)
+    if (decoder) outputs.passed(decoder.node, [], [batch])
     for (const node of stage.nodes) {
-      batch = await runPerRecord(node as PerRecordSpec, batch, this.rejects.get(node)!, this.fanOut)
+      const given = batch
+      batch = await runPerRecord(node as PerRecordSpec, given, this.rejects.get(node)!, this.fanOut)
       this.observe(node, batch)
+      outputs.passed(node, [given], [batch])
     }
+    outputs.passed(stage.sink, [batch], [batch])
     return batch
   }
 

@@ -1,7 +1,7 @@
 // What the task loop and the two kinds of task know of each other.
 import type { Position, TaskSpec } from '@millrace/core'
 import type { Env } from '../base/env.ts'
-import type { TaskStatus } from '../base/status.ts'
+import type { TaskDetail, TaskStatus } from '../base/status.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
@@ -91,6 +91,7 @@ export interface TaskBody {
   /** It cannot go on until other tasks of this process have committed. */
   readonly awaitsOthers: boolean
   status(): Pick<TaskStatus, 'inputs' | 'eventTime' | 'window' | 'stores'>
+  detail(): Partial<TaskDetail>
   memory(): number
   /** Releases what it holds. The task's signal has aborted. */
   close(): Promise<void>

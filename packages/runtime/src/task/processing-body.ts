@@ -156,7 +156,7 @@ export class ProcessingBody implements TaskBody {
         })
         for (const { reader } of this.inputs!.internal)
           this.context.trimmer.trim({ ...reader.save(), offset: reader.committed })
-        env.report.committed(spec.id, spec.stage.name, tally, env.clock.now() - began)
+        env.report.committed(spec, tally, env.clock.now() - began)
       },
     }
   }
@@ -197,6 +197,17 @@ export class ProcessingBody implements TaskBody {
       eventTime: time === -Infinity ? null : time,
       window: null,
       stores: this.state.status(),
+    }
+  }
+
+  detail() {
+    const { inputs } = this
+    if (!inputs) return {}
+    return {
+      backfilling: this.backfills.pending,
+      awaitsSource: inputs.sources.some(({ caughtUp }) => !caughtUp),
+      eventTimes: inputs.times(),
+      operators: this.state.times(),
     }
   }
 

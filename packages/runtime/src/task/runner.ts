@@ -1,6 +1,6 @@
 import { backoff, hasCode, isRetryable, MillraceError, sleep, type TaskSpec } from '@millrace/core'
 import { describeError } from '../base/report.ts'
-import type { TaskStatus } from '../base/status.ts'
+import type { TaskDetail, TaskStatus } from '../base/status.ts'
 import { abortable, controller, ignore, Occasion } from '../base/waiting.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import { MisplacedKey } from '../input/topic-input.ts'
@@ -38,6 +38,7 @@ export class TaskRunner {
   private readonly changed = new Occasion()
   /** Syncing a local copy takes a while, which the task's release need not wait for. */
   private closing: Promise<void> | undefined
+  private failedAtWork = false
   private reserved: Checkpoint['reserved']
 
   constructor(
@@ -104,6 +105,12 @@ export class TaskRunner {
     }
   }
 
+  detail(): TaskDetail {
+    const { task, failedAtWork } = this
+    const nothing = { backfilling: false, awaitsSource: false, eventTimes: [], operators: [], steps: new Map() }
+    return { ...nothing, ...task?.body.detail(), busySince: task?.busySince ?? null, failedAtWork }
+  }
+
   /** Asks the task, and its successors if it fails first. */
   private async ask<T>(question: (task: Task) => Promise<T>): Promise<{ readonly answer: T } | undefined> {
     while (!this.life.signal.aborted) {
@@ -168,6 +175,7 @@ export class TaskRunner {
     } catch (thrown) {
       const error = signal.aborted ? signal.reason : thrown
       owner.abort(error)
+      this.failedAtWork = task.isRunning
       if (error === stopping.signal.reason) return undefined
       // The next failover explains these, if they are more than a sign that the task has moved.
       const moved = checked && (hasCode(error, 'MR_OFFSET_RANGE') || hasCode(error, 'MR_TOPIC_MISSING'))

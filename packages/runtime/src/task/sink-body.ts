@@ -143,7 +143,15 @@ export class SinkBody implements TaskBody {
 
   begin(command: Command) {
     const reader = this.reader!
-    const roll = (trigger: string) => this.explained(() => this.rollIfAny(trigger)).then(() => true)
+    const { paused } = this.context
+    const refusal = () =>
+      new MillraceError('MR_PAUSED', `the sink "${this.stage.name}" is paused with input unwritten. Resume it first.`)
+    const roll = async (trigger: string) => {
+      // The window of a paused sink that stops is read again by the task's next owner.
+      if (paused()) return trigger === 'stop' || !this.window.facts || refusal()
+      await this.explained(() => this.rollIfAny(trigger))
+      return true
+    }
     if (command.kind === 'stop') return () => roll('stop')
     if (command.kind === 'roll') return () => roll('flush')
     if (command.kind !== 'catchUp') return () => true
@@ -156,11 +164,7 @@ export class SinkBody implements TaskBody {
     }
     if (!hasWatermark) this.context.upstream.refresh().then(refreshed, ignore)
     return async () => {
-      if (this.position < end)
-        return (
-          this.context.paused() &&
-          new MillraceError('MR_PAUSED', `the sink "${this.stage.name}" is paused with input unread. Resume it first.`)
-        )
+      if (this.position < end) return paused() && refusal()
       if (!hasWatermark) return false
       await this.explained(() => this.rollIfDue())
       return this.window.facts !== undefined || roll('flush')
@@ -184,6 +188,14 @@ export class SinkBody implements TaskBody {
       eventTime: time.greatest > -Infinity ? time.greatest : null,
       window: triggers ? { records, bytes, buckets, openedAt, triggers } : null,
       stores: [],
+    }
+  }
+
+  detail() {
+    const { eventTime } = this.status()
+    return {
+      eventTimes: [{ ...this.context.spec.inputs[0]!, eventTime, idle: false }],
+      steps: this.outputs.tally.steps,
     }
   }
 
@@ -212,6 +224,7 @@ export class SinkBody implements TaskBody {
 
   private nextRoll(): { readonly at: number; readonly trigger: string } | undefined {
     const { window } = this
+    if (this.context.paused()) return undefined
     if (!window.facts) {
       const since = Math.min(this.last?.at ?? this.startedAt, this.context.env.clock.now())
       return this.hasMoved() ? { at: since + EMPTY_COMMIT_INTERVAL, trigger: 'flush' } : undefined
@@ -312,6 +325,8 @@ export class SinkBody implements TaskBody {
     const reader = this.reader!
     const began = env.clock.now()
     const { facts } = window
+    // A pause has come in the midst of a batch.
+    if (facts && this.context.paused()) throw new Restart()
     let rejected = 0
     const reject: RejectSpooled = async (origin, letter, error) => {
       outputs.rejection(stage.sink, stage.sink.sink.onError ?? 'fail', origin, letter, error)()
@@ -334,7 +349,7 @@ export class SinkBody implements TaskBody {
       tally.written += records - rejected
       tally.happenings.push({ type: 'rolled', task: spec.id, sink: stage.name, trigger, records, bytes, buckets })
     }
-    env.report.committed(spec.id, stage.name, tally, env.clock.now() - began)
+    env.report.committed(spec, tally, env.clock.now() - began)
     await abortable(delivery.writer.committed?.(), env.signal)
   }
 

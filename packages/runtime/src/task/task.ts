@@ -18,6 +18,8 @@ export class Task implements TaskLoop {
   readonly body: TaskBody
   /** Resolves once its state can be read. */
   readonly restored = deferred()
+  /** When it began the call that it is in: its start, or a step. */
+  busySince: number | null = null
   private readonly wakeup = new Wakeup()
   private phase: 'starting' | 'restoring' | 'running' = 'starting'
   private session: Session | undefined
@@ -46,6 +48,7 @@ export class Task implements TaskLoop {
     const { clock, signal } = env
     const { body } = this
 
+    this.busySince = clock.now()
     const session = await ownership.take(spec.id, spec.stage.kind, deployment.manifest, signal)
     this.session = session
     const ended = () => this.fail(session.signal.reason)
@@ -67,9 +70,11 @@ export class Task implements TaskLoop {
       signal.throwIfAborted()
       const blocked = this.ending !== 'no' || (this.commitState === 'sent' && body.unsealed() === 'full')
       this.stepping = true
+      this.busySince = clock.now()
       const worked = !blocked && (await body.step())
       const advanced = this.requests.length > 0 && (await this.obey())
       this.stepping = false
+      this.busySince = null
       signal.throwIfAborted()
       this.commitIfDue(session)
       if (worked || advanced) await clock.yield()
@@ -128,6 +133,10 @@ export class Task implements TaskLoop {
   async close(): Promise<void> {
     await this.session?.settled(this.context.spec.id).catch(ignore)
     await this.body.close()
+  }
+
+  get isRunning(): boolean {
+    return this.phase === 'running'
   }
 
   private get hasStopped(): boolean {

@@ -25,6 +25,11 @@ export class PendingWatermarks {
     return this.#pending.some(({ time }) => time.idle)
   }
 
+  /** The latest that holds at `offset` and has not been taken, or -Infinity. */
+  at(offset: number): number {
+    return this.#pending.findLast((each) => each.offset <= offset)?.time.watermark ?? -Infinity
+  }
+
   /** Says whether it tells anything that `taken`, or one that is pending, does not. */
   add(offset: number, time: UpstreamTime, taken: EventTime): boolean {
     const last = this.#pending.at(-1)
