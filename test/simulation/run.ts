@@ -70,7 +70,7 @@ class Run {
     const { world, scenario, input, machines } = this
     const { branches, ending } = scenario
     const closeWindows = ending === 'close windows'
-    await this.resume()
+    if (scenario.hazards.includes('pause')) await this.resume()
     // Some machines never come back.
     for (const machine of machines.slice(1)) machine.wanted = !closeWindows && world.random.chance(0.7)
     if (!closeWindows)
