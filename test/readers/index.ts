@@ -62,10 +62,9 @@ function revive(value: unknown): unknown {
   return TAGS[tagged.$]!(tagged.value)
 }
 
-/** One Python process serves all calls, since its imports take longer than most reads. It ends with its input. */
-async function startPython() {
-  const script = fileURLToPath(new URL('read.py', import.meta.url))
-  const child = spawn(await readersPython(), ['-X', 'utf8', script], {
+/** One process serves all calls, since its start takes longer than most reads. It ends with its input. */
+function startReader([program, ...args]: readonly string[]) {
+  const child = spawn(program!, args, {
     stdio: ['pipe', 'pipe', 'inherit'],
   })
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
@@ -79,19 +78,26 @@ async function startPython() {
     child.stdin.write(`${JSON.stringify(request)}\n`)
     const line = await lines.next()
     if (--waiting === 0) output.unref()
-    if (line.done) throw new Error(`Python ended during ${JSON.stringify(request)}`)
+    if (line.done) throw new Error(`The reader ended during ${JSON.stringify(request)}`)
     return JSON.parse(line.value) as { result?: unknown; error?: string }
   }
 }
 
-let python: ReturnType<typeof startPython> | undefined
+/** The command that runs a script of this folder. */
+export const script = (python: string, file: string): string[] => [python, '-B', '-X', 'utf8', fileURLToPath(new URL(file, import.meta.url))]
 
-async function call<T>(...request: unknown[]): Promise<T> {
-  python ??= startPython()
-  const { result, error } = await (await python)(request)
-  if (error !== undefined) throw new Error(error)
-  return revive(result) as T
+/** Gives what calls the functions that a command serves. */
+export function callsTo(command: () => Promise<readonly string[]>) {
+  let reader: Promise<ReturnType<typeof startReader>> | undefined
+  return async <T>(...request: unknown[]): Promise<T> => {
+    reader ??= command().then(startReader)
+    const { result, error } = await (await reader)(request)
+    if (error !== undefined) throw new Error(error)
+    return revive(result) as T
+  }
 }
+
+const call = callsTo(async () => script(await readersPython(), 'read.py'))
 
 /** The rows of the last statement, from a fresh in-memory DuckDB whose zone is UTC. */
 export const duckdb = (sql: string) => call<Row[]>('run_duckdb', sql)

@@ -90,12 +90,16 @@ def decode_avro(schema, payload):
     return fastavro.schemaless_reader(io.BytesIO(base64.b64decode(payload)), schema)
 
 
-CALLS = {call.__name__: call for call in (run_duckdb, read_parquet, parquet_info, read_avro, avro_info, decode_avro)}
+def serve(*functions):
+    calls = {call.__name__: call for call in functions}
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        try:
+            answer = {"result": exact(calls[name](*arguments))}
+        except Exception as error:
+            answer = {"error": f"{type(error).__name__}: {error}"}
+        print(json.dumps(answer), flush=True)
 
-for line in sys.stdin:
-    name, *arguments = json.loads(line)
-    try:
-        answer = {"result": exact(CALLS[name](*arguments))}
-    except Exception as error:
-        answer = {"error": f"{type(error).__name__}: {error}"}
-    print(json.dumps(answer), flush=True)
+
+if __name__ == "__main__":
+    serve(run_duckdb, read_parquet, parquet_info, read_avro, avro_info, decode_avro)

@@ -1,5 +1,8 @@
 export type * from './options.ts'
+export { extraColumns } from './record-columns.ts'
 export { objectSink, s3 } from './s3.ts'
+export { BUCKET_OPTIONS, type BucketSettings, bucketSettings } from './stores/bucket-settings.ts'
 export { MemoryBucket, type Network, type StoreRequest } from './stores/memory.ts'
+export { openBucket, openFolder } from './stores/open.ts'
 export type * from './stores/port.ts'
 export type { Target } from './target.ts'

@@ -20,9 +20,9 @@ const dateOf = (time: number | undefined) => (time === undefined ? null : new Da
 const headerRow = ([name, value]: Headers[number]) =>
   value && isUtf8(value) ? { name, value: value.toString(), bytes: null } : { name, value: null, bytes: value }
 
-/** The columns that the option `columns` asks for. */
-export function extraColumns(columns: RecordColumns): ExtraColumn[] {
-  checkKeys('s3: columns', columns, ['key', 'headers', 'timestamp', 'origin', 'window'])
+/** The columns that the option `columns` of `call` asks for. */
+export function extraColumns(call: string, columns: RecordColumns): ExtraColumn[] {
+  checkKeys(`${call}: columns`, columns, ['key', 'headers', 'timestamp', 'origin', 'window'])
   const extras: ExtraColumn[] = []
   const add = (
     option: keyof RecordColumns,
@@ -35,10 +35,10 @@ export function extraColumns(columns: RecordColumns): ExtraColumn[] {
     if (given === false) return
     const name = (given === true ? usual : given) + suffix
     if ((given !== true && typeof given !== 'string') || !name) {
-      throw badOption(`s3: columns.${option}`, 'true or a name', given)
+      throw badOption(`${call}: columns.${option}`, 'true or a name', given)
     }
     if (extras.some((other) => other.name === name)) {
-      throw new MillraceError('MR_OPTION', `s3: two of the columns are named ${show(name)}.`)
+      throw new MillraceError('MR_OPTION', `${call}: two of the columns are named ${show(name)}.`)
     }
     extras.push({ name, type, value })
   }

@@ -106,7 +106,7 @@ export function settingsOf(prefix: string, options: S3Options): Settings {
     partitionBy,
     siblings,
     names: new KeyNames(prefix, options.naming ?? {}, format.extension, siblingExtensions),
-    extras: extraColumns(options.columns ?? {}),
+    extras: extraColumns('s3', options.columns ?? {}),
     tags: tags === undefined || typeof tags === 'function' ? tags : checkTags(tags),
     tombstones: tombstonesOf(options),
     marker: markerOf(options),

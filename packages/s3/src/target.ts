@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { badOption, MillraceError, sinkName } from '@millrace/core'
 import { keyFault } from './keys/key-limits.ts'
 import type { BucketSettings } from './stores/bucket-settings.ts'
+import { openBucket, openFolder } from './stores/open.ts'
 import type { ObjectStore } from './stores/port.ts'
 
 /** The place that a sink writes to. */
@@ -30,7 +31,7 @@ function folderTarget(url: string): Target {
     name: sinkName('file', plain),
     base: `${plain}/`,
     prefix: '',
-    open: async () => (await import('./stores/folder.ts')).folderStore(root),
+    open: () => openFolder(root),
   }
 }
 
@@ -52,7 +53,7 @@ export function targetOf(url: string, settings: BucketSettings): Target {
     base: `s3://${bucket}/`,
     prefix,
     open() {
-      store ??= import('./stores/bucket.ts').then(({ bucketStore }) => bucketStore(bucket, settings))
+      store ??= openBucket(bucket, settings)
       return store
     },
   }

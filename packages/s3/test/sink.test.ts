@@ -249,21 +249,23 @@ describe('a store that fails', () => {
     },
   )
 
-  const expire = (lake) => {
+  it('writes a window again from the topic when its committed uploads have expired', async () => {
+    const lake = memoryLake()
+    const driver = await drive(lake.sink({ path: (n) => `${n % 2}` }), { flushSize: 4 })
+    let completions = 0
     lake.network = async ({ operation }, apply) => {
-      if (operation === 'complete') lake.bucket.uploads.clear()
+      if (operation === 'complete' && ++completions === 2) lake.bucket.uploads.clear()
       return apply()
     }
-  }
-
-  it('stops at an upload that expired, with its offsets and the way on', async () => {
-    const lake = memoryLake()
-    const driver = await drive(lake.sink(), { flushSize: 3 })
-    await driver.send('t', numbered(3))
-    expire(lake)
-    await expect(driver.send('t', numbered(3, 3))).rejects.toThrow(
-      /MR_S3_UPLOAD_LOST t\[0\]@4: .*t\+0\+0000000004.jsonl, with 3 records from offsets 4 to 6/,
-    )
+    await driver.send('t', numbered(8))
+    expect(lake.contents()).toEqual({
+      '0/t+0+0000000000.jsonl': [0, 2],
+      '1/t+0+0000000001.jsonl': [1, 3],
+      '0/t+0+0000000004.jsonl': [4, 6],
+      '1/t+0+0000000005.jsonl': [5, 7],
+    })
+    expect(driver.events.filter(({ code }) => code === 'MR_WRITTEN_AGAIN')).toHaveLength(1)
+    expect(lake.bucket.uploads.size).toBe(0)
   })
 
   it("stops at another's object, which it leaves as it is", async () => {

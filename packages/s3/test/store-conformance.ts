@@ -40,6 +40,15 @@ export function describeObjectStore(name: string, create: () => Promise<() => Ob
       expect(await keys()).toEqual([])
     })
 
+    it('stores an object in one step, however large it was said to be, and deletes it', async () => {
+      const chunks = [Buffer.from('hel'), Buffer.from('lo')]
+      expect(await store.put(objectAt('a/small'), chunks)).toBe(5)
+      expect(await store.put({ ...objectAt('a/large'), expectedBytes: 1e8 }, chunks)).toBe(5)
+      expect([String(await read('a/small')), String(await read('a/large'))]).toEqual(['hello', 'hello'])
+      for (const key of ['a/small', 'a/never']) await other.delete(key)
+      expect(await keys()).toEqual(['a/large'])
+    })
+
     it('shows nothing until another process completes the upload from its JSON', async () => {
       const pending = JSON.parse(JSON.stringify(await upload('a/b.txt', 'hello')))
       expect([await keys(), await other.whose(pending)]).toEqual([[], 'none'])

@@ -62,7 +62,7 @@ export class TestDriver {
     this.#plan = planOf(app)
     this.#options = options
     this.#clock = new FakeClock({ now: parseTimestamp(options.now ?? Math.floor(systemClock.now() / HOUR) * HOUR) })
-    this.#cluster = new MemoryCluster({ clock: this.#clock, transactionTimeoutMs: NEVER })
+    this.#cluster = new MemoryCluster({ id: randomUUID(), clock: this.#clock, transactionTimeoutMs: NEVER })
     this.#topics = new DriverTopics(this.#plan, this.#cluster, options.partitions ?? 1)
   }
 

@@ -169,7 +169,7 @@ export interface OffsetOwningWriter<V = unknown, K = unknown> extends SinkWriter
 export type PreparingWriter<V = unknown, K = unknown, P = unknown> = Omit<TwoPhaseWriter<V, K, P>, 'commit'>
 
 /** What the runtime offers the one committer of a sink. */
-export type CommitterTask = Pick<SinkTask, 'app' | 'sink' | 'signal' | 'clock' | 'logger' | 'token' | 'wrote'>
+export type CommitterTask = Pick<SinkTask, 'app' | 'sink' | 'signal' | 'clock' | 'logger' | 'state' | 'token' | 'wrote'>
 
 /** What one call of `prepare` returned, and its place in the sink's list of all such results. */
 export interface PreparedEntry<P = unknown> {

@@ -18,7 +18,15 @@ export function committerSink<P>(
 
   async function writer(task: SinkTask): Promise<PlainWriter> {
     const { app, signal, clock, logger, token, wrote, topicId: id } = task
-    const committer = await options.committer({ app, sink, signal, clock, logger, token, wrote })
+    const committer = await options.committer({
+      ...{ app, sink, signal, clock, logger, token, wrote },
+      get state() {
+        return task.state
+      },
+      set state(state) {
+        task.state = state
+      },
+    })
     return {
       open: ({ offset }) => committer.open?.({ id, offset }),
       encode: (record) => JSON.stringify({ offset: task.placeOf(record).offset, prepared: record.value }),

@@ -64,6 +64,8 @@ function judge(error: unknown): [code: ErrorCode, help: string, retryable: boole
 
 /** One of our errors for one of the SDK's. `doing` is such as `list s3://lake/raw at AWS`. */
 export function bucketFailure(doing: string, cause: unknown): MillraceError {
+  // A function that gives credentials may have its own error.
+  if (cause instanceof MillraceError) return cause
   const [code, help, retryable] = judge(cause)
   const status = statusOf(cause)
   const message = reasonOf(cause)

@@ -20,6 +20,7 @@ const CONFLICT_TRIES = 3
 const LARGE_BYTES = 512 * 1024
 const largeUploads = pLimit(4)
 const smallUploads = pLimit(32)
+const limitFor = (object: NewObject) => (object.expectedBytes > LARGE_BYTES ? largeUploads : smallUploads)
 
 type Answer = Awaited<ReturnType<ObjectStore['complete']>>
 
@@ -139,6 +140,24 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
     }
   }
 
+  /** An object of one part takes one request. */
+  async function put(object: NewObject, chunks: AsyncIterable<Buffer> | Iterable<Buffer>, abortSignal?: AbortSignal) {
+    const { key: Key, contentType: ContentType } = object
+    if (object.expectedBytes > settings.partSize) {
+      const pending = await upload(object, chunks, abortSignal)
+      // The SDK sends a request again if its answer was lost, and the second one is then refused.
+      const isDone = (await completeOne(Key, pending)) === 'completed' || (await whose(pending, abortSignal)) === 'ours'
+      if (isDone) return pending.bytes
+      throw new MillraceError('MR_S3', `The upload of s3://${Bucket}/${Key} at ${server} is gone.`, { retryable: true })
+    }
+    const all: Buffer[] = []
+    for await (const chunk of chunks) all.push(chunk)
+    const Body = Buffer.concat(all)
+    const request = { Bucket, Key, Body, ContentType, ContentMD5: md5(Body), ...creation, ...customerKey }
+    await client.putObject(request, { abortSignal }).catch(failed('write', Key))
+    return Body.length
+  }
+
   return {
     async check(Prefix) {
       const abortSignal = AbortSignal.timeout(CHECK_MS)
@@ -153,8 +172,11 @@ export async function bucketStore(Bucket: string, settings: BucketSettings): Pro
       const help = "Check endpoint (or AWS_ENDPOINT_URL): it must be the API's port, not a console's."
       throw new MillraceError('MR_S3_UNREACHABLE', `The server at ${server} does not answer as S3 does. ${help}`)
     },
-    upload: (object, chunks, signal) =>
-      (object.expectedBytes > LARGE_BYTES ? largeUploads : smallUploads)(upload, object, chunks, signal),
+    upload: (object, chunks, signal) => limitFor(object)(upload, object, chunks, signal),
+    put: (object, chunks, signal) => limitFor(object)(put, object, chunks, signal),
+    async delete(Key, abortSignal) {
+      await client.deleteObject({ Bucket, Key }, { abortSignal }).catch(failed('delete', Key))
+    },
     async complete(pending, abortSignal) {
       // Some stores ignore If-None-Match and overwrite, and others drop the upload when it fails. So we look first.
       let answer: Answer = (await whose(pending, abortSignal)) === 'none' ? 'gone' : 'exists'

@@ -91,7 +91,7 @@ export function folderStore(root: string): ObjectStore {
     }
   }
 
-  return {
+  const store: ObjectStore = {
     check: () => io(probe()),
     async upload({ key, token, owner, offset }, chunks, signal) {
       const id = `${HIDDEN}${short(owner)}-${offset}-${short(token)}.tmp`
@@ -130,6 +130,13 @@ export function folderStore(root: string): ObjectStore {
         if (stale) await io(rm(join(root, name), { force: true }))
       }
     },
+    async put(object, chunks, signal) {
+      const upload = await store.upload(object, chunks, signal)
+      if ((await store.complete(upload)) === 'completed') return upload.bytes
+      await store.abort(upload)
+      throw new MillraceError('MR_FOLDER', `Cannot create ${join(root, object.key)}.`, { retryable: true })
+    },
+    delete: (key) => io(rm(join(root, key), { force: true })),
     async mark(key) {
       const path = join(root, key)
       await io(mkdir(dirname(path), { recursive: true }))
@@ -145,4 +152,5 @@ export function folderStore(root: string): ObjectStore {
       }
     },
   }
+  return store
 }

@@ -9,7 +9,18 @@ interface Stored {
 }
 
 export interface StoreRequest {
-  readonly operation: 'check' | 'begin' | 'part' | 'complete' | 'head' | 'abort' | 'mark' | 'list' | 'read'
+  readonly operation:
+    | 'check'
+    | 'begin'
+    | 'part'
+    | 'complete'
+    | 'head'
+    | 'abort'
+    | 'put'
+    | 'delete'
+    | 'mark'
+    | 'list'
+    | 'read'
   readonly key: string
 }
 
@@ -63,6 +74,14 @@ export class MemoryBucket {
           return objects.get(key)!.token === token ? 'ours' : 'other'
         }),
       abort: ({ key, id }) => send({ operation: 'abort', key }, () => void uploads.delete(id)),
+      async put({ key }, chunks) {
+        const all: Buffer[] = []
+        for await (const chunk of chunks) all.push(chunk)
+        const body = Buffer.concat(all)
+        await send({ operation: 'put', key }, () => objects.set(key, { body }))
+        return body.length
+      },
+      delete: (key) => send({ operation: 'delete', key }, () => void objects.delete(key)),
       mark: (key) =>
         send({ operation: 'mark', key }, () => {
           if (!objects.has(key)) objects.set(key, { body: Buffer.alloc(0) })

@@ -43,11 +43,15 @@ export interface ObjectStore {
    */
   complete(upload: Upload, signal?: AbortSignal): Promise<'completed' | 'exists' | 'gone'>
   /** Whether the object at the upload's key, if there is one, was made of that upload. */
-  whose(upload: Upload, signal?: AbortSignal): Promise<'ours' | 'other' | 'none'>
+  whose(upload: Pick<Upload, 'key' | 'token'>, signal?: AbortSignal): Promise<'ours' | 'other' | 'none'>
   /** It never touches a visible object. */
   abort(upload: Upload): Promise<void>
   /** Drops the uploads of `owner` that start before `offset`. A store with lifecycle rules leaves that to them. */
   sweep?(owner: string, offset: number): Promise<void>
+  /** Stores an object in one step, under a key that nothing else uses, and gives its size. */
+  put(object: NewObject, chunks: AsyncIterable<Buffer> | Iterable<Buffer>, signal?: AbortSignal): Promise<number>
+  /** It is no failure if there is no such object. */
+  delete(key: string, signal?: AbortSignal): Promise<void>
   /** Creates an empty object, unless the key exists. */
   mark(key: string, signal?: AbortSignal): Promise<void>
   /** The visible objects whose keys start with this text, in no set order. */

@@ -1,0 +1,2 @@
+export type { IcebergOptions } from '@millrace/iceberg'
+export { iceberg } from '@millrace/iceberg'

@@ -1,0 +1,12 @@
+// What a table format needs to encode rows by a schema of its own, and to write them as Parquet and Avro.
+export { containerLayout } from './avro/container-layout.ts'
+export { bytesForDigits, unscaledFromBytes } from './avro/decimal-bytes.ts'
+export { Output } from './avro/taps.ts'
+export { datumWriter } from './avro/write-datum.ts'
+export { scalarWriter, type Write } from './avro/write-scalar.ts'
+export { elementsOf } from './columns/containers.ts'
+export { anywhere, Misfit } from './misfit.ts'
+export * from './parquet/parquet-writer.ts'
+export { collectionNode, physicalType, type SchemaNode } from './parquet/schema.ts'
+export { ByteReader } from './rows/byte-reader.ts'
+export { ByteWriter } from './rows/byte-writer.ts'

@@ -1,0 +1,2 @@
+export { iceberg } from './iceberg.ts'
+export type * from './options.ts'

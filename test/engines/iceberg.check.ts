@@ -1,0 +1,164 @@
+// npm run engines: Spark and Iceberg's Java reader on our tables, with DuckDB and pyiceberg beside them.
+import { iceberg } from 'millrace/iceberg'
+import { afterAll, beforeAll, describe, expect, it } from 'vitest'
+import { FIELDS, filtersOf, ROWS, SPECS, sourcesOf } from '../../packages/iceberg/test/every-type.ts'
+import { byId, drive, idsOf, range, warehouse } from '../../packages/iceberg/test/rig.ts'
+import { byPyiceberg, duckdbWithIceberg } from '../readers/iceberg.ts'
+import { s3Properties, startCatalog } from '../servers/iceberg.ts'
+import { startMinio } from '../servers/minio.ts'
+import { engines } from './engines.ts'
+
+let minio, catalog, lake, properties, spark, java
+beforeAll(async () => {
+  minio = await startMinio({ buckets: ['lake'] })
+  catalog = await startCatalog(minio)
+  lake = warehouse(catalog.url)
+  properties = { uri: catalog.url, ...s3Properties(minio) }
+  ;({ spark, java } = engines({ ...properties, 'io-impl': 'org.apache.iceberg.aws.s3.S3FileIO' }))
+  await spark('SELECT 1')
+  await duckdbWithIceberg(`
+    CREATE SECRET (TYPE s3, KEY_ID '${properties['s3.access-key-id']}', SECRET '${properties['s3.secret-access-key']}',
+      ENDPOINT '${new URL(minio.endpoint).host}', URL_STYLE 'path', USE_SSL false)`)
+})
+afterAll(() => Promise.all([minio?.stop(), catalog?.stop()]))
+
+const sink = (table, options = {}) => iceberg(catalog.url, { table, storage: minio.options, ...options })
+const rows = (count, from = 0) => range(count, from).map((id) => ({ id, kind: 'abc'[id % 3] }))
+const scan = async (table) => `iceberg_scan('${(await lake.catalog.load(table)).metadataLocation}')`
+const isBytes = (column) => column === 'hash' || column === 'blob'
+
+async function filled(table, fields, partitionBy, values) {
+  await lake.create(fields, { name: table, partitionBy })
+  const driver = await drive(sink(table))
+  // Enough commits for their manifests to be merged.
+  const size = partitionBy.length === 0 ? values.length : 2
+  for (let at = 0; at < values.length; at += size) await driver.land(values.slice(at, at + size))
+}
+
+/** The ids that each reader gives for a filter, or the first line of its error. */
+async function readersOf(table) {
+  const source = await scan(table)
+  const found = (reading) => reading.then(idsOf, (error) => error.message.split('\n')[0])
+  return {
+    Java: ({ column, operator, value, where }) =>
+      found(java(table, column, operator, where.endsWith("'") ? JSON.stringify(value) : value)),
+    DuckDB: ({ column, operator, value, where }) =>
+      found(duckdbWithIceberg(`SELECT id FROM ${source} WHERE ${isBytes(column) ? `${column} ${operator} unhex('${value}')` : where}`)),
+    pyiceberg: ({ where }) => found(byPyiceberg({ name: table, catalog: properties }, where)),
+    async Spark({ column, operator, value }) {
+      const literal = isBytes(column) ? `X'${value}'` : `CAST('${value}' AS ${await typeOf(table, column)})`
+      return found(spark(`SELECT id FROM ${table} WHERE ${column} ${operator} ${literal}`))
+    },
+  }
+}
+
+it.each(Object.keys(SPECS))('every type is read back, and filters lose no row, with the partition spec %s', async (name) => {
+  const table = `types.${name}`
+  await filled(table, FIELDS, SPECS[name], ROWS)
+  expect(byId(await java(table))).toEqual(ROWS)
+  expect(byId(await byPyiceberg({ name: table, catalog: properties }))).toEqual(ROWS)
+  expect(byId(await duckdbWithIceberg(`FROM ${await scan(table)}`))).toEqual(ROWS)
+
+  // Spark has no time of day, so it gets a table without one.
+  const twin = `spark.${name}`
+  const { clock, ...fields } = FIELDS
+  const values = ROWS.map(({ clock, ...row }) => row)
+  await filled(twin, fields, SPECS[name].filter((term) => !term.includes('clock')), values)
+  expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
+  // Without nested columns, Spark uses its vectorized reader.
+  const flat = values.map(({ tags, counts, place, ...row }) => row)
+  expect(byId(await spark(`SELECT ${Object.keys(flat[0])} FROM ${twin}`))).toEqual(flat)
+
+  const readers = { ...(await readersOf(table)), Spark: (await readersOf(twin)).Spark }
+  const wrong = []
+  for (const filter of sourcesOf(SPECS[name === 'none' ? 'bucket' : name]).flatMap((column) => filtersOf(column))) {
+    for (const [reader, read] of Object.entries(readers)) {
+      if (reader === 'Spark' ? filter.column === 'clock' : reader === 'pyiceberg' && isBytes(filter.column)) continue
+      const found = await read(filter)
+      if (String(found) !== String(filter.ids)) wrong.push({ reader, filter, found })
+    }
+  }
+
+  // A reader has faults of its own. It is excused only if it gives the same for files that Spark has written.
+  await spark(`CALL system.rewrite_data_files(table => '${twin}', options => map('rewrite-all', 'true'))`)
+  expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
+  const onSparks = await readersOf(twin)
+  for (const { reader, filter, found } of wrong) {
+    expect.soft(found, `${reader}: ${filter.where}`).toEqual(await onSparks[reader](filter))
+    console.log(`${reader} misreads ${filter.where}: ${typeof found === 'string' ? found : `${found.length} rows of ${filter.ids.length}`}`)
+  }
+})
+
+const typeOf = async (table, column) => (await spark(`DESCRIBE ${table}`)).find((row) => row.col_name === column).data_type
+
+describe('a running sink', () => {
+  it('has each record once while Spark compacts, deletes, alters and expires', async () => {
+    const table = 'live.orders'
+    const options = { autoCreate: true, partitionBy: ['kind'], keepSnapshots: 1000 }
+    const driver = await drive(sink(table, options), { partitions: 3 })
+    let sent = 0
+    async function step() {
+      await driver.land(rows(6, sent))
+      sent += 6
+    }
+    for (const _ of range(12)) await step()
+    const statements = [
+      `CALL system.rewrite_data_files(table => '${table}', options => map('rewrite-all', 'true'))`,
+      `ALTER TABLE ${table} SET TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')`,
+      `DELETE FROM ${table} WHERE id = 0`,
+      `ALTER TABLE ${table} ADD COLUMN note string FIRST`,
+      `ALTER TABLE ${table} DROP PARTITION FIELD kind`,
+      `CALL system.expire_snapshots(table => '${table}', older_than => TIMESTAMP '2999-01-01 00:00:00')`,
+    ]
+    for (const statement of statements) {
+      let isDone = false
+      const running = spark(statement).finally(() => {
+        isDone = true
+      })
+      // Spark gives up after four conflicts, so the sink leaves it room.
+      for (let steps = 0; !isDone && steps < 3; steps++) await step()
+      await running
+      await step()
+    }
+    await spark(`CALL system.rewrite_manifests('${table}')`)
+    await spark(statements[0])
+    await spark(statements.at(-1))
+    expect((await lake.metadata(table)).snapshots.map(({ summary }) => summary.operation)).toEqual(['replace'])
+    await driver.restart(sink(table, { ...options, keepSnapshots: 2 }))
+    for (const _ of range(12)) await step()
+    await spark(statements.at(-1))
+    await step()
+    const expected = range(sent - 1, 1)
+    expect(idsOf(await spark(`SELECT id FROM ${table}`))).toEqual(expected)
+    expect(idsOf(await java(table))).toEqual(expected)
+    expect(idsOf(await byPyiceberg({ name: table, catalog: properties }))).toEqual(expected)
+    expect(idsOf(await duckdbWithIceberg(`SELECT id FROM ${await scan(table)}`))).toEqual(expected)
+  })
+
+  it('goes on after an upgrade from version 1, and stops after CREATE OR REPLACE', async () => {
+    const table = 'live.replaced'
+    await spark(`CREATE TABLE ${table} (id long, kind string) USING iceberg TBLPROPERTIES ('format-version' = '1')`)
+    await spark(`INSERT INTO ${table} VALUES (-1, 'a')`)
+    await expect(drive(sink(table))).rejects.toThrow(/has format version 1/)
+    await spark(`ALTER TABLE ${table} SET TBLPROPERTIES ('format-version' = '2')`)
+    const driver = await drive(sink(table))
+    await driver.land(rows(2))
+    expect(idsOf(await spark(`SELECT id FROM ${table}`))).toEqual([-1, 0, 1])
+    await spark(`CREATE OR REPLACE TABLE ${table} USING iceberg AS SELECT 7L AS id, 'a' AS kind`)
+    await expect(driver.land(rows(2, 2))).rejects.toThrow(/contents of the table live.replaced have been replaced/)
+  })
+
+  it('writes a folder that Spark opens as a Hadoop catalog', async () => {
+    const folder = warehouse()
+    await (await drive(folder.sink({ autoCreate: true, partitionBy: ['kind'] }))).land(rows(4))
+    const settings = { '': 'org.apache.iceberg.spark.SparkCatalog', '.type': 'hadoop', '.warehouse': folder.url.slice(5) }
+    for (const [name, value] of Object.entries(settings)) await spark(`SET spark.sql.catalog.folder${name}=${value}`)
+    expect(byId(await spark('SELECT * FROM folder.db.t'))).toEqual(rows(4))
+  })
+
+  it('writes a time of day that Spark reads', async () => {
+    await lake.create({ id: 'int', clock: 'time' }, { name: 'live.clock' })
+    await (await drive(sink('live.clock'))).land([{ id: 1, clock: '10:00:00' }])
+    expect(String((await spark('SELECT * FROM live.clock'))[0].clock)).toBe('10:00:00')
+  })
+})

@@ -1,0 +1,7 @@
+import { defineConfig } from 'vitest/config'
+import all from '../../vitest.config.ts'
+
+export default defineConfig({
+  ...all,
+  test: { ...all.test, include: ['test/engines/*.check.ts'], testTimeout: 600_000, hookTimeout: 1_200_000 },
+})
