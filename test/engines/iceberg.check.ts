@@ -43,7 +43,11 @@ async function readersOf(table) {
     Java: ({ column, operator, value, where }) =>
       found(java(table, column, operator, where.endsWith("'") ? JSON.stringify(value) : value)),
     DuckDB: ({ column, operator, value, where }) =>
-      found(duckdbWithIceberg(`SELECT id FROM ${source} WHERE ${isBytes(column) ? `${column} ${operator} unhex('${value}')` : where}`)),
+      found(
+        duckdbWithIceberg(
+          `SELECT id FROM ${source} WHERE ${isBytes(column) ? `${column} ${operator} unhex('${value}')` : where}`,
+        ),
+      ),
     pyiceberg: ({ where }) => found(byPyiceberg({ name: table, catalog: properties }, where)),
     async Spark({ column, operator, value }) {
       const literal = isBytes(column) ? `X'${value}'` : `CAST('${value}' AS ${await typeOf(table, column)})`
@@ -52,44 +56,55 @@ async function readersOf(table) {
   }
 }
 
-it.each(Object.keys(SPECS))('every type is read back, and filters lose no row, with the partition spec %s', async (name) => {
-  const table = `types.${name}`
-  await filled(table, FIELDS, SPECS[name], ROWS)
-  expect(byId(await java(table))).toEqual(ROWS)
-  expect(byId(await byPyiceberg({ name: table, catalog: properties }))).toEqual(ROWS)
-  expect(byId(await duckdbWithIceberg(`FROM ${await scan(table)}`))).toEqual(ROWS)
+it.each(Object.keys(SPECS))(
+  'every type is read back, and filters lose no row, with the partition spec %s',
+  async (name) => {
+    const table = `types.${name}`
+    await filled(table, FIELDS, SPECS[name], ROWS)
+    expect(byId(await java(table))).toEqual(ROWS)
+    expect(byId(await byPyiceberg({ name: table, catalog: properties }))).toEqual(ROWS)
+    expect(byId(await duckdbWithIceberg(`FROM ${await scan(table)}`))).toEqual(ROWS)
 
-  // Spark has no time of day, so it gets a table without one.
-  const twin = `spark.${name}`
-  const { clock, ...fields } = FIELDS
-  const values = ROWS.map(({ clock, ...row }) => row)
-  await filled(twin, fields, SPECS[name].filter((term) => !term.includes('clock')), values)
-  expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
-  // Without nested columns, Spark uses its vectorized reader.
-  const flat = values.map(({ tags, counts, place, ...row }) => row)
-  expect(byId(await spark(`SELECT ${Object.keys(flat[0])} FROM ${twin}`))).toEqual(flat)
+    // Spark has no time of day, so it gets a table without one.
+    const twin = `spark.${name}`
+    const { clock, ...fields } = FIELDS
+    const values = ROWS.map(({ clock, ...row }) => row)
+    await filled(
+      twin,
+      fields,
+      SPECS[name].filter((term) => !term.includes('clock')),
+      values,
+    )
+    expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
+    // Without nested columns, Spark uses its vectorized reader.
+    const flat = values.map(({ tags, counts, place, ...row }) => row)
+    expect(byId(await spark(`SELECT ${Object.keys(flat[0])} FROM ${twin}`))).toEqual(flat)
 
-  const readers = { ...(await readersOf(table)), Spark: (await readersOf(twin)).Spark }
-  const wrong = []
-  for (const filter of sourcesOf(SPECS[name === 'none' ? 'bucket' : name]).flatMap((column) => filtersOf(column))) {
-    for (const [reader, read] of Object.entries(readers)) {
-      if (reader === 'Spark' ? filter.column === 'clock' : reader === 'pyiceberg' && isBytes(filter.column)) continue
-      const found = await read(filter)
-      if (String(found) !== String(filter.ids)) wrong.push({ reader, filter, found })
+    const readers = { ...(await readersOf(table)), Spark: (await readersOf(twin)).Spark }
+    const wrong = []
+    for (const filter of sourcesOf(SPECS[name === 'none' ? 'bucket' : name]).flatMap((column) => filtersOf(column))) {
+      for (const [reader, read] of Object.entries(readers)) {
+        if (reader === 'Spark' ? filter.column === 'clock' : reader === 'pyiceberg' && isBytes(filter.column)) continue
+        const found = await read(filter)
+        if (String(found) !== String(filter.ids)) wrong.push({ reader, filter, found })
+      }
     }
-  }
 
-  // A reader has faults of its own. It is excused only if it gives the same for files that Spark has written.
-  await spark(`CALL system.rewrite_data_files(table => '${twin}', options => map('rewrite-all', 'true'))`)
-  expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
-  const onSparks = await readersOf(twin)
-  for (const { reader, filter, found } of wrong) {
-    expect.soft(found, `${reader}: ${filter.where}`).toEqual(await onSparks[reader](filter))
-    console.log(`${reader} misreads ${filter.where}: ${typeof found === 'string' ? found : `${found.length} rows of ${filter.ids.length}`}`)
-  }
-})
+    // A reader has faults of its own. It is excused only if it gives the same for files that Spark has written.
+    await spark(`CALL system.rewrite_data_files(table => '${twin}', options => map('rewrite-all', 'true'))`)
+    expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
+    const onSparks = await readersOf(twin)
+    for (const { reader, filter, found } of wrong) {
+      expect.soft(found, `${reader}: ${filter.where}`).toEqual(await onSparks[reader](filter))
+      console.log(
+        `${reader} misreads ${filter.where}: ${typeof found === 'string' ? found : `${found.length} rows of ${filter.ids.length}`}`,
+      )
+    }
+  },
+)
 
-const typeOf = async (table, column) => (await spark(`DESCRIBE ${table}`)).find((row) => row.col_name === column).data_type
+const typeOf = async (table, column) =>
+  (await spark(`DESCRIBE ${table}`)).find((row) => row.col_name === column).data_type
 
 describe('a running sink', () => {
   it('has each record once while Spark compacts, deletes, alters and expires', async () => {
@@ -151,7 +166,11 @@ describe('a running sink', () => {
   it('writes a folder that Spark opens as a Hadoop catalog', async () => {
     const folder = warehouse()
     await (await drive(folder.sink({ autoCreate: true, partitionBy: ['kind'] }))).land(rows(4))
-    const settings = { '': 'org.apache.iceberg.spark.SparkCatalog', '.type': 'hadoop', '.warehouse': folder.url.slice(5) }
+    const settings = {
+      '': 'org.apache.iceberg.spark.SparkCatalog',
+      '.type': 'hadoop',
+      '.warehouse': folder.url.slice(5),
+    }
     for (const [name, value] of Object.entries(settings)) await spark(`SET spark.sql.catalog.folder${name}=${value}`)
     expect(byId(await spark('SELECT * FROM folder.db.t'))).toEqual(rows(4))
   })

@@ -84,7 +84,13 @@ function startReader([program, ...args]: readonly string[]) {
 }
 
 /** The command that runs a script of this folder. */
-export const script = (python: string, file: string): string[] => [python, '-B', '-X', 'utf8', fileURLToPath(new URL(file, import.meta.url))]
+export const script = (python: string, file: string): string[] => [
+  python,
+  '-B',
+  '-X',
+  'utf8',
+  fileURLToPath(new URL(file, import.meta.url)),
+]
 
 /** Gives what calls the functions that a command serves. */
 export function callsTo(command: () => Promise<readonly string[]>) {

@@ -1,31 +1,38 @@
+import { readdirSync } from 'node:fs'
 import { CalendarDate, Decimal, debezium, Instant } from 'millrace'
 import { expect, it } from 'vitest'
 import { eventsOf, readRecording } from '../../../test/cdc/recording.ts'
 import { byDuckdb, byPyiceberg } from '../../../test/readers/iceberg.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
-import { drive, warehouse } from './rig.ts'
+import { DEAD, drive, warehouse } from './rig.ts'
 
 describeWith(['tableReaders'], "Debezium's changes, as real connectors wrote them,", () => {
-  async function landed(source, only = () => true) {
+  /** `refused` has the fields that no Iceberg column holds: infinite dates, and columns that were retyped. */
+  async function landed(source, refused) {
     const recording = readRecording(source)
-    const tables = Object.keys(recording.tables).filter(only)
-    const events = tables.flatMap((table) => eventsOf(recording, 'stock', table))
+    const values = Object.keys(recording.tables).flatMap((table) =>
+      eventsOf(recording, 'stock', table).map(({ value }) => value),
+    )
     const lake = warehouse()
-    const options = { autoCreate: true, autoEvolve: true, partitionBy: ['day(ts_ms)'] }
-    const driver = await drive(lake.sink({ ...options, table: ({ source }) => `db.${source.table}` }), { value: debezium() })
-    const asRecorded = { value: { encode: String } }
-    await driver.send('t', events.map(({ value }) => ({ value })), asRecorded)
+    const options = { autoCreate: true, autoEvolve: true, partitionBy: ['day(ts_ms)'], ...DEAD }
+    const sink = lake.sink({ ...options, table: (change) => `db.${change.source.table}` })
+    const driver = await drive(sink, { value: debezium() })
+    await driver.send(
+      't',
+      values.map((value) => ({ value })),
+      { value: { encode: String } },
+    )
     await driver.flush()
-    for (const table of tables) {
-      const ops = eventsOf(recording, 'stock', table).flatMap(({ value }) => JSON.parse(value)?.payload.op ?? [])
-      const rows = ops.length > 0 ? await byDuckdb(`${lake.folder}/../${table}`) : []
-      expect(rows.map(({ op }) => op).sort()).toEqual(ops.sort())
-    }
+    const letters = await driver.letters()
+    expect([...new Set(letters.map((reason) => /value\.\w+\.(\w+)/.exec(reason)[1]))]).toEqual(refused)
+    let rows = 0
+    for (const table of readdirSync(`${lake.folder}/..`)) rows += (await byDuckdb(`${lake.folder}/../${table}`)).length
+    expect(rows + letters.length).toBe(values.filter(Boolean).length)
     return lake
   }
 
   it('land from PostgreSQL in typed tables', async () => {
-    const lake = await landed('postgresql')
+    const lake = await landed('postgresql', ['day', 'c'])
     expect(await lake.columns('db.every_type')).toMatchObject({
       ts_ms: 'timestamptz',
       'after.big': 'long',
@@ -49,5 +56,5 @@ describeWith(['tableReaders'], "Debezium's changes, as real connectors wrote the
     })
   })
 
-  it('land from MySQL', () => landed('mysql'))
+  it('land from MySQL', () => landed('mysql', ['c', 'p']))
 })

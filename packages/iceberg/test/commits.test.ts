@@ -10,7 +10,6 @@ import { drive, idsOf, range, warehouse } from './rig.ts'
 
 const rows = (count, from = 0) => range(count, from).map((id) => ({ id }))
 const away = () => new MillraceError('MR_ICEBERG_CATALOG', 'It is away.', { retryable: true })
-const isAppend = ({ updates }) => updates[0].action === 'add-snapshot'
 const accept = (lake, error) =>
   lake.update({ action: 'set-properties', updates: { 'millrace.accept': /to '([^']+)'\.$/.exec(error.message)[1] } })
 
@@ -23,7 +22,10 @@ async function table(options = {}) {
 describeWith(['tableReaders'], 'commits to an Iceberg table', () => {
   it('put the windows of all partitions into one snapshot for each commitInterval', async () => {
     const lake = await table()
-    const driver = await drive(lake.sink({ commitInterval: '1m' }), { partitions: 4, window: rolling({ flushSize: 1 }) })
+    const driver = await drive(lake.sink({ commitInterval: '1m' }), {
+      partitions: 4,
+      window: rolling({ flushSize: 1 }),
+    })
     for (const step of range(6)) {
       await driver.put(rows(4, 4 * step))
       await driver.advance('20s')
@@ -98,7 +100,10 @@ describeWith(['tableReaders'], 'commits to an Iceberg table', () => {
   })
 
   it("keep the metadata small, and delete only what no snapshot needs, sparing tags and others' snapshots", async () => {
-    const properties = { 'write.metadata.delete-after-commit.enabled': 'true', 'write.metadata.previous-versions-max': '2' }
+    const properties = {
+      'write.metadata.delete-after-commit.enabled': 'true',
+      'write.metadata.previous-versions-max': '2',
+    }
     const lake = await table({ properties })
     const driver = await drive(lake.sink({ keepSnapshots: 3 }))
     for (const id of range(35)) {
@@ -114,7 +119,8 @@ describeWith(['tableReaders'], 'commits to an Iceberg table', () => {
     for (const snapshot of snapshots) {
       const manifests = await manifestsOf(loaded, snapshot, undefined)
       expect(manifests.length).toBeLessThan(10)
-      for (const path of [snapshot['manifest-list'], ...manifests.map((each) => each.manifest_path)]) needed.add(basename(path))
+      for (const path of [snapshot['manifest-list'], ...manifests.map((each) => each.manifest_path)])
+        needed.add(basename(path))
     }
     const files = readdirSync(`${lake.folder}/metadata`)
     expect(new Set(files.filter((name) => name.endsWith('.avro')))).toEqual(needed)
@@ -142,7 +148,10 @@ describeWith(['tableReaders'], 'commits to an Iceberg table', () => {
     rmSync(lake.folder, { recursive: true })
     await expect(driver.flush()).rejects.toThrow(/MR_ICEBERG_REPLACED.*db.t has been dropped.*give the sink a new name/)
     await lake.create({ id: 'long' })
-    const error = await driver.restart().then(() => driver.flush()).catch((thrown) => thrown)
+    const error = await driver
+      .restart()
+      .then(() => driver.flush())
+      .catch((thrown) => thrown)
     expect(error.message).toMatch(/db.t has been replaced by another of that name/)
     await accept(lake, error)
     await driver.restart()
@@ -183,7 +192,10 @@ describe('an Iceberg sink stops', () => {
     const driver = await drive(lake.sink())
     await driver.land(rows(1))
     const [[name, text]] = Object.entries((await lake.metadata()).properties)
-    await lake.update({ action: 'set-properties', updates: { [name]: JSON.stringify({ ...JSON.parse(text), offset: 99 }) } })
+    await lake.update({
+      action: 'set-properties',
+      updates: { [name]: JSON.stringify({ ...JSON.parse(text), offset: 99 }) },
+    })
     await driver.advance('1s')
     await expect(driver.land(rows(1, 1))).rejects.toThrow(/has commits of this sink that its log does not know/)
   })

@@ -26,7 +26,12 @@ export const FIELDS = {
 }
 
 const decimals = (...texts) => texts.map((text) => new Decimal(text))
-const instants = ['1969-12-31T23:59:59.999999Z', '1970-01-01T00:00:00Z', '2026-12-31T23:00:00.000001Z', '2300-02-28T12:00:00Z']
+const instants = [
+  '1969-12-31T23:59:59.999999Z',
+  '1970-01-01T00:00:00Z',
+  '2026-12-31T23:00:00.000001Z',
+  '2300-02-28T12:00:00Z',
+]
 const hex = (...texts) => texts.map((text) => Buffer.from(text, 'hex'))
 
 /** Each in ascending order. */
@@ -38,7 +43,11 @@ const VALUES = {
   ratio: [-1e15, -0.1, 0.1, 123456789.5],
   price: decimals('-999999.99', '-0.01', '14.20', '9999999.99'),
   amount: decimals('-12345678901234.5678', '0.0000', '1.2800'),
-  huge: decimals('-1234567890123456789012345678.0123456789', '-0.0000000001', '9999999999999999999999999999.9999999999'),
+  huge: decimals(
+    '-1234567890123456789012345678.0123456789',
+    '-0.0000000001',
+    '9999999999999999999999999999.9999999999',
+  ),
   born: ['1899-12-31', '1969-12-31', '2024-02-29'].map((text) => new CalendarDate(text)),
   clock: ['00:00:00', '22:31:08.000001', '23:59:59.999999'].map((text) => new TimeOfDay(text)),
   wall: instants.map((text) => new Instant(text)),
@@ -50,7 +59,10 @@ const VALUES = {
   tags: [[], ['a', null]],
   counts: [{}, { a: 1, b: null }],
   // No list of structs is null here, since pyiceberg reads that as an empty one.
-  place: [{ city: 'Oslo', points: [{ x: 1 }, null] }, { city: 'Århus', points: [] }],
+  place: [
+    { city: 'Oslo', points: [{ x: 1 }, null] },
+    { city: 'Århus', points: [] },
+  ],
 }
 
 /** More than 16 rows, since a longer run of booleans is encoded another way. */
@@ -62,7 +74,20 @@ export const ROWS = range(24).map((id) => ({
 /** Between them, every transform of every type that allows it. */
 export const SPECS = {
   none: [],
-  identity: ['flag', 'small', 'big', 'single', 'ratio', 'price', 'huge', 'born', 'wall', 'moment', 'label', 'place.city'],
+  identity: [
+    'flag',
+    'small',
+    'big',
+    'single',
+    'ratio',
+    'price',
+    'huge',
+    'born',
+    'wall',
+    'moment',
+    'label',
+    'place.city',
+  ],
   bytes: ['clock', 'ref', 'hash', 'blob'],
   bucket: ['small', 'big', 'price', 'huge', 'born', 'clock', 'wall', 'moment', 'label', 'ref', 'hash', 'blob'].map(
     (name) => `bucket(97, ${name})`,

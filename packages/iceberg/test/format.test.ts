@@ -39,11 +39,20 @@ describe('partition transforms', () => {
 
 describe("a file's bounds", () => {
   function boundsOf(type, groups, properties = {}) {
-    const metrics = new FileMetrics(measuredColumns({ type: 'struct', fields: [{ id: 1, name: 'a', type }] }, properties))
+    const metrics = new FileMetrics(
+      measuredColumns({ type: 'struct', fields: [{ id: 1, name: 'a', type }] }, properties),
+    )
     for (const [min, max, hasNaN = false] of groups) {
-      metrics.add({ leaf: { element: { field_id: 1 }, count: 2 }, bytes: 1, statistics: { nulls: 0, hasNaN, min, max } })
+      metrics.add({
+        leaf: { element: { field_id: 1 }, count: 2 },
+        bytes: 1,
+        statistics: { nulls: 0, hasNaN, min, max },
+      })
     }
-    return metrics.columns()[0]?.slice(5).map((bound) => bound && String(Buffer.from(bound, 'base64')))
+    return metrics
+      .columns()[0]
+      ?.slice(5)
+      .map((bound) => bound && String(Buffer.from(bound, 'base64')))
   }
   const texts = (...all) => all.map((text) => Buffer.from(text))
   const mode = (value) => ({ 'write.metadata.metrics.column.a': value })
@@ -55,7 +64,12 @@ describe("a file's bounds", () => {
   })
 
   it("are left out beside NaN, and where the table's properties say so", () => {
-    expect(boundsOf('double', [[1, 2], [1, 2, true]])).toEqual([null, null])
+    expect(
+      boundsOf('double', [
+        [1, 2],
+        [1, 2, true],
+      ]),
+    ).toEqual([null, null])
     expect(boundsOf('string', [texts('a', 'b')], mode('counts'))).toEqual([null, null])
     expect(boundsOf('string', [texts('a', 'b')], mode('none'))).toBeUndefined()
   })

@@ -8,7 +8,12 @@ import { onTestFinished } from 'vitest'
  */
 export async function gateway(catalog: string | undefined, handle) {
   const server = createServer(async (incoming, response) => {
-    const request = { method: incoming.method, url: incoming.url, headers: incoming.headers, body: await text(incoming) }
+    const request = {
+      method: incoming.method,
+      url: incoming.url,
+      headers: incoming.headers,
+      body: await text(incoming),
+    }
     async function forward(path = request.url) {
       const { method, body } = request
       const headers = { 'content-type': 'application/json' }

@@ -22,7 +22,14 @@ function signatureOf({ method, url, headers, body }, secret) {
   const sha256 = (text) => createHash('sha256').update(text).digest('hex')
   const [path, query = ''] = url.split('?')
   const lines = names.split(';').map((name) => `${name}:${headers[name]}\n`)
-  const canonical = [method, path.split('/').map(encodeURIComponent).join('/'), query, lines.join(''), names, sha256(body)]
+  const canonical = [
+    method,
+    path.split('/').map(encodeURIComponent).join('/'),
+    query,
+    lines.join(''),
+    names,
+    sha256(body),
+  ]
   const text = ['AWS4-HMAC-SHA256', headers['x-amz-date'], scope, sha256(canonical.join('\n'))].join('\n')
   const hmac = (key, data) => createHmac('sha256', key).update(data).digest()
   return [...scope.split('/'), text].reduce(hmac, `AWS4${secret}`).toString('hex')
@@ -80,7 +87,8 @@ describe("a REST catalog's login", () => {
 })
 
 describe('a start names', () => {
-  const start = (url, options = {}) => drive(iceberg(url, { table: 'db.t', ...options })).catch(({ message }) => message)
+  const start = (url, options = {}) =>
+    drive(iceberg(url, { table: 'db.t', ...options })).catch(({ message }) => message)
 
   it('a wrong login, and not its secret', async () => {
     const url = await emptyCatalog(({ url: path, body }) =>

@@ -21,7 +21,10 @@ describeWith(['catalog', 'minio', 'tableReaders'], "Apache Iceberg's REST catalo
 
   it('creates a table and its namespaces, and evolves its schema and partitions, with vended credentials', async () => {
     const { 's3.access-key-id': id, 's3.secret-access-key': secret, ...config } = s3Properties(minio)
-    const vended = { prefix: 's3://lake/warehouse/a', config: { 's3.access-key-id': id, 's3.secret-access-key': secret } }
+    const vended = {
+      prefix: 's3://lake/warehouse/a',
+      config: { 's3.access-key-id': id, 's3.secret-access-key': secret },
+    }
     const wrong = { prefix: 's3://lake', config: { 's3.access-key-id': 'no', 's3.secret-access-key': 'no' } }
     const url = await gateway(catalog.url, async ({ method, url: path, headers }, forward) => {
       const answer = await forward()
@@ -31,7 +34,9 @@ describeWith(['catalog', 'minio', 'tableReaders'], "Apache Iceberg's REST catalo
       return { status: 200, body: stringifyJson(body) }
     })
     const options = { table: 'a.b.orders', autoCreate: true, autoEvolve: true, keepSnapshots: 2 }
-    const driver = await drive(iceberg(url, { ...options, partitionBy: ['to.city', 'bucket(2, id)'] }), { partitions: 2 })
+    const driver = await drive(iceberg(url, { ...options, partitionBy: ['to.city', 'bucket(2, id)'] }), {
+      partitions: 2,
+    })
     await driver.land(range(4).map((id) => ({ to: { city: 'Oslo' }, id })))
     await driver.land([{ id: 4, to: { city: 'Bern', zip: '3000' }, paid: true }])
     await driver.restart(iceberg(url, { ...options, partitionBy: ['paid', 'to.city'] }))
@@ -49,7 +54,9 @@ describeWith(['catalog', 'minio', 'tableReaders'], "Apache Iceberg's REST catalo
   it('has each record once after lost replies, beside another writer that compacts and expires all', async () => {
     await warehouse(catalog.url).create({ id: 'long' })
     const faults = []
-    const url = await gateway(catalog.url, ({ method }, forward) => ((method === 'POST' && faults.shift()) || ((send) => send()))(forward))
+    const url = await gateway(catalog.url, ({ method }, forward) =>
+      ((method === 'POST' && faults.shift()) || ((send) => send()))(forward),
+    )
     const driver = await drive(iceberg(url, { table: 'db.t', storage: minio.options }), { partitions: 2 })
     const all = [
       (send) => send().then(() => undefined),

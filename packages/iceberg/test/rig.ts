@@ -27,7 +27,14 @@ export const struct = (fields) => ({
   })),
 })
 export const list = (element) => ({ type: 'list', 'element-id': NEW, 'element-required': false, element })
-export const map = (key, value) => ({ type: 'map', 'key-id': NEW, key, 'value-id': NEW, 'value-required': false, value })
+export const map = (key, value) => ({
+  type: 'map',
+  'key-id': NEW,
+  key,
+  'value-id': NEW,
+  'value-required': false,
+  value,
+})
 
 /** Values reach the sink as they are given, with no serde to change them. */
 function asGiven() {

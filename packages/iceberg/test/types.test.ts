@@ -11,7 +11,11 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
   // `npm run engines` has every transform of every type, with more readers and filters.
   it.each([
     [[], ROWS.length, ['big', 'label']],
-    [['price', 'born', 'ref', 'bucket(97, big)', 'truncate(3, label)', 'hour(moment)'], 2, ['price', 'big', 'label', 'moment']],
+    [
+      ['price', 'born', 'ref', 'bucket(97, big)', 'truncate(3, label)', 'hour(moment)'],
+      2,
+      ['price', 'big', 'label', 'moment'],
+    ],
   ])('has every type, and filters lose no row, when partitioned by %j', async (partitionBy, size, columns) => {
     const lake = warehouse()
     await lake.create(FIELDS, { partitionBy })
@@ -30,7 +34,10 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     const lake = warehouse()
     const driver = await drive(lake.sink({ autoCreate: true }))
     await driver.land([{ id: 1, x: 1, s: 'a'.repeat(40) }])
-    await driver.land([{ id: 2, x: 2, s: `${'a'.repeat(16)}z` }, { id: 3, x: Number.NaN, s: 'b' }])
+    await driver.land([
+      { id: 2, x: 2, s: `${'a'.repeat(16)}z` },
+      { id: 3, x: Number.NaN, s: 'b' },
+    ])
     expect(await plannedFiles(lake.folder, 'id = 1')).toHaveLength(1)
     expect(await plannedFiles(lake.folder, "s > 'c'")).toEqual([])
     expect(idsOf(await byDuckdb(lake.folder, 'x > 100'))).toEqual([3])
@@ -50,7 +57,13 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     })
     const partitionBy = ['country', 'day(placedAt)', 'bucket(16, id)']
     const driver = await drive(lake.sink({ autoCreate: true, partitionBy }), { value: json(Order) })
-    const order = { id: 1, country: null, placedAt: '2026-12-25T10:00:00Z', total: 9.5, lines: [{ sku: 'a', count: 2 }] }
+    const order = {
+      id: 1,
+      country: null,
+      placedAt: '2026-12-25T10:00:00Z',
+      total: 9.5,
+      lines: [{ sku: 'a', count: 2 }],
+    }
     await driver.land([{ ...order, extra: 'x' }])
     expect(await lake.columns()).toEqual({
       id: 'long!',
@@ -97,12 +110,20 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
       _offset: 'long',
     })
     const at = new Instant(times.placedAt)
-    expect(await byDuckdb(lake.folder)).toMatchObject([{ placedAt: at, seen: { at }, mixed: ['1', '"a"'], _topic: 't' }])
+    expect(await byDuckdb(lake.folder)).toMatchObject([
+      { placedAt: at, seen: { at }, mixed: ['1', '"a"'], _topic: 't' },
+    ])
   })
 
   it('sends what a column cannot hold to onError, and keeps its types', async () => {
     const lake = warehouse()
-    const fields = { 'id!': 'int', price: 'decimal(5, 2)', at: 'timestamptz', name: 'string', byId: map('int', 'string') }
+    const fields = {
+      'id!': 'int',
+      price: 'decimal(5, 2)',
+      at: 'timestamptz',
+      name: 'string',
+      byId: map('int', 'string'),
+    }
     await lake.create(fields)
     const driver = await drive(lake.sink(DEAD))
     const bad = [{ id: 1.5 }, { id: 2 ** 31 }, {}, { id: 1, price: 1.239 }, { id: 1, at: 1798192800 }]
@@ -160,7 +181,11 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     })
     const schemas = [record({ id: 'int', old: 'string' }), record({ id: 'long', next: ['null', 'string'] })]
     const sink = lake.sink({ autoCreate: true, autoEvolve: true, schema: ({ value }) => schemas[value.id % 2] })
-    await (await drive(sink)).land([{ id: 0, old: 'a' }, { id: 1, next: null }, { id: 2, old: 'b' }])
+    await (await drive(sink)).land([
+      { id: 0, old: 'a' },
+      { id: 1, next: null },
+      { id: 2, old: 'b' },
+    ])
     expect(await lake.columns()).toEqual({ id: 'long!', old: 'string', next: 'string' })
     expect(byId(await byPyiceberg(lake.folder)).map(({ old }) => old)).toEqual(['a', null, 'b'])
   })
@@ -188,7 +213,12 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     const lake = warehouse()
     const table = ({ to }) => `db.${to}`
     const driver = await drive(lake.sink({ table, autoCreate: true, ...DEAD }), { partitions: 2 })
-    await driver.land([{ id: 1, to: 't' }, { id: 2, to: 'u' }, { id: 3, to: '../x' }, { id: 4, to: 't' }])
+    await driver.land([
+      { id: 1, to: 't' },
+      { id: 2, to: 'u' },
+      { id: 3, to: '../x' },
+      { id: 4, to: 't' },
+    ])
     expect(idsOf(await byDuckdb(lake.folder))).toEqual([1, 4])
     expect(idsOf(await byDuckdb(`${lake.folder}/../u`))).toEqual([2])
     expect(await driver.letters()).toEqual([expect.stringContaining("The record's table must be namespace.table")])
