@@ -28,6 +28,11 @@ const TOLERANT = 'errors.tolerance=all; errors.deadletterqueue.topic.name=dead'
 const PLAIN = `value.converter=${JSON_}; value.converter.schemas.enable=false`
 const BY_PARTITION = `partitioner.class=${STORAGE}.partitioner.DefaultPartitioner; schema.compatibility=NONE`
 
+const BY_VALUE = 'insert.mode=upsert; pk.mode=record_value'
+const UNWRAP = 'io.debezium.transforms.ExtractNewRecordState'
+const BY_TIME = `partitioner.class=${STORAGE}.partitioner.TimeBasedPartitioner; timezone=UTC`
+const HOURS = `${BY_TIME}; partition.duration.ms=3600000; locale=en-US`
+
 const avro = (part) => `${part}.converter=${AVRO}; ${part}.converter.schema.registry.url=http://registry.test:8081`
 const format = (name) => `format.class=io.confluent.connect.s3.format.${name.toLowerCase()}.${name}Format`
 const transform = (alias, type, keys = {}) =>
@@ -161,6 +166,79 @@ const CONFIGS = {
   'a whole table at each poll': `${SOURCE}; connection.url=${PG}/shop; ${LOGIN}; topic.prefix=db_; table.whitelist=orders; mode=bulk`,
   'a table by time and id': `${SOURCE}; ${ONE}; connection.url=${MY}/shop?user=app&password=secret; ${BY_BOTH};
     table.whitelist=orders; topic.prefix=db-`,
+
+  'inserts on MariaDB, retried for ever': `${DEBEZIUM}; tasks.max=9; connection.url=jdbc:mariadb://db.test:3316/shop; ${USERNAME};
+    insert.mode=insert; schema.evolution=none; primary.key.mode=none; topics.regex=cdc.shop.(.*); batch.size=200;
+    table.name.format=\${topic}; transforms=t; ${transform('t', 'RegexRouter', { regex: 'cdc.shop.(.*)', replacement: '$1' })};
+    error_handler=example.Handler; errors.tolerance=all; errors.retry.timeout=-1; errors.retry.delay.max.ms=60000; ${LOGGED}`,
+  "an unwrap before Debezium's sink": `${DEBEZIUM}; ${ONE}; topics.regex=cdc.shop.dbo.(A|B); connection.url=${PG}/shop;
+    ${USERNAME}; ${MIRROR}; schema.evolution=basic; delete.enabled=true; transforms=r, u; errors.retry.timeout=2000; ${LOGGED};
+    ${transform('r', 'RegexRouter', { regex: 'cdc.shop.dbo.(.*)', replacement: '$1' })};
+    ${transform('u', UNWRAP, { 'drop.tombstones': false })}`,
+  'a mirror with a suffix': `${DEBEZIUM}; topics=cdc.public.a,cdc.public.b; connection.url=${PG}/shop; ${MIRROR}; ${TOLERANT};
+    delete.enabled=true; schema.evolution=none; collection.name.format=\${topic}; transforms=t;
+    ${transform('t', 'RegexRouter', { regex: 'cdc\\.public\\.(.*)', replacement: '$1_copy' })}`,
+  "Debezium's sink with only Confluent's keys": `${DEBEZIUM}; connection.url=${PG}/shop; ${USERNAME}; topics=cdc.public.a;
+    ${BY_KEY}; delete.enabled=true; pk.fields=id; table.name.format=a; ${AUTO}; transforms=t; ${PLAIN};
+    ${transform('t', UNWRAP, { 'drop.tombstones': true, 'delete.handling.mode': 'rewrite' })}`,
+  "tables by the source's name": `${DEBEZIUM}; ${ONE}; topics=cdc.shop.dbo.a,cdc.shop.dbo.b; connection.url=${PG}/shop;
+    ${USERNAME}; ${MIRROR}; primary.key.fields=id; delete.enabled=true; schema.evolution=basic; quote.identifiers=false;
+    table.name.format=\${source.table}; hibernate.dialect=org.hibernate.dialect.PostgreSQLDialect`,
+  "a mirror with a source connector's keys": `${DEBEZIUM}; heartbeat.interval.ms=3000; autoReconnect=true; tasks.max=3;
+    connection.url=${MY}/shop; ${USERNAME}; ${MIRROR}; delete.enabled=true; schema.evolution=basic; database.time_zone=UTC;
+    ${AUTO}; quote.identifiers=true; value.converter=${JSON_}; value.converter.schemas.enable=true; pk.mode=kafka;
+    table.name.format=\${topic}; topics.regex=cdc.shop.*`,
+  'a mirror that deletes nothing': `${DEBEZIUM}; ${ONE}; topics=cdc.public.a; connection.url=${PG}/shop; ${USERNAME}; ${MIRROR};
+    primary.key.fields=id; table.name.format=a; auto.create=true; schema.evolution=basic; quote.identifiers=true;
+    key.converter=${JSON_}; value.converter=${JSON_}; key.converter.schemas.enable=true; value.converter.schemas.enable=true`,
+
+  'hourly Parquet in zstd': `${S3}; tasks.max=4; topics=orders; s3.region=us-east-1; s3.part.size=5242880; flush.size=9000;
+    rotate.interval.ms=60000; ${STORE}; ${format('Parquet')}; parquet.codec=zstd; ${HOURS}; path.format='y'=YYYY/'m'=MM/'d'=dd/'h'=HH`,
+  "an archive with a table's key": `${S3}; ${ONE}; topics.regex=cdc.shop.(.*); table.name.format=\${topic}; s3.region=eu-west-1;
+    s3.part.size=5242880; flush.size=300; rotate.schedule.interval.ms=60000; timezone=UTC; ${STORE}; ${format('Parquet')};
+    parquet.codec=gzip; schema.compatibility=NONE; behavior.on.null.values=ignore; ${avro('key')}; ${avro('value')}`,
+  'words with no quotes in the path, and no size': `${S3}; tasks.max=4; topics=orders; s3.region=us-east-1; ${STORE};
+    ${format('Parquet')}; ${HOURS}; path.format=year=YYYY/month=MM/day=dd/hour=HH`,
+  'daily Parquet': `${S3}; key.converter=${STRING}; ${ONE}; topics=orders; s3.region=eu-west-1; flush.size=100; ${STORE};
+    ${format('Parquet')}; schema.generator.class=${STORAGE}.hive.schema.DefaultSchemaGenerator; schema.compatibility=NONE;
+    ${BY_TIME}; partition.duration.ms=86400000; path.format=yyyy/MM/dd; locale=en`,
+  'a country for a locale': `${S3}; tasks.max=9; topics.regex=shop\\..*; s3.region=us-east-1; s3.part.size=67108864;
+    flush.size=90000; rotate.interval.ms=3600000; ${STORE}; ${format('Parquet')}; parquet.codec=snappy; locale=US;
+    timezone=UTC; timestamp.extractor=RecordField; timestamp.field=at`,
+  'hourly Parquet': `${S3}; tasks.max=6; topics=orders; s3.region=us-east-1; ${STORE}; ${format('Parquet')}; ${HOURS};
+    path.format='y'=YYYY/'m'=MM/'d'=dd/'h'=HH; flush.size=9000; rotate.interval.ms=60000`,
+  'the least Parquet': `${S3}; topics=orders; s3.region=us-east-1; ${format('Parquet')}; flush.size=1000`,
+
+  'two tables by time and id': `${SOURCE}; tasks.max=3; connection.url=${MY}/shop; ${LOGIN}; table.whitelist=a,b; ${BY_BOTH};
+    topic.prefix=db-; poll.interval.ms=5000`,
+  'two tables with no login': `${SOURCE}; connection.url=${MY}/shop; ${BY_ID}; topic.prefix=db-; table.whitelist=a,b`,
+  'a time that may be null': `${SOURCE}; ${ONE}; connection.url=${PG}/shop; ${LOGIN}; table.whitelist=a; ${BY_BOTH};
+    validate.non.null=false; topic.prefix=db-`,
+  'no prefix': `${SOURCE}; tasks.max=9; connection.url=${MY}/shop; table.whitelist=a; ${BY_BOTH}; poll.interval.ms=1000`,
+  'no prefix, as plain JSON': `${SOURCE}; ${ONE}; connection.url=${PG}/shop; ${LOGIN}; table.whitelist=a; ${BY_BOTH}; ${PLAIN};
+    poll.interval.ms=9000; key.converter=${JSON_}; key.converter.schemas.enable=false`,
+  'a schema pattern on MariaDB': `${SOURCE}; connection.url=jdbc:mariadb://db.test:3401/web-shop; ${LOGIN}; ${BY_BOTH};
+    table.whitelist=orders; topic.prefix=db_; schema.pattern=orders; tasks.max=3`,
+  'a source with no TLS': `${SOURCE}; ${ONE}; connection.url=jdbc:postgresql://db.test/shop?user=app&password=secret&ssl=false;
+    table.whitelist=a; ${BY_BOTH}; topic.prefix=db-; validate.non.null=false; ${LOGGED}`,
+  'a table with its database': `${SOURCE}; connection.url=${MY}/shop; ${LOGIN}; ${BY_BOTH}; table.whitelist=shop.a;
+    topic.prefix=db_; ${ONE}`,
+
+  'a sink with a poll interval': `${SINK}; connection.url=${PG}/shop; ${LOGIN}; table.name.format=a; topics=orders; ${BY_VALUE};
+    pk.fields=id; poll.interval.ms=5000; value.converter=${JSON_}; value.converter.schemas.enable=true; auto.create=true`,
+  'some fields on MySQL': `${SINK}; connection.url=${MY}/shop; ${LOGIN}; auto.create=false; auto.evolve=false; topics=orders;
+    ${BY_VALUE}; pk.fields=id; table.name.format=shop.a; fields.whitelist=id,total; key.converter=${JSON_}; value.converter=${JSON_}`,
+  'every field in the key': `${SINK}; topics=orders; connection.url=${PG}/shop; ${AUTO}; ${BY_VALUE}`,
+  'an empty password': `${SINK}; ${ONE}; topics=orders; connection.url=${MY}/shop; connection.user=app; connection.password=;
+    ${AUTO}; ${BY_VALUE}; pk.fields=id`,
+  'an upsert on MariaDB': `${SINK}; connection.url=jdbc:mariadb://db.test:3306/shop; ${LOGIN}; topics=cdc.shop.a;
+    auto.create=false; ${BY_VALUE}; pk.fields=id; table.name.format=a`,
+  'an upsert of Avro by a field': `${SINK}; ${ONE}; topics=orders; connection.url=${PG}/shop; ${LOGIN}; table.name.format=a;
+    ${BY_VALUE}; pk.fields=id; key.converter=${STRING}; ${avro('value')}; auto.create=false; auto.evolve=false`,
+  'a key of two fields on SQLite': `${SINK}; ${ONE}; topics=orders; connection.url=jdbc:sqlite:/data/shop.db; auto.create=false;
+    table.name.format=\${topic}-sum; fields.whitelist=a,b,c; pk.fields=a, b; ${BY_VALUE}`,
+  'two topics by a field': `${SINK}; tasks.max=3; connection.url=${PG}/shop; ${LOGIN}; ${BY_VALUE}; pk.fields=id;
+    auto.create=true; topics=new-orders,old-orders; key.converter=${STRING}`,
 }
 
 /** Each config's keys, by what is particular to it. */

@@ -3,8 +3,10 @@ import { expect, it } from 'vitest'
 import { openConnector } from '../src/index.ts'
 import { POSTED } from './posted-configs.ts'
 
-/** Connect refuses these too, for the same key. */
+/** These lack a key that Connect's connector requires too. Each is given with its first problem. */
 const INVALID = {
+  "Debezium's sink with only Confluent's keys": 'primary.key.mode',
+  'words with no quotes in the path, and no size': 'path.format',
   'an upsert with no key': 'primary.key.mode',
   'time folders with no duration': 'partition.duration.ms',
 }
@@ -15,9 +17,9 @@ it('describes every posted config that is valid in Connect, and names the fault 
     try {
       expect(outline(planOf((await openConnector(config, {}, true)).app)).stages.length).toBeGreaterThan(0)
     } catch (error) {
-      refused[title] = /has a problem:\n {2}([\w.]+):/.exec(error.message)?.[1] ?? error.message
+      refused[title] = /has (?:a problem|\d problems):\n {2}([\w.]+):/.exec(error.message)?.[1] ?? error.message
     }
   }
-  expect(POSTED).toHaveLength(44)
+  expect(POSTED).toHaveLength(74)
   expect(refused).toEqual(INVALID)
 })
