@@ -253,6 +253,16 @@ it('fills in the directory provider, under its usual names and one that the conf
   await expect(groupBy('directory', '../group')).rejects.toThrow("takes a file's bare name")
 })
 
+it.each([
+  ['jdbc:mysql://127.0.0.1/shop', 'archive', 'archive.orders'],
+  ['jdbc:mysql://127.0.0.1/shop', 'shop', 'orders'],
+  ['jdbc:postgresql://127.0.0.1/shop', 'shop', 'orders'],
+])('a source at %s with the catalog %s reads %s', async (url, catalog, table) => {
+  const config = { ...SOURCE, 'connection.url': url, 'catalog.pattern': catalog, 'table.whitelist': 'orders' }
+  const { nodes } = outline(planOf((await loadConnector(config)).app))
+  expect(nodes[0].label).toBe(`jdbc-source-${table}`)
+})
+
 it('shows a config without its secrets', async () => {
   const config = {
     ...SQL,

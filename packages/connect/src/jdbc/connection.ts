@@ -12,6 +12,8 @@ export interface Connection {
   readonly options: JdbcConnectionOptions
   /** Names that the config gives without quotes mean their lower-case form, as they do to PostgreSQL. */
   readonly foldsNames: boolean
+  /** On MySQL and MariaDB, where a catalog is a database: the one that the URL names, or the empty text. */
+  readonly catalog: string | undefined
 }
 
 interface Keys {
@@ -32,6 +34,7 @@ function connectionOf(settings: Settings, { url, user, timezone, quotes }: Keys)
       timeout: settings.integer(CONNECTION_NAMES.timeout, 1),
     },
     foldsNames: !quotes && address?.kind === 'postgresql',
+    catalog: address?.kind === 'mysql' || address?.kind === 'mariadb' ? (address.database ?? '') : undefined,
   }
 }
 

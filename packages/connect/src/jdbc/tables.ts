@@ -20,7 +20,7 @@ const like = (pattern: string) =>
  */
 export function readTables(
   settings: Settings,
-  { url, options, foldsNames }: Connection,
+  { url, options, foldsNames, catalog }: Connection,
 ): (offline: boolean) => Promise<TableName[]> {
   const names = (key: string) =>
     settings
@@ -37,7 +37,8 @@ export function readTables(
   const [included, excluded] = [patterns('table.include.list'), patterns('table.exclude.list')]
   const [first, second] = ['query', ...LISTS].filter((key) => settings.text(key))
   if (second && first !== 'table.include.list') settings.problem(second, `it cannot be given together with ${first}.`)
-  const schemas = settings.text('schema.pattern')
+  const catalogs = catalog === undefined ? undefined : settings.text('catalog.pattern')
+  const schemas = catalogs && catalogs !== catalog && catalogs !== '%' ? catalogs : settings.text('schema.pattern')
   const types = settings.list('table.types').map((type) => type.toUpperCase())
   if (types.some((type) => !['TABLE', 'PARTITIONED TABLE', 'VIEW'].includes(type))) {
     settings.mustBe('table.types', 'a list of TABLE, PARTITIONED TABLE and VIEW')
