@@ -74,7 +74,7 @@ test("Connect's routes show each connector, and bring back those that failed", a
     'c/lake.json': sink('lake', 'orders'),
     'c/late.json': sink('late', 'absent'),
     'c/tables.properties': SOURCE,
-    'c/typo.json': sink('typo', 'orders', { 'flush.size': 'many' }),
+    'c/wrong.json': sink('typo', 'orders', { 'flush.size': 'many' }),
   })
   new Database(join(cwd, 'shop.db')).exec('create table orders (id integer primary key); insert into orders values (7)')
   const { call, get, states, until, running, url } = await serving(cwd, ['c'], 'sesame')
@@ -119,7 +119,7 @@ test("Connect's routes show each connector, and bring back those that failed", a
   writeFileSync(join(cwd, 'c/lake.json'), '{')
   expect((await call('POST', '/connectors/lake/restart')).status).toBe(400)
   await millrace(['produce', 'absent'], { cwd, input: '{}' })
-  writeFileSync(join(cwd, 'c/typo.json'), sink('typo', 'orders', { 'topics.dir': 'second' }))
+  writeFileSync(join(cwd, 'c/wrong.json'), sink('typo', 'orders', { 'topics.dir': 'second' }))
   expect((await call('POST', '/connectors/late/restart?includeTasks=true&onlyFailed=true')).status).toBe(202)
   expect((await call('POST', '/connectors/typo/tasks/0/restart')).status).toBe(204)
   expect(await states()).toEqual(['RUNNING', 'RUNNING', 'RUNNING', 'RUNNING'])

@@ -55,8 +55,7 @@ async function runFiles(paths: string[], flags: RunFlags): Promise<void> {
   // The first process has the port, finds the end of the input, and has the last word.
   const own = { logger: withFields(logger, { worker: role.number }), listen: {}, atEnd: undefined, workers: 1 }
   await runApps(paths, { ...settings, ...own }, stopped).catch(async (error) => {
-    if (!process.connected) throw error
-    await tellParent({ type: 'failed', text: failureText(error) })
+    if (process.connected) await tellParent({ type: 'failed', text: failureText(error) })
     process.exitCode = 1
   })
 }

@@ -17,6 +17,12 @@ async function isConnectorConfig(file: string): Promise<boolean> {
   )
 }
 
+/** The name in a config that may not load, by which scripts know the connector. */
+export async function writtenName(file: string): Promise<string | undefined> {
+  const { readConnectorConfig } = await import('@millrace/connect')
+  return (await readConnectorConfig(file).catch(() => undefined))?.name?.trim() || undefined
+}
+
 async function configsIn(folder: string, logger: Logger): Promise<string[]> {
   const configs: string[] = []
   for (const name of readdirSync(folder).sort()) {

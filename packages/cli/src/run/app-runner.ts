@@ -6,7 +6,8 @@ import { isRetryable, type Logger, MillraceError, reasonOf } from '@millrace/cor
 import { type MachineHost, openHost, type RunOptions } from '@millrace/host'
 import { type Pipeline, sourcePositions, start } from '@millrace/runtime'
 import pLimit from 'p-limit'
-import type { LoadedApp } from '../load-app.ts'
+import { isConfigFile, type LoadedApp } from '../load-app.ts'
+import { writtenName } from './app-files.ts'
 import { changeTargetState, newRestart, RUNNING, readTargetState, type TargetState } from './target-state.ts'
 
 const FOLLOW_INTERVAL = 2000
@@ -35,6 +36,7 @@ export class AppRunner {
   /** A pipeline closes its host. A connector with no pipeline keeps one open, to hear when it should go on. */
   private host: MachineHost | undefined
   private target: TargetState | undefined
+  private writtenName: string | undefined
   private closed = false
   private readonly inTurn = pLimit(1)
 
@@ -44,7 +46,7 @@ export class AppRunner {
   ) {}
 
   get name(): string {
-    return this.app?.plan.name ?? basename(this.file, extname(this.file))
+    return this.app?.plan.name ?? this.writtenName ?? basename(this.file, extname(this.file))
   }
 
   get state(): AppState {
@@ -65,6 +67,7 @@ export class AppRunner {
       this.adopt(await this.around.load(this))
     } catch (error) {
       this.failure = { error }
+      if (isConfigFile(this.file)) this.writtenName = await writtenName(this.file)
     }
   }
 
