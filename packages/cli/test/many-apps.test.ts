@@ -135,11 +135,13 @@ test("Connect's routes show each connector, and bring back those that failed", a
   expect(running.output()).not.toContain('hunter2')
 })
 
-test('a stop holds in every process and after a restart, until any of them resumes', async () => {
+test('a pause and a stop hold in every process and after a restart, until any of them resumes', async () => {
   const { cwd, produce, objects } = await folderOf({ 'lake.json': sink('lake', 'orders') })
   const [first, second] = await Promise.all([serving(cwd, ['lake.json']), serving(cwd, ['lake.json'])])
   await first.until(() => objects().length === 1)
 
+  await first.call('PUT', '/connectors/lake/pause')
+  await second.until(async () => (await second.states())[0] === 'PAUSED')
   expect((await first.call('PUT', '/connectors/lake/stop')).status).toBe(204)
   await second.until(async () => (await second.states())[0] === 'STOPPED')
   expect((await second.get('/connectors/lake/status')).tasks).toEqual([])

@@ -54,7 +54,7 @@ export class AppRunner {
     if (this.target && this.target.state !== 'running') return this.target.state
     const status = this.pipeline?.status()
     if (status?.phase !== 'running') return 'starting'
-    return status.stages.every(({ paused }) => paused) ? 'paused' : 'running'
+    return status.stages.some(({ paused }) => paused) ? 'paused' : 'running'
   }
 
   private get logger(): Logger {
