@@ -97,9 +97,14 @@ export function warmRates(samples: readonly Sample[], records: number): number[]
 /** Where a job writes: its settings for the peer, and how to read it back. */
 async function outputOf(rig: Rig, { job, peer, input }: Trial) {
   const name = rig.name('output')
+  // This bare loop only parses and writes JSON, and keeps nothing.
+  if (peer === 'bare' && !input.even) return { env: { OUTPUT: name, FLUSH_SIZE: '100', FILE: await rig.file(input) } }
   if (!input.even) {
     await rig.log.createTopics([{ name, partitions: input.partitions }])
-    return { env: { OUTPUT: name }, read: () => digestOfTopic(rig.log, name, input.partitions, job === 'repartition') }
+    return {
+      env: { OUTPUT: name, NESTED: input.nested ? '1' : '' },
+      read: () => digestOfTopic(rig.log, name, input.partitions, job === 'repartition'),
+    }
   }
   const FLUSH_SIZE = String(input.records / input.partitions / SPANS)
   const env = {
@@ -166,7 +171,7 @@ export async function runBacklog(rig: Rig, trial: Trial, command: readonly strin
     const memory = processes.map(({ pid }) => peakMemory(pid))
     const idle = trial.idle ? await idleShares(cpu, trial.idle) : []
     const allCpu = sum(await Promise.all(processes.map(finish)))
-    ;(await output.read()).mustEqual(rig.expected(job, input))
+    ;(await output.read?.())?.mustEqual(rig.expected(job, input))
     return {
       warm: warmRates(samples, input.records),
       whole: [input.records / allCpu],

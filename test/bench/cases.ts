@@ -17,7 +17,8 @@ const LIVE = {
 } as const
 export const LIVE_GROUPS = Object.keys(LIVE) as (keyof typeof LIVE)[]
 
-export const GROUPS = [...TOPIC_JOBS, 'startup', 'latency', ...SINK_JOBS, 'idle', 'scaling', ...LIVE_GROUPS] as const
+export const BACKLOG_GROUPS = [...TOPIC_JOBS, 'nested', 'zstd', 'large-state', ...SINK_JOBS] as const
+export const GROUPS = [...BACKLOG_GROUPS, 'startup', 'latency', 'idle', 'scaling', ...LIVE_GROUPS] as const
 export type Group = (typeof GROUPS)[number]
 
 /** Enough for the JVM to finish compiling before the second half begins. */
@@ -28,7 +29,6 @@ export interface Case {
   readonly peer: Peer
   /** Tells the runs of `scaling` apart. */
   readonly variant?: string
-  readonly launches?: number
   readonly work: Trial | Pace
 }
 
@@ -57,14 +57,18 @@ export function casesOf(size: number): Case[] {
   const live = (group: Group, pace: Pace): Case[] =>
     pair.map((peer) => ({ group, peer, work: { ...pace, mayDrop: peer === 'streams' } }))
   return [
-    ...of('transform', 'transform', keyed(1), pair),
+    ...of('transform', 'transform', keyed(1), [...pair, 'millrace-20']),
     ...of('transform', 'transform', keyed(0.1), ['quix', 'kafkajs']),
     ...of('window', 'window', keyed(1), [...pair, 'streams-memory']),
     ...of('window', 'window', keyed(1 / 30), ['quix']),
     ...of('join', 'join', keyed(1), pair),
     // Each record passes two stages.
     ...of('repartition', 'repartition', keyed(0.5), pair),
-    ...of('startup', 'transform', tiny, pair).map((run) => ({ ...run, launches: 3 })),
+    ...of('nested', 'transform', keyed(1, { records: 100 * Math.ceil(size / 2000), nested: true }), [...pair, 'bare']),
+    ...of('zstd', 'transform', keyed(1, { compression: 'zstd' }), pair),
+    // The table takes about three times the memory budget.
+    ...of('large-state', 'join', keyed(0.3, { keys: size }), pair),
+    ...of('startup', 'transform', tiny, pair),
     ...live('latency', { job: 'transform', partitions: 4, rate: Math.min(10_000, size / 10), seconds }),
     // JSON Lines is compared with the transform, so it gets as much input.
     ...SINK_JOBS.flatMap((job) =>

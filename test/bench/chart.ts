@@ -1,4 +1,4 @@
-import { SINK_JOBS, TOPIC_JOBS } from './expected.ts'
+import { BACKLOG_GROUPS } from './cases.ts'
 import { PEERS } from './peers.ts'
 import { median, type Results, TITLES } from './results.ts'
 
@@ -9,9 +9,10 @@ const ROW = 22
 
 /** Warm records per CPU-second as bars on one scale, each with a line from its least to its greatest sample. */
 export function chartOf({ runs }: Results): string {
-  const groups = [...TOPIC_JOBS, ...SINK_JOBS]
-    .map((job) => ({ job, bars: runs.filter(({ group, figures }) => group === job && figures.warm?.length) }))
-    .filter(({ bars }) => bars.length > 0)
+  const groups = BACKLOG_GROUPS.map((job) => ({
+    job,
+    bars: runs.filter(({ group, figures }) => group === job && figures.warm?.length),
+  })).filter(({ bars }) => bars.length > 0)
   const greatest = Math.max(...groups.flatMap(({ bars }) => bars.flatMap(({ figures }) => figures.warm!)))
   const length = (rate: number) => Math.round((rate / greatest) * BARS)
   const title = 'Thousands of records per CPU-second, warm (longer is better)'

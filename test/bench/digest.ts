@@ -20,7 +20,13 @@ export class Digest {
     let bits = hash(key, 1)
     for (const name in row) {
       const value = row[name as keyof object]
-      bits = (bits + hash(String(value), hash(name, typeof value === 'string' ? 2 : 3))) | 0
+      bits =
+        (bits +
+          hash(
+            typeof value === 'object' ? JSON.stringify(value) : String(value),
+            hash(name, typeof value === 'string' ? 2 : 3),
+          )) |
+        0
     }
     this.rows++
     this.sum = (this.sum + mix(bits)) % 2 ** 52

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Command, InvalidArgumentError } from 'commander'
 import { KAFKA_VERSION } from '../servers/kafka.ts'
+import { LTS } from '../servers/node-lts.ts'
 import { type Figures, runBacklog } from './backlog-run.ts'
 import { type Case, casesOf, FULL_SIZE, GROUPS, LIVE_GROUPS } from './cases.ts'
 import { chartOf } from './chart.ts'
@@ -27,7 +28,7 @@ const flags = new Command('npm run bench --')
   .option('--jobs <list>', `some of ${GROUPS.join(', ')}, or live for the last eight`, someOf([...GROUPS, 'live']))
   .option('--peers <list>', `some of ${Object.keys(PEERS).join(', ')}`, someOf(Object.keys(PEERS)))
   .option('--size <records>', 'the main input, from which the others follow', atLeast(3000), FULL_SIZE)
-  .option('--repeats <count>', 'launches of each case', atLeast(1), 1)
+  .option('--repeats <count>', 'launches of each case, which alternate with those of its peers', atLeast(1), 5)
   .option('--keep', 'keep the saved results of the cases that are not run now')
   .option('--report', 'run nothing, and report the saved results')
   .option('--profile', "save a CPU profile of each run of millrace, which spoils the run's figures")
@@ -37,19 +38,20 @@ const flags = new Command('npm run bench --')
 
 const nameOf = ({ group, peer, variant }: Case) => [group, variant, peer].filter(Boolean).join(', ')
 
-async function measure(rig: Rig, run: Case): Promise<Result> {
-  const figures: Figures = {}
-  const profile = `--cpu-prof-name=${nameOf(run).replace(/\W+/g, '-')}.cpuprofile`
+/** Adds one launch to a result. A launch that fails is never left out: it fails the whole case. */
+async function launch(rig: Rig, result: Result): Promise<Result> {
+  const { peer, work } = result
+  const profile = `--cpu-prof-name=${nameOf(result).replace(/\W+/g, '-')}.cpuprofile`
   try {
-    const profiling = flags.profile && run.peer === 'millrace'
-    const command = await commandOf(run.peer, profiling ? ['--cpu-prof', `--cpu-prof-dir=${flags.out}`, profile] : [])
-    for (let launch = 0; launch < Math.max(flags.repeats, run.launches ?? 1); launch++) {
-      const got = await ('rate' in run.work ? runLive(rig, run.work, command) : runBacklog(rig, run.work, command))
-      for (const name of Object.keys(got) as (keyof Figures)[]) figures[name] = [figures[name] ?? [], got[name]!].flat()
-    }
-    return { ...run, figures }
+    const profiling = flags.profile && peer === 'millrace'
+    const command = await commandOf(peer, profiling ? ['--cpu-prof', `--cpu-prof-dir=${flags.out}`, profile] : [])
+    const got = await ('rate' in work ? runLive(rig, work, command) : runBacklog(rig, work, command))
+    const figures = { ...result.figures }
+    for (const name of Object.keys(got) as (keyof Figures)[])
+      if (got[name]!.length > 0) figures[name] = [...(figures[name] ?? []), median(got[name])]
+    return { ...result, figures }
   } catch (error) {
-    return { ...run, figures: {}, failure: (error as Error).message }
+    return { ...result, figures: {}, failure: (error as Error).message }
   }
 }
 
@@ -75,20 +77,26 @@ async function runAll(earlier: readonly Result[]): Promise<Results> {
   const groups = (flags.jobs ?? GROUPS).flatMap((name: string) => (name === 'live' ? LIVE_GROUPS : name))
   const chosen = all.filter(({ group, peer }) => groups.includes(group) && (flags.peers ?? [peer]).includes(peer))
   const hardware = `${cpus().length} cores of ${cpus()[0]!.model.trim()} with ${Math.round(totalmem() / 2 ** 30)} GiB`
-  const machine = `${hardware}, Node ${process.versions.node} and Kafka ${KAFKA_VERSION}`
+  const machine = `${hardware}, Node ${LTS} and Kafka ${KAFKA_VERSION}`
   const done = new Map(earlier.map((run) => [nameOf(run), run]))
   const results = () => ({ size: flags.size, machine, runs: all.flatMap((run) => done.get(nameOf(run)) ?? []) })
   const rig = await openRig(Math.ceil(flags.size / 1000))
   try {
-    for (const [index, run] of chosen.entries()) {
-      const result = await measure(rig, run)
-      done.set(nameOf(run), result)
-      save(results())
-      const medians = Object.entries(result.figures).flatMap(([name, samples]) =>
-        samples.length > 0 ? [`${name} ${Number(median(samples).toPrecision(3))}`] : [],
-      )
-      const place = `${index + 1}/${chosen.length} at ${Math.round(process.uptime())} s`
-      console.error(`[${place}] ${nameOf(run)}: ${result.failure ? `FAILED. ${result.failure}` : medians.join(', ')}`)
+    for (const run of chosen) done.delete(nameOf(run))
+    for (const group of new Set(chosen.map(({ group }) => group))) {
+      const peers = chosen.filter((run) => run.group === group)
+      for (const run of Array<Case[]>(flags.repeats).fill(peers).flat()) {
+        const before = done.get(nameOf(run)) ?? { ...run, figures: {} }
+        if (before.failure) continue
+        const result = await launch(rig, before)
+        done.set(nameOf(run), result)
+        save(results())
+        const last = Object.entries(result.figures).map(
+          ([name, all]) => `${name} ${Number(all.at(-1)!.toPrecision(3))}`,
+        )
+        const outcome = result.failure ? `FAILED. ${result.failure}` : last.join(', ')
+        console.error(`[${Math.round(process.uptime())} s] ${nameOf(run)}: ${outcome}`)
+      }
     }
   } finally {
     await rig.close()

@@ -8,6 +8,9 @@ export interface Input {
   readonly partitions: number
   /** Orders are dealt out in turn instead of by key, so that every partition fills the same number of files. */
   readonly even?: boolean
+  /** Each order has `details`. */
+  readonly nested?: boolean
+  readonly compression?: 'zstd'
   /** JSON by default. */
   readonly encoding?: 'avro' | 'protobuf'
 }
@@ -46,12 +49,38 @@ export function orderAt(index: number, keys: number) {
   }
 }
 
+const WORDS = [
+  'Kaffeemühle',
+  'théière',
+  'ceramic',
+  '急須',
+  'stainless',
+  'чайник',
+  'Größe M',
+  'linen',
+  'cafetería',
+  'oak',
+]
+
+/** About 4 KB of nested JSON, with text that is not ASCII. */
+function detailsAt(index: number) {
+  const words = (seed: number, count: number) =>
+    Array.from({ length: count }, (_, at) => WORDS[mix(seed + at) % WORDS.length]!)
+  const items = Array.from({ length: 16 }, (_, at) => {
+    const seed = mix(index * 16 + at)
+    const [title, note] = [words(seed, 4).join(' '), words(seed + 4, 11).join(' ')]
+    return { sku: numbered('sku', seed % 1e6), title, note, price: (seed % 10_000) / 100, tags: words(seed + 15, 3) }
+  })
+  return { address: { name: 'Zoë Müller', street: `${index % 300} Rue de l'Église`, city: 'São Paulo' }, items }
+}
+
 export type Order = ReturnType<typeof orderAt>
 
 /** Keyed input ends with one later order in each partition, which closes every window before it. */
-export function* ordersOf({ records, keys, partitions, even }: Input): Generator<Order> {
-  for (let index = 0; index < records; index++) yield orderAt(index, keys)
-  if (even) return
+export function* ordersOf({ records, keys, partitions, even, nested }: Input): Generator<Order> {
+  for (let index = 0; index < records; index++)
+    yield nested ? Object.assign(orderAt(index, keys), { details: detailsAt(index) }) : orderAt(index, keys)
+  if (even || nested) return
   const time = orderAt(records, keys).time + 2 * MINUTE
   const closed = new Set<number>()
   for (let index = 0; index < keys && closed.size < partitions; index++) {

@@ -1,12 +1,14 @@
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { compiled, kafkaClasspath } from '../servers/kafka-jars.ts'
+import { LTS, node } from '../servers/node-lts.ts'
 import { installOnce, runProcess } from '../servers/process.ts'
 
 const QUIX_VERSION = '3.28.1'
 
 export const PEERS = {
   millrace: 'millrace',
+  'millrace-20': 'millrace on Node 20',
   streams: 'Kafka Streams',
   'streams-memory': 'Kafka Streams, in memory',
   quix: 'Quix Streams',
@@ -19,7 +21,7 @@ const source = (name: string) => fileURLToPath(new URL(`peers/${name}`, import.m
 
 async function streams(store: string): Promise<string[]> {
   const classes = await compiled(source('StreamsPeer.java'))
-  const flags = ['-XX:+UseG1GC', '-Xmx512m', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn']
+  const flags = ['-XX:+UseParallelGC', '-Xmx512m', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn']
   return ['java', ...flags, '-cp', classes + delimiter + kafkaClasspath, 'StreamsPeer', store]
 }
 
@@ -36,5 +38,6 @@ export async function commandOf(peer: Peer, nodeFlags: readonly string[] = []): 
   if (peer === 'streams') return streams('rocksdb')
   if (peer === 'streams-memory') return streams('memory')
   if (peer === 'quix') return quix()
-  return [process.execPath, ...nodeFlags, source(`${peer}.mjs`)]
+  if (peer === 'millrace-20') return [await node(20), source('millrace.mjs')]
+  return [await node(LTS), ...nodeFlags, source(`${peer}.mjs`)]
 }

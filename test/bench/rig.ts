@@ -43,7 +43,8 @@ export async function openRig(warmUpCommits: number) {
     properties: { 'log.retention.ms': -1, 'log.segment.delete.delay.ms': 0 },
   })
   const brokers = broker.directBrokers
-  const log = await openKafkaLog({ brokers, retryTimeoutMs: 120_000, requestTimeoutMs: 120_000 })
+  const settings = { brokers, retryTimeoutMs: 120_000, requestTimeoutMs: 120_000 }
+  const log = await openKafkaLog(settings)
   const client = new kafkajs.Kafka({ brokers, logLevel: kafkajs.logLevel.NOTHING })
   const admin = client.admin()
   await admin.connect()
@@ -68,6 +69,11 @@ export async function openRig(warmUpCommits: number) {
     const made = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner, retry: { retries: 0 } })
     await made.connect()
     return made
+  }
+
+  async function load(input: Input) {
+    const own = await openKafkaLog({ ...settings, compression: input.compression })
+    return loadBacklog(own, name('input'), input).finally(() => own.close())
   }
 
   /** Light traffic takes minutes to get the broker's code compiled, which would count against whoever runs first. */
@@ -104,7 +110,7 @@ export async function openRig(warmUpCommits: number) {
     warmBroker: () => once(['warm'], warmBroker),
     /** A name for an app, a topic or a table that no other has. */
     name,
-    backlog: (input: Input) => once(['backlog', input], () => loadBacklog(log, name('input'), input)),
+    backlog: (input: Input) => once(['backlog', input], () => load(input)),
     file: (input: Input) => once(['file', input], () => writeOrders(input)),
     expected: (job: Job, input: Input) => once([input.even ? 'sink' : job, input], () => expectedOf(job, input)),
     minio: () => once(['minio'], () => startMinio({ buckets: [BUCKET] }).then(kept)),

@@ -1,5 +1,5 @@
 import type { Figures, Trial } from './backlog-run.ts'
-import { type Group, LIVE_GROUPS } from './cases.ts'
+import { BACKLOG_GROUPS, type Group, LIVE_GROUPS } from './cases.ts'
 import { SINK_JOBS, TOPIC_JOBS } from './expected.ts'
 import { PEERS, type Peer } from './peers.ts'
 import { median, type Result, type Results, samplesOf, TITLES } from './results.ts'
@@ -41,18 +41,21 @@ function targets(results: Results): string[][] {
   const growth = figureOf('transform-1024', 'millrace', 'cpu') / figureOf('transform-64', 'millrace', 'cpu')
   const passing = figureOf('jsonl', 'millrace', 'warm') / figureOf('transform', 'millrace', 'warm')
   return [
-    faster('transform', 'streams', 1.3),
+    faster('transform', 'streams', 1.25),
     faster('transform', 'quix', 5),
     faster('transform', 'kafkajs', 4),
-    faster('window', 'streams', 2),
-    faster('window', 'streams-memory', 1),
-    faster('join', 'streams', 1),
-    faster('repartition', 'streams', 1),
-    ...TOPIC_JOBS.map((job) => less(`${TITLES[job]}, peak memory`, job, 'memory', 0.75)),
+    faster('window', 'streams', 2.5),
+    faster('window', 'streams-memory', 1.25),
+    faster('join', 'streams', 1.5),
+    faster('repartition', 'streams', 1.5),
+    faster('nested', 'streams', 1),
+    faster('nested', 'bare', 0.7),
+    faster('large-state', 'streams', 1),
+    ...TOPIC_JOBS.map((job) => less(`${TITLES[job]}, peak memory`, job, 'memory', 0.6)),
     less(TITLES.startup, 'startup', 'firstOutput', 0.5),
     less('p99 latency', 'latency', 'p99', 1),
     row(`${TITLES.jsonl}, against our own transform`, passing, 'at least', 2),
-    ...SINK_JOBS.map((job) => faster(job, 'bare', 0.7)),
+    ...SINK_JOBS.map((job) => faster(job, 'bare', job === 'postgres' ? 0.8 : 0.7)),
     row('Idle, share of a core', figureOf('idle', 'millrace', 'idle'), 'at most', 1, '%'),
     ...(['transform-4', 'transform-64', 'transform-256'] as const).map((group) => live(group, 1)),
     ...(['window-64', 'window-256'] as const).map((group) => live(group, 2)),
@@ -79,13 +82,14 @@ function scalingRow({ work, figures }: Result): string[] {
 /** All figures as Markdown. */
 export function tablesOf(results: Results): string {
   const sound = results.runs.filter(({ failure }) => !failure)
-  const jobs: readonly Group[] = [...TOPIC_JOBS, ...SINK_JOBS]
+  const jobs: readonly Group[] = BACKLOG_GROUPS
   const throughput = sound
     .filter(({ group }) => jobs.includes(group))
     .map(({ group, peer, work, figures }) => [
       TITLES[group],
       PEERS[peer],
       show((work as Trial).input.records),
+      String(figures.whole!.length),
       ...[figures.warm, figures.whole, figures.wall].map((samples) =>
         spread(samples, 1000, median(samples) < 1e4 ? 1 : 0),
       ),
@@ -104,12 +108,13 @@ export function tablesOf(results: Results): string {
       ...[figures.appCpu, figures.brokerCpu].map((samples) => spread(samples, 1, 1)),
       ...[figures.p50, figures.p99].map((samples) => spread(samples)),
       spread(figures.counted, 1, 1),
+      String(figures.appCpu!.length),
     ])
   const failures = results.runs.flatMap(({ group, peer, variant, failure }) =>
     failure ? [[variant ?? TITLES[group], PEERS[peer], failure.split('\n')[0]!]] : [],
   )
   return [
-    `Measured on ${results.machine}. A figure is a median, with the least and the greatest sample in brackets.`,
+    `Measured on ${results.machine}. A figure is the median of its launches, with the least and the greatest in brackets.`,
     ...table(
       'Targets',
       'Speeds are compared in warm records per CPU-second.',
@@ -119,13 +124,22 @@ export function tablesOf(results: Results): string {
     ...table(
       'Throughput and memory',
       'Rates are thousands of input records a second.',
-      ['Job', 'Program', 'Records', 'Per CPU-s, warm', 'Per CPU-s, whole process', 'Per wall-s', 'Peak MiB'],
+      [
+        'Job',
+        'Program',
+        'Records',
+        'Launches',
+        'Per CPU-s, warm',
+        'Per CPU-s, whole process',
+        'Per wall-s',
+        'Peak MiB',
+      ],
       throughput,
     ),
     ...table(
       'Light traffic on many partitions',
       "At 1,000 records a second. CPU is in percent of one core, and the broker's includes serving the feed and the reader.",
-      ['Job', 'Program', 'App CPU', 'Broker CPU', 'Median latency, ms', 'p99, ms', 'Records counted, %'],
+      ['Job', 'Program', 'App CPU', 'Broker CPU', 'Median latency, ms', 'p99, ms', 'Records counted, %', 'Launches'],
       live,
     ),
     ...table(

@@ -26,6 +26,7 @@ export async function loadBacklog(log: Log, name: string, input: Input): Promise
     outbox = log.outbox()
   }
   for (let index = 0; index < keys; index++) {
+    if (outbox.bytes > COMMIT_BYTES) await commit()
     const customer = customerAt(index)
     const partition = partitionFor(customer.id, partitions)
     outbox.append(customers, partition, customer.id, JSON.stringify(customer), START - 1000, NO_HEADERS)

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.serialization.Serde;
@@ -22,6 +23,22 @@ public class StreamsPeer {
     public String id, customer, product, country, channel, status, tier;
     public long quantity, cents, time;
     public Long total;
+    public Details details;
+  }
+
+  public static class Details {
+    public Address address;
+    public List<Item> items;
+  }
+
+  public static class Address {
+    public String name, street, city;
+  }
+
+  public static class Item {
+    public String sku, title, note;
+    public double price;
+    public List<String> tags;
   }
 
   public static class Customer {

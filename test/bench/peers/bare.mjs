@@ -20,6 +20,9 @@ async function uploading(encode) {
 }
 
 const writers = {
+  transform: () => (orders) => {
+    for (const order of orders) Buffer.from(JSON.stringify({ ...order, total: order.quantity * order.cents }))
+  },
   async parquet() {
     const { parquetWriteBuffer } = await import('hyparquet-writer')
     return uploading((orders) => {

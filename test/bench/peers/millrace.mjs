@@ -1,13 +1,40 @@
 // Every job, on the built package with its default settings.
-import { avro, protobuf, rolling, run, topic, topology, tumbling } from 'millrace'
+import { avro, json, protobuf, rolling, run, topic, topology, tumbling } from 'millrace'
+import { z } from 'zod'
 import { SCHEMAS } from './encodings.mjs'
 
 const { JOB, APP, BROKERS, ORDERS, CUSTOMERS, OUTPUT, FOLDER, FLUSH_SIZE, BUCKET, DATABASE_URL } = process.env
-const { ENCODING, PATTERN, WINDOW_MS, GRACE_MS } = process.env
+const { ENCODING, NESTED, PATTERN, WINDOW_MS, GRACE_MS } = process.env
+
+const Item = z.object({
+  sku: z.string(),
+  title: z.string(),
+  note: z.string(),
+  price: z.number(),
+  tags: z.array(z.string()),
+})
+const Details = z.object({
+  address: z.object({ name: z.string(), street: z.string(), city: z.string() }),
+  items: z.array(Item),
+})
+const Order = z.object({
+  id: z.string(),
+  customer: z.string(),
+  product: z.string(),
+  country: z.string(),
+  channel: z.string(),
+  status: z.enum(['confirmed', 'cancelled']),
+  quantity: z.number(),
+  cents: z.number(),
+  time: z.number(),
+  ...(NESTED && { details: Details }),
+})
+const Customer = z.object({ id: z.string(), tier: z.string(), since: z.number() })
 
 const app = topology(APP)
-const serdes = ENCODING ? { value: { avro, protobuf }[ENCODING]({ schema: SCHEMAS[ENCODING] }) } : {}
-const orders = app.stream(PATTERN ? new RegExp(PATTERN) : ORDERS, serdes)
+// An archive takes what comes, so the sinks' jobs have no schema for JSON.
+const value = ENCODING ? { avro, protobuf }[ENCODING]({ schema: SCHEMAS[ENCODING] }) : FLUSH_SIZE ? json() : json(Order)
+const orders = app.stream(PATTERN ? new RegExp(PATTERN) : ORDERS, { value })
 const totals = {
   initial: () => ({ count: 0, cents: 0 }),
   add: (total, order) => ({ count: total.count + 1, cents: total.cents + order.cents }),
@@ -23,10 +50,7 @@ const jobs = {
   transform: () =>
     orders
       .filter((order) => order.status !== 'cancelled')
-      .map((order) => {
-        order.total = order.quantity * order.cents
-        return order
-      })
+      .map((order) => ({ ...order, total: order.quantity * order.cents }))
       .to(topic(OUTPUT)),
   window: () =>
     orders
@@ -44,11 +68,8 @@ const jobs = {
       .to(topic(OUTPUT)),
   join: () =>
     orders
-      .join('tiers', app.table(CUSTOMERS), {
-        combine(order, customer) {
-          order.tier = customer.tier
-          return order
-        },
+      .join('tiers', app.table(CUSTOMERS, { value: json(Customer) }), {
+        combine: (order, { tier }) => ({ ...order, tier }),
       })
       .to(topic(OUTPUT)),
   repartition: () =>
