@@ -78,6 +78,7 @@ export class TaskInputs {
       outputs,
       hooks,
       startingPoints: options.startingPoints,
+      checkSamples: () => Promise.all(this.topics.map((input) => input.checkSample())),
       builderOf: (entry: Entry) => this.builders.get(entry)!,
     }
     for (const start of options.starts) {
@@ -220,7 +221,10 @@ export class TaskInputs {
         if (queue.input.expects) return undefined
       } else if (time < bestTime) {
         if (queue.tables.length > 0 && waits(queue, time)) this.waitsForTable = true
-        else [best, bestTime] = [queue.input, time]
+        else {
+          best = queue.input
+          bestTime = time
+        }
       }
     }
     return best

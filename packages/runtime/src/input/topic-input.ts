@@ -45,6 +45,8 @@ export interface InputParts {
   readonly outputs: Outputs
   readonly hooks: ReaderHooks
   readonly startingPoints: StartingPoints
+  /** Has each input of the task check a sample of its topic. */
+  checkSamples(): Promise<unknown>
   builderOf(entry: Entry): BatchBuilder
 }
 
@@ -76,6 +78,7 @@ export class TopicInput implements TaskInput {
   skipped: ReadonlySet<Entry> | undefined
   private readonly streams: readonly Stream[]
   private readonly placement: Placement | undefined
+  private readonly wasRead: boolean
   private front: LogRecord | undefined
   private frontTime = -Infinity
   private now = 0
@@ -101,9 +104,10 @@ export class TopicInput implements TaskInput {
     this.firstTime = start.firstTime === undefined ? undefined : timeOf(start.firstTime)
     // The topic may have been empty when its partitioner was chosen. Keys that fit here by chance would then move this
     // partition's watermark past records that are still on their way from others, so the first fetches wait for a sample.
-    let unconfirmed = this.placement && start.firstTime === undefined ? CONFIRMED_FETCHES : 0
+    this.wasRead = start.firstTime !== undefined
+    let unconfirmed = this.placement && !this.wasRead ? CONFIRMED_FETCHES : 0
     const prepare = async (records: readonly LogRecord[]) => {
-      if (unconfirmed-- > 0) await this.checkSample()
+      if (unconfirmed-- > 0) await parts.checkSamples()
       for (const { decoder } of this.streams) await decoder.load(records)
     }
     const prepares = unconfirmed > 0 || this.entries.some(({ key, value }) => key.load ?? value.load)
@@ -192,8 +196,10 @@ export class TopicInput implements TaskInput {
     return { ...position, streams, idle: this.time.idle || undefined, firstTime }
   }
 
-  private async checkSample(): Promise<void> {
-    const { partitions, partitioner } = this.placement!
+  /** Throws if a topic of which it has read nothing yet is not placed as expected. */
+  async checkSample(): Promise<void> {
+    if (!this.placement || this.wasRead) return
+    const { partitions, partitioner } = this.placement
     const name = this.reader.topic
     if ((await this.parts.startingPoints.partitionerOf({ name, partitions })) !== partitioner)
       throw new MisplacedKey(name)

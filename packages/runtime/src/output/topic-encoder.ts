@@ -19,6 +19,7 @@ import type { OutputTopics } from './output-topics.ts'
 /** As an outbox does, it must copy what it is given. */
 export type Appender = Pick<Outbox, 'append'>
 
+const BRIEF = 2048
 const HOUR = 3_600_000
 const WINDOW_HEADERS = ['millrace.window.start', 'millrace.window.end'] as const
 /** At most what Kafka's framing adds to one header. */
@@ -58,6 +59,7 @@ export class TopicEncoder {
   private readonly keyContext: SerdeContext
   private readonly valueContext: SerdeContext
   private readonly limits: ReturnType<typeof timeLimits>
+  private triesBrief = false
   private last: WindowBounds & { readonly bounds: Headers } = { start: NaN, end: NaN, bounds: [] }
 
   constructor(
@@ -92,7 +94,10 @@ export class TopicEncoder {
 
   private encodeValue(value: unknown): Payload {
     const serde = this.sink.value
-    return (serde === json() && briefJsonBytes(value)) || serde.encode(value as object, this.valueContext)
+    const payload = (this.triesBrief && briefJsonBytes(value)) || serde.encode(value as object, this.valueContext)
+    // Values of one sink are alike, and a try at a large one costs as much as writing it.
+    this.triesBrief = payload.length < BRIEF && serde === json()
+    return payload
   }
 
   /** A record that is further ahead than the topic allows gets the present time, as it would from a plain producer. */
