@@ -57,14 +57,14 @@ export class Claim {
     positionOf: (result: T) => string | undefined,
   ): Promise<T> {
     const { task, checkpoint } = this
-    let next = checkpoint
+    let reached = checkpoint
     const result = await this.commit(checkpoint.position, async (transaction) => {
       const part = await write(transaction)
-      next = { ...checkpoint, position: positionOf(part) ?? checkpoint.position }
-      await transaction.checkpoints.replace(task, checkpoint, next)
+      reached = { ...checkpoint, position: positionOf(part) ?? checkpoint.position }
+      await transaction.checkpoints.replace(task, checkpoint, reached)
       return part
     })
-    this.checkpoint = next
+    this.checkpoint = reached
     return result
   }
 }
