@@ -132,4 +132,17 @@ export const mysqlSource: Source = {
     return `CAST(${as ? `CAST(${column} AS ${as})` : column} AS CHAR)`
   },
   quote,
+  keyOf: (table) => `SELECT column_name AS col FROM information_schema.key_column_usage
+    WHERE table_schema = DATABASE() AND table_name = '${table}' AND constraint_name = 'PRIMARY'`,
+  unchecked: `SET foreign_key_checks = 0, time_zone = '+00:00'`,
+  place: 'struct_pack(source.file, source.pos, source.row)',
+  literal(column, type) {
+    const bytes = (value: string) => `'x' || chr(39) || hex(${value}) || chr(39)`
+    if (/binary|blob/.test(type)) return bytes(column)
+    if (/point|geometry/.test(type))
+      return `'ST_SRID(ST_GeomFromWKB(' || ${bytes(`${column}.wkb`)} || '), ' || coalesce(${column}.srid, 0) || ')'`
+    if (type === 'bit') return `'0b' || replace(replace(${column}::text, 'true', '1'), 'false', '0')`
+    if (type === 'time') return `'SEC_TO_TIME(' || ${column}.microseconds || ' * 0.000001)'`
+    return `'_utf8mb4 ' || ${bytes(`encode(${column}${type === 'timestamp' ? '::timestamp' : ''}::text)`)}`
+  },
 }

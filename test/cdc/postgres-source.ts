@@ -98,6 +98,18 @@ const everyType = (firstId: number) =>
     return `INSERT INTO every_type VALUES (${firstId + at}, 0, ${values.join(', ')})`
   })
 
+/** DuckDB's SQL for an archived value as text that PostgreSQL reads. */
+function archivedText(value: string, type: string): string {
+  const own: Record<string, string> = {
+    bytea: `'\\x' || hex(${value})`,
+    bit: `replace(replace(${value}::text, 'true', '1'), 'false', '0')`,
+    date: `replace(${value}::text, '(BC)', 'BC')`,
+    interval: `${value}.months || ' months ' || ${value}.days || ' days ' || ${value}.microseconds || ' microseconds'`,
+    point: `${value}.x || ',' || ${value}.y`,
+  }
+  return own[type] ?? `${value}::text`
+}
+
 export const postgresSource: Source = {
   name: 'postgresql',
   async start() {
@@ -205,4 +217,16 @@ export const postgresSource: Source = {
     return `CASE WHEN ${column} IS NOT NULL THEN format('%s', ${same[type] ?? column}) END`
   },
   quote: (name) => `"${name}"`,
+  keyOf: (table) => `SELECT attname AS col FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+    WHERE indisprimary AND indrelid = '${table}'::regclass`,
+  unchecked: 'SET session_replication_role = replica',
+  place: 'source.lsn',
+  literal(column, type) {
+    const quoted = (text: string) => `'$text$' || ${text} || '$text$'`
+    if (type === 'hstore')
+      return `'(SELECT coalesce(hstore(array_agg(key), array_agg(value)), $$$$) FROM json_each_text(' || ${quoted(column)} || '))'`
+    if (!type.startsWith('_')) return quoted(archivedText(column, type))
+    const element = `'"' || replace(replace(${archivedText('it', type.slice(1))}, '\\', '\\\\'), '"', '\\"') || '"'`
+    return quoted(`'{' || array_to_string([coalesce(${element}, 'NULL') FOR it IN ${column}], ',') || '}'`)
+  },
 }

@@ -21,6 +21,14 @@ export interface Source {
   /** SQL for a column's value as text, which is the same in any column that holds the same value. */
   printed(column: string, type: string): string
   quote(name: string): string
+  /** Lists `col` of each column of a table's primary key. */
+  keyOf(table: string): string
+  /** After this statement, a session checks no foreign keys. */
+  readonly unchecked: string
+  /** DuckDB's SQL for an archived event's place in the database's log. */
+  readonly place: string
+  /** DuckDB's SQL for an archived value as a literal of this database. */
+  literal(column: string, type: string): string
 }
 
 /** The columns of each table of the database at `url`. */

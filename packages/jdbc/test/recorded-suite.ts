@@ -1,6 +1,11 @@
 // Mirrors what real Debezium connectors published, with every partition written at once and in small windows.
 import { parseJson } from '@millrace/core'
-import { debezium } from '@millrace/formats'
+import { bytes, debezium, topology } from 'millrace'
+import { parquet, s3 } from 'millrace/s3'
+import { testDriver } from 'millrace/testing'
+import { rebuild } from '../../../test/cdc/archive.ts'
+import { describeWith } from '../../../test/servers/availability.ts'
+import { temporaryFolder } from '../../../test/servers/process.ts'
 import { describe, expect, it } from 'vitest'
 import { mysqlSource } from '../../../test/cdc/mysql-source.ts'
 import { postgresSource } from '../../../test/cdc/postgres-source.ts'
@@ -50,6 +55,22 @@ async function mirror(url, { events }: Recording, prefix, { mirrored = {}, table
   return letters.sort()
 }
 
+/** Gives the folder. */
+async function archived({ events }: Recording) {
+  const stock = events.filter(({ topic }) => topic.startsWith('stock.'))
+  const folder = temporaryFolder('archive')
+  const app = topology('archive')
+  app
+    .stream([...new Set(stock.map(({ topic }) => topic))], { value: debezium() })
+    .to(s3(`file:${folder}`, { format: parquet(), path: '{topic}' }))
+  const driver = await testDriver(app, { partitions: 3 })
+  for (const { topic, partition, value } of stock)
+    await driver.send(topic, [{ partition, value: value && Buffer.from(value) }], { value: bytes() })
+  await driver.flush()
+  await driver.close()
+  return folder
+}
+
 const without = (tables, ...names) =>
   Object.fromEntries(Object.entries(tables).filter(([name]) => !names.includes(name)))
 
@@ -85,6 +106,14 @@ export function recordedSuite(kind: Kind, db: Shared) {
         mirrored: { timePrecisionMode: kind === 'mysql' ? 'adaptive_time_microseconds' : 'adaptive' },
       }))
   })
+
+  if (kind === 'postgresql' || kind === 'mysql')
+    describeWith(['readers'], 'the Parquet archive of recorded events', () => {
+      it("gives DuckDB the source's rows", async () => {
+        const folder = await archived(recording)
+        expect(await rebuild(source, db().server!, folder, recording.tables)).toEqual(recording.rows)
+      })
+    })
 
   describe('recorded events of another kind of database', () => {
     async function elsewhere(name, tables) {
