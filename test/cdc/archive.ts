@@ -14,7 +14,7 @@ const eventsIn = (files: string, place: string) => `
 
 /** A key change is a delete and a create in one place, and the create may lack values that the old key's events have. */
 function latestRows(key: readonly string[], columns: readonly string[]): string {
-  const keyOf = (row: string) => `struct_pack(${key.map((name) => `${row}.${quote(name)}`)})`
+  const keyOf = (row: string) => `struct_pack(${key.map((name) => `${quote(name)} := ${row}.${quote(name)}`)})`
   const values = columns.map(
     (name) => `arg_max_null(after.${quote(name)}, (op <> 'r', place))
       FILTER (op <> 'd' AND NOT list_contains(unavailable, '${name}')) AS ${quote(name)}`,

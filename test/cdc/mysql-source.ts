@@ -135,7 +135,7 @@ export const mysqlSource: Source = {
   keyOf: (table) => `SELECT column_name AS col FROM information_schema.key_column_usage
     WHERE table_schema = DATABASE() AND table_name = '${table}' AND constraint_name = 'PRIMARY'`,
   unchecked: `SET foreign_key_checks = 0, time_zone = '+00:00'`,
-  place: 'struct_pack(source.file, source.pos, source.row)',
+  place: 'struct_pack(file := source.file, pos := source.pos, n := source.row)',
   literal(column, type) {
     const bytes = (value: string) => `'x' || chr(39) || hex(${value}) || chr(39)`
     if (/binary|blob/.test(type)) return bytes(column)

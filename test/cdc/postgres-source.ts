@@ -202,6 +202,7 @@ export const postgresSource: Source = {
     `ALTER TYPE mood ADD VALUE 'calm'`,
     `UPDATE evolving SET m = 'calm' WHERE id = 4`,
   ],
+  doubt: /null for the large column "doubles" of the table "samples"/,
   catalog: `SELECT table_name AS name, column_name AS col, udt_name AS type FROM information_schema.columns
     WHERE table_schema = 'public' ORDER BY 1, ordinal_position`,
   printed(column, type) {

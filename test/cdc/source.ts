@@ -16,6 +16,8 @@ export interface Source {
   readonly rows: readonly string[]
   /** Each is a transaction. */
   readonly changes: readonly string[]
+  /** The dead letter of the one update whose null may stand for a large array. A later one of that row has the array. */
+  readonly doubt?: RegExp
   /** Lists `name`, `col` and `type` of every column. */
   readonly catalog: string
   /** SQL for a column's value as text, which is the same in any column that holds the same value. */

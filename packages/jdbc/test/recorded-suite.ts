@@ -77,8 +77,7 @@ const without = (tables, ...names) =>
 export function recordedSuite(kind: Kind, db: Shared) {
   const source = kind === 'postgresql' ? postgresSource : mysqlSource
   const recording = readRecording(source.name)
-  /** The one update whose null may stand for a large array. A later one of that row has the array. */
-  const doubts = kind === 'postgresql' ? [expect.stringMatching(/^samples: .*null for the large column "doubles"/)] : []
+  const doubts = source.doubt ? [expect.stringMatching(source.doubt)] : []
 
   async function expectMirrored(prefix, { dumped = false, leftOut = [] as string[], ...options } = {}) {
     const server = db().server!

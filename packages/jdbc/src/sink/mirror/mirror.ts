@@ -52,7 +52,7 @@ export class Mirror {
   constructor(
     private readonly database: SinkDatabase,
     private readonly settings: SinkSettings,
-    private readonly task: SinkTask & { hasMore?(): boolean | Promise<boolean> },
+    private readonly task: SinkTask,
     private readonly siblings: Siblings,
     private readonly claim: Claim,
   ) {
@@ -87,7 +87,7 @@ export class Mirror {
         return
       }
       if (!(outcome instanceof Stalled)) pause = SHORTEST_PAUSE
-      else if (outcome.mayCarry && (await task.hasMore?.())) {
+      else if (outcome.mayCarry && task.hasMore()) {
         this.#carried = Array.from(pass.waiting, ({ row }) => row)
         this.#open.push({ position, lastRow: this.#lastRow })
         return
