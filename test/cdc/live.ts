@@ -51,6 +51,17 @@ function fleet(kafka: KafkaServer, env: Record<string, string>) {
   }
 }
 
+/** Shows the first row that differs, since a diff of whole tables would fill the terminal. */
+function assertSame(what: string, found: Record<string, unknown[]>, expected: Record<string, unknown[]>): void {
+  for (const [table, rows] of Object.entries(expected)) {
+    const own = found[table]!
+    const at = (own.length > rows.length ? own : rows).findIndex((_, n) => !isDeepStrictEqual(own[n], rows[n]))
+    if (at < 0) continue
+    const counts = `${what} has ${own.length} rows in ${table}, and the source ${rows.length}.`
+    throw new Error(`${counts} It has\n${JSON.stringify(own[at])}\nwhere the source has\n${JSON.stringify(rows[at])}`)
+  }
+}
+
 /** Throws unless both mirrors and the archive equal the source. */
 export async function live(plain: Source, server: SqlServer, kafka: KafkaServer, size: Size): Promise<void> {
   const began = Date.now()
@@ -110,8 +121,9 @@ export async function live(plain: Source, server: SqlServer, kafka: KafkaServer,
       letters.filter((letter) => !source.doubt?.test(letter!)),
       [],
     )
-    for (const mirror of [created, dumped]) assert.deepEqual(await rowsOf(source, server, mirror, tables), expected)
-    assert.deepEqual(await rebuild(source, server, archive, tables), expected)
+    assertSame('The mirror in created tables', await rowsOf(source, server, created, tables), expected)
+    assertSame('The mirror in dumped tables', await rowsOf(source, server, dumped, tables), expected)
+    assertSame('The archive', await rebuild(source, server, archive, tables), expected)
     const rows = Object.values(expected).reduce((sum, { length }) => sum + length, 0)
     const counted = `${rows} rows in ${Object.keys(tables).length} tables, ${letters.length} expected dead letters`
     say(`both mirrors and the archive equal the source: ${counted}`)

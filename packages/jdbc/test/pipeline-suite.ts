@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { deadLetter, json, rolling, type Topology, topology, tumbling } from 'millrace'
 import { jdbc } from 'millrace/jdbc'
@@ -9,10 +10,10 @@ import { createTable, freshName, type Kind, type Shared, wordsOf } from './datab
 
 const range = (length: number) => Array.from({ length }, (_, at) => at)
 
-async function drive(build: (app: Topology) => unknown) {
+async function drive(build: (app: Topology) => unknown, options = {}) {
   const app = topology(freshName())
   build(app)
-  const driver = await testDriver(app)
+  const driver = await testDriver(app, options)
   onTestFinished(() => driver.close().catch(() => {}))
   return driver
 }
@@ -43,6 +44,49 @@ export function pipelineSuite(kind: Kind, db: Shared) {
         /MR_SQL_ROW orders\[0\]@617: .*amount = -5/,
       )
       expect(await db().rows(`SELECT id FROM ${table}`)).toEqual([])
+    })
+
+    it('refused rows are logged by their place and column, and their values are only in the dead letters', async () => {
+      const table = await createTable(db(), 'id INT PRIMARY KEY, email VARCHAR(20) UNIQUE')
+      const lines: string[] = []
+      const log = (...parts: unknown[]) => lines.push(inspect(parts, { depth: 9 }))
+      const logger = { debug: log, info: log, warn: log, error: log, child: () => logger }
+      const driver = await drive(
+        (app) => app.stream('users').to(jdbc(db().url, { table, onError: deadLetter('dead') })),
+        { logger },
+      )
+      const values = [{ id: 1, email: 'secret' }, { id: 2, email: 'secret' }, { id: 'secret' }]
+      await driver.send(
+        'users',
+        values.map((value) => ({ value })),
+      )
+      await driver.flush()
+      expect(lines.join()).toMatch(/users\[0\]@1.*refused the row.*users\[0\]@2.*value\.id/s)
+      expect(lines.join()).not.toContain('secret')
+      expect((await driver.read('dead')).map(({ value }) => value)).toEqual(values.slice(1))
+    })
+
+    it('a database that is restored from a backup is filled again, also downstream of state', async () => {
+      const [table, offsetsTable] = [await createTable(db(), 'n INT'), freshName()]
+      const driver = await drive((app) =>
+        app
+          .stream('visits')
+          .groupByKey()
+          .count('counts')
+          .toStream()
+          .to(jdbc(db().url, { table, offsetsTable, valueColumn: 'n' })),
+      )
+      const visit = () => driver.send('visits', [{ key: 'a', value: 1 }]).then(() => driver.flush())
+      await visit()
+      for (const name of [table, offsetsTable]) await db().rows(`CREATE TABLE ${name}_backup AS SELECT * FROM ${name}`)
+      await visit()
+      await driver.advance('12h')
+      for (const name of [table, offsetsTable]) {
+        await db().rows(`DELETE FROM ${name}`)
+        await db().rows(`INSERT INTO ${name} SELECT * FROM ${name}_backup`)
+      }
+      await visit()
+      expect(await db().rows(`SELECT n FROM ${table} ORDER BY n`)).toEqual([[1], [2], [3]])
     })
 
     it("a table has the columns of the source's schema, and tombstones delete in order across time buckets", async () => {
