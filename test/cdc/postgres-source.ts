@@ -218,7 +218,9 @@ export const postgresSource: Source = {
     return `CASE WHEN ${column} IS NOT NULL THEN format('%s', ${same[type] ?? column}) END`
   },
   quote: (name) => `"${name}"`,
-  keyOf: (table) => `SELECT attname AS col FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
+  keyOf: (
+    table,
+  ) => `SELECT attname AS col FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
     WHERE indisprimary AND indrelid = '${table}'::regclass`,
   unchecked: 'SET session_replication_role = replica',
   place: 'source.lsn',

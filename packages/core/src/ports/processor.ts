@@ -62,8 +62,8 @@ export interface ProcessorContext {
   emit(record: Emitted, port?: number): void
   /** Adds to a counter that status and metrics show. `late` is the one for late records. */
   count(counter: string, by?: number): void
-  /** Hands the record in hand to its source's `onError`. For use before any state has changed. */
-  reject(error: Error): void
+  /** Hands the record in hand to its source's `onError`. For use before any state has changed. A dead letter gets `bytes` for its value. */
+  reject(error: Error, bytes?: Buffer | null): void
   /** The row that the table on one of its `tableInputs` has for a `keyId`, as of the record in hand. It must not be changed. */
   row(input: number, id: string): Row | undefined
   /** The present row of a global table that the node lists in `globals`. It must not be changed. */

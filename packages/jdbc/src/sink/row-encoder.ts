@@ -1,5 +1,5 @@
 import { badValue, formatPath, type Payload, type SinkRecord, type SinkTask, type SourceSchema } from '@millrace/core'
-import { type DeclaredColumns, declaredColumns } from '@millrace/formats'
+import { type DeclaredColumns, declaredColumns, withBranchesSpelled } from '@millrace/formats'
 import type { SinkSettings } from './options.ts'
 import { type Fields, type Part, PartReader } from './parts.ts'
 import { loneKeyColumn, missingKey, RowKeys } from './row-keys.ts'
@@ -13,7 +13,7 @@ interface RowTraits extends Traits {
 }
 
 const partOf = (value: unknown, schema: SourceSchema | undefined): Part => ({
-  value,
+  value: withBranchesSpelled(value, schema),
   declared: schema && declaredColumns(schema),
 })
 

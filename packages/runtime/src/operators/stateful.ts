@@ -91,7 +91,8 @@ export class StatefulOperator {
       timers: (name, options) => state!.timers(name, options),
       emit: (record, port = 0) => this.emit(record, port),
       count: (name, by = 1) => around.count(STAGE_COUNTERS.has(name) ? name : `${node.name}.${name}`, by),
-      reject: (error) => around.reject(this.record!, this.trace, error),
+      reject: (error, value) =>
+        around.reject(value === undefined ? this.record! : { ...this.record!, value }, this.trace, error),
       row: around.rows.input,
       global: around.global,
     })
