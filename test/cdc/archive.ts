@@ -28,7 +28,15 @@ function latestRows(key: readonly string[], columns: readonly string[]): string 
     SELECT ${values} FROM history GROUP BY key HAVING arg_max(op, (op <> 'r', place)) <> 'd'`
 }
 
-const REMAINING_ROWS = `SELECT after.* FROM events WHERE op <> 'd' EXCEPT ALL SELECT before.* FROM events WHERE op IN ('u', 'd')`
+/** For a table with no key. A snapshot and the log space their JSON differently. */
+function remainingRows(columns: Columns): string {
+  const of = (row: string) =>
+    Object.entries(columns).map(([name, type]) => {
+      const value = `${row}.${quote(name)}`
+      return `${type === 'json' ? `json(${value})::text` : value} AS ${quote(name)}`
+    })
+  return `SELECT ${of('after')} FROM events WHERE op <> 'd' EXCEPT ALL SELECT ${of('before')} FROM events WHERE op IN ('u', 'd')`
+}
 
 /** Creates the tables as the source has them at the end. */
 async function emptyCopy({ schema, changes }: Source, server: SqlServer): Promise<string> {
@@ -50,7 +58,7 @@ export async function rebuild(source: Source, server: SqlServer, folder: string,
     const literals = names.map((name) => `coalesce(${source.literal(quote(name), columns[name]!)}, 'NULL')`)
     const rows = await duckdb(`
       CREATE TABLE events AS ${eventsIn(`${folder}/*.${table}/*.parquet`, source.place)};
-      SELECT concat_ws(', ', ${literals}) AS tuple FROM (${key.length > 0 ? latestRows(key, names) : REMAINING_ROWS})`)
+      SELECT concat_ws(', ', ${literals}) AS tuple FROM (${key.length > 0 ? latestRows(key, names) : remainingRows(columns)})`)
     for (let at = 0; at < rows.length; at += ROWS_PER_INSERT) {
       const tuples = rows.slice(at, at + ROWS_PER_INSERT).map(({ tuple }) => `(${tuple})`)
       const insert = `INSERT INTO ${source.quote(table)} (${names.map(source.quote)}) VALUES ${tuples}`

@@ -1,4 +1,5 @@
-import { badValue, NamedValue, stringifyJson } from '@millrace/core'
+import { badValue, NamedValue } from '@millrace/core'
+import { printJsonColumn } from '../columns/json-text.ts'
 import { scalarConverter } from '../columns/scalars.ts'
 import { anywhere, Misfit } from '../misfit.ts'
 import { logicalWriter } from './logical.ts'
@@ -22,7 +23,7 @@ const unnamed = (value: unknown) => (value instanceof NamedValue ? value.value :
 /** Gives what Avro stores for a value, if it stores the value exactly. */
 function storedForm(node: AvroScalar): (value: unknown) => unknown {
   const { column, size } = node
-  if (column.kind === 'json') return anywhere((where) => (value) => stringifyJson(value, where))
+  if (column.kind === 'json') return anywhere((where) => (value) => printJsonColumn(value, where))
   const convert = anywhere((where) => scalarConverter(column, where))
   if (column.kind === 'numeric' && node.base === 'string') {
     return (value) => String(typeof value === 'number' && !Number.isFinite(value) ? value : convert(unnamed(value)))

@@ -15,11 +15,11 @@ export type ColumnType =
   | { readonly kind: 'decimal'; readonly precision: number; readonly scale: number }
   /** A `Decimal` of any size and scale: SQL's NUMERIC. Where there is no such type, its digits as text. */
   | { readonly kind: 'numeric' }
-  /** A `CalendarDate`. */
+  /** A `CalendarDate`, or the text `infinity` or `-infinity`. */
   | { readonly kind: 'date' }
   /** A `TimeOfDay`. */
   | { readonly kind: 'time'; readonly unit: TimeUnit }
-  /** An `Instant`. A `local` one is a reading of a wall clock, carried as if it were in UTC. */
+  /** An `Instant`, or one of those two texts. A `local` one is a reading of a wall clock, carried as if it were in UTC. */
   | { readonly kind: 'timestamp'; readonly unit: TimeUnit; readonly local?: boolean }
   /** A string. */
   | { readonly kind: 'text' | 'uuid' }

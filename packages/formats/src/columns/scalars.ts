@@ -69,8 +69,11 @@ function toScaled(precision: number, scale: number): Converter<Decimal | undefin
   }
 }
 
-function toDate(value: unknown): CalendarDate | undefined {
-  if (value instanceof CalendarDate) return value
+/** PostgreSQL's dates and timestamps have these two values, for which no `CalendarDate` or `Instant` stands. */
+const isInfinite = (value: unknown): value is string => value === 'infinity' || value === '-infinity'
+
+function toDate(value: unknown): CalendarDate | string | undefined {
+  if (value instanceof CalendarDate || isInfinite(value)) return value
   const given = value instanceof Date ? value.getTime() / DAY : value
   return typeof given === 'string' || typeof given === 'number' ? attempt(() => new CalendarDate(given)) : undefined
 }
@@ -79,11 +82,11 @@ function toTime(value: unknown, step: number): TimeOfDay | undefined {
   const given = Number.isInteger(value) ? (value as number) * step : value
   const known = given instanceof TimeOfDay || typeof given === 'string' || Number.isInteger(given)
   const time = known ? attempt(() => TimeOfDay.from(given as string)) : undefined
-  // Files have no 24:00:00.
-  return time && time.microseconds % step === 0 && time.microseconds < DAY * 1000 ? time : undefined
+  return time && time.microseconds % step === 0 ? time : undefined
 }
 
-function toInstant(value: unknown, step: bigint): Instant | undefined {
+function toInstant(value: unknown, step: bigint): Instant | string | undefined {
+  if (isInfinite(value)) return value
   const given = typeof value === 'bigint' || Number.isSafeInteger(value) ? BigInt(value as number) * step : value
   const known = given instanceof Instant || given instanceof Date || ['string', 'bigint'].includes(typeof given)
   const instant = known ? attempt(() => Instant.from(given as string)) : undefined

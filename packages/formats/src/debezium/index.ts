@@ -1,3 +1,4 @@
+export { printJsonColumn } from '../columns/json-text.ts'
 export {
   type ChangeEvent,
   isChangeEvent,
@@ -10,7 +11,6 @@ export { type DebeziumOptions, type DebeziumSerde, debezium, type RowsSerde } fr
 export { type EventType, eventTypeOf, unwrapped } from './event-type.ts'
 export type { FieldSchema } from './field-schema.ts'
 export { type Interval, isInterval } from './interval.ts'
-export { printJsonColumn } from './json-text.ts'
 export { type IsUnavailable, placeholderTest } from './placeholder.ts'
 export { isOlder, type SourcePosition, sourcePositionOf } from './position.ts'
 export { LARGE_TEXT, SourceField } from './row-type.ts'

@@ -2,9 +2,9 @@
 import { CalendarDate, DAY, Decimal, Instant, TimeOfDay } from '@millrace/core'
 import { decimalFromBytes } from '../avro/decimal-bytes.ts'
 import { hasFields } from '../columns/column.ts'
+import { parseJsonColumn } from '../columns/json-text.ts'
 import type { FieldSchema } from './field-schema.ts'
 import { intervalOf, parseInterval } from './interval.ts'
-import { parseJsonColumn } from './json-text.ts'
 
 /** Gives the exact value for one that is not null. It throws, or gives undefined, for one that is not of its type. */
 export type Decode = (value: never, keepsJsonText: boolean) => unknown
