@@ -1,6 +1,6 @@
 import { NO_HEADERS, planOf, silentLogger, sleep } from '@millrace/core'
 import { DEFAULT_SETTINGS, memoryStorage, start } from '@millrace/runtime'
-import { topic, topology } from 'millrace'
+import { defineSink, topic, topology } from 'millrace'
 import { expect, it } from 'vitest'
 import { Random } from './random.ts'
 import { committed } from './visible.ts'
@@ -8,8 +8,7 @@ import { World } from './world.ts'
 
 // Faults that the simulation has found, each in a test of its own, since a seed means another run after any change.
 
-function setUp(app, topics) {
-  const world = new World(new Random(0), undefined)
+function setUp(app, topics, world = new World(new Random(0), undefined)) {
   for (const name of topics) world.cluster.createTopic({ name })
   const log = world.cluster.connect()
   const host = { log, clock: world.clock, storage: memoryStorage(), scratch: undefined, logger: silentLogger }
@@ -62,4 +61,33 @@ it("holds a stream back for a table whose last fetch is older than the stream's"
   write('orders', '1', 2)(true)
   await world.clock.advance(10_000)
   expect(committed(world, 'out')[0].map(({ value }) => String(value))).toEqual(['5'])
+})
+
+it("fences a dead process's open transaction for a task that is wanted while others are being claimed", async () => {
+  const app = topology('shop')
+  app.stream('in').to(topic('out'))
+  app.stream('other').to(defineSink('nowhere', () => ({ write() {} })))
+  const { world, log, pipeline } = setUp(app, ['in', 'other'])
+  await world.clock.advance(1000)
+  const { owner } = JSON.parse(
+    committed(world, 'shop-checkpoints')[0].findLast(({ key }) => String(key).startsWith('sink/')).value,
+  )
+  const dying = world.cluster.connect({ hook: (step) => (step === 'appended' ? new Promise(() => {}) : undefined) })
+  const outbox = log.outbox()
+  outbox.append('shop-checkpoints', 0, 'probe', null, 0, NO_HEADERS)
+  await pipeline.abandon()
+  void (await dying.claim(`shop/${owner}`)).commit({ outboxes: [outbox] })
+  await world.clock.advance(1)
+
+  const next = setUp(app, [], world)
+  // The sinks' session is the second to open.
+  const claim = next.log.claim.bind(next.log)
+  let sessions = 0
+  next.log.claim = async (id) => {
+    if (id.includes('/session/') && ++sessions === 2) await sleep(world.clock, 50)
+    return claim(id)
+  }
+  // Less than the transaction's timeout.
+  for (let step = 0; step < 30; step++) await world.clock.advance(100)
+  expect(next.pipeline.status().tasks.map(({ phase }) => phase)).toEqual(['running', 'running'])
 })

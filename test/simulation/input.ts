@@ -137,7 +137,7 @@ export class Input {
       ...item,
       from,
       garbled,
-      laneClock: state.clock,
+      laneClock: Math.max(0, state.clock),
       clock: this.time,
       writtenAt: clock.now(),
       offset,

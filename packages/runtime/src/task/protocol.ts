@@ -177,6 +177,8 @@ interface Claim {
 export class Ownership {
   private readonly sessions = new Map<SessionKind, Promise<Session>>()
   private readonly owned = new Map<string, Session>()
+  /** The claims that are being made, and those that wait for their turn. */
+  private readonly wanted = new Set<Claim>()
 
   constructor(
     private readonly env: Env,
@@ -196,7 +198,11 @@ export class Ownership {
     const session = await abortable(this.sessionFor(kind), signal)
     // A task that this session dropped is still its own, but its last commit may be under way.
     if (this.owned.get(task) === session) await abortable(session.settled(task), signal)
-    else await abortable(this.claim([{ task, session, manifest: manifest.id, signal }]), signal)
+    else {
+      const claim = { task, session, manifest: manifest.id, signal }
+      this.wanted.add(claim)
+      await abortable(this.claim([claim]), signal).finally(() => this.wanted.delete(claim))
+    }
     this.checkManifest(manifest.id)
     if (this.owned.get(task) !== session || session.signal.aborted) throw fenced(task)
     return session
@@ -232,9 +238,11 @@ export class Ownership {
       const lock = await claimLock(env)
 
       // 2. Fence the owners, and read the checkpoints to their end. Those of the wanted tasks can then no longer change.
-      const wanted = claims.filter(({ signal, session }) => !signal.aborted && !session.signal.aborted)
+      //    The owners of the tasks that are next in turn are fenced too, since their open transactions would hide the end.
+      const isLive = ({ signal, session }: Claim) => !signal.aborted && !session.signal.aborted
+      const wanted = claims.filter(isLive)
       const rivals = () =>
-        wanted.flatMap(({ task, session }) => {
+        [...wanted, ...[...this.wanted].filter(isLive)].flatMap(({ task, session }) => {
           const owner = checkpoints.checkpoint(task)?.owner
           return owner === undefined || owner === session.id ? [] : [owner]
         })
