@@ -89,15 +89,20 @@ export class Epochs {
  * Adds the leader epoch to the positions after records that were just written. A reply to Produce names none, so the
  * leader is asked where its epoch began. It gets one try, and a position that stays in doubt gets no epoch.
  */
-export async function withEpochs(cluster: Cluster, written: readonly Position[]): Promise<Position[]> {
+export async function withEpochs(
+  cluster: Cluster,
+  written: readonly Position[],
+  wanted = (_topic: string) => true,
+): Promise<Position[]> {
   const shares = new Map<Leader['address'], Array<Question & { leader: Leader }>>()
   for (const { topic, partition } of written) {
-    const leader = cluster.topology.knownLeader({ topic, partition })
+    const leader = wanted(topic) && cluster.topology.knownLeader({ topic, partition })
     if (!leader || leader.epoch < 0) continue
     const share = shares.get(leader.address) ?? []
     share.push({ topic, partition, epoch: Math.max(0, leader.epoch - 1), leader })
     shares.set(leader.address, share)
   }
+  if (shares.size === 0) return [...written]
   const current = new Map<string, { epoch: number; start: number }>()
   await Promise.allSettled(
     [...shares].map(async ([address, share]) => {

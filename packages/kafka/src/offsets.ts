@@ -10,13 +10,45 @@ const distinct = <T extends TopicPartition>(items: readonly T[]): T[] => [
   ...new Map(items.map((item) => [nameOf(item), item])).values(),
 ]
 
+type Answers = ReadonlyMap<string, { readonly offset: number }>
+type Round = { readonly places: TopicPartition[]; readonly answers: Promise<Answers> }
+const gathering = new WeakMap<Cluster, Map<string, Round>>()
+
+/**
+ * Calls about the same topics in one turn of the event loop share their requests, as when many tasks start. Calls about
+ * other topics do not, so that a missing topic or right fails only its own callers.
+ */
 async function listOffsets(
   cluster: Cluster,
   places: readonly TopicPartition[],
   timestamp: number,
   committedOnly = false,
 ): Promise<number[]> {
-  const answers = await cluster.withLeaders(distinct(places), {
+  if (places.length === 0) return []
+  const rounds = gathering.get(cluster) ?? new Map<string, Round>()
+  gathering.set(cluster, rounds)
+  const key = [timestamp, committedOnly, ...new Set(places.map(({ topic }) => topic))].join()
+  if (!rounds.has(key)) {
+    const all: TopicPartition[] = []
+    const answers = cluster.settings.clock.yield().then(() => {
+      rounds.delete(key)
+      return askOffsets(cluster, all, timestamp, committedOnly)
+    })
+    rounds.set(key, { places: all, answers })
+  }
+  const round = rounds.get(key)!
+  for (const place of places) round.places.push(place)
+  const answers = await round.answers
+  return places.map((place) => answers.get(nameOf(place))!.offset)
+}
+
+function askOffsets(
+  cluster: Cluster,
+  places: readonly TopicPartition[],
+  timestamp: number,
+  committedOnly: boolean,
+): Promise<Answers> {
+  return cluster.withLeaders(distinct(places), {
     verb: 'give the offsets of',
     operation: 'DESCRIBE',
     async send(connection, share) {
@@ -28,7 +60,6 @@ async function listOffsets(
       return flatten((await connection.call(ListOffsets, { replica: -1, committedOnly, topics })).topics)
     },
   })
-  return places.map((place) => answers.get(nameOf(place))!.offset)
 }
 
 export const ends = (cluster: Cluster, places: readonly TopicPartition[]): Promise<number[]> =>

@@ -72,7 +72,7 @@ export class KafkaWriter implements Writer {
     this.#beginEpoch(next)
   }
 
-  async commit({ outboxes, offsets }: Commit): Promise<Position[]> {
+  async commit({ outboxes, offsets, wantsEpoch }: Commit): Promise<Position[]> {
     if (this.#state === 'committing') throw new Error('A writer takes one commit at a time.')
     if (this.#state === 'spent') throw this.#unknown('an earlier commit failed')
     this.#state = 'committing'
@@ -94,7 +94,7 @@ export class KafkaWriter implements Writer {
       await allDone(sendOffsets())
       if (phase === 'writing') phase = 'ending'
       const ending = phase === 'ending' ? this.#end(true) : undefined
-      const [, written] = await Promise.all([ending, withEpochs(this.cluster, [...ends.values()])])
+      const [, written] = await Promise.all([ending, withEpochs(this.cluster, [...ends.values()], wantsEpoch)])
       this.#state = 'ready'
       return written
     } catch (error) {

@@ -125,6 +125,18 @@ export function fetchingTests({ connect }): void {
     expect([await reader.recentEnds([unread]), tap.count(ListOffsets.key) - before, rows.length]).toEqual([[0], 1, 3])
   })
 
+  it('asks once for the ends that many callers want at once, and fails only those of a missing topic', async () => {
+    const { tap, reader, writer } = await tapped()
+    const all = await newPartitions(writer, 8)
+    await write(writer, all[3], ['a'])
+    await settledEnd(writer, all[3])
+    const calls = [...all, { topic: 'absent', partition: 0 }].map((place) =>
+      reader.ends([place]).catch(({ code }) => code),
+    )
+    expect((await Promise.all(calls)).flat()).toEqual([0, 0, 0, 2, 0, 0, 0, 0, 'MR_TOPIC_MISSING'])
+    expect(tap.count(ListOffsets.key)).toBe(1)
+  })
+
   it('keeps what comes while a reader is away, and does not fetch it again', async () => {
     const { tap, reader, writer } = await tapped({ fetchMaxWaitMs: 50 })
     const [away, other] = await newPartitions(writer, 2)

@@ -14,7 +14,7 @@ import {
   write,
 } from '../../../test/conformance/log-steps.ts'
 import { kafkaTool } from '../../../test/servers/kafka.ts'
-import { Produce } from '../src/protocol/data-apis.ts'
+import { OffsetForLeaderEpoch, Produce } from '../src/protocol/data-apis.ts'
 import { Heartbeat } from '../src/protocol/group-apis.ts'
 import { AddOffsetsToTxn, AddPartitionsToTxn, EndTxn, TxnOffsetCommit } from '../src/protocol/transaction-apis.ts'
 import { At } from '../src/records/layout.ts'
@@ -117,6 +117,18 @@ export function writingTests({ server, connect }): void {
       expect((await server().javaConsume(topic)).map(({ value }) => value)).toEqual(expected)
     },
   )
+
+  it('asks for the leader epochs of only the topics that need them', async () => {
+    const { tap, log, first, writer } = await tapped()
+    const other = await newTopic(log)
+    const commit = (wantsEpoch) =>
+      writer.commit({ outboxes: [first, other].map((place) => outboxOf(log, place, ['a'])), wantsEpoch })
+    const epochs = [await commit(() => false), await commit((topic) => topic === other.topic)]
+    expect(epochs.flat().map(({ epoch }) => epoch)).toEqual([undefined, undefined, undefined, 0])
+    expect(tap.sent(OffsetForLeaderEpoch).map(({ topics }) => topics.map(({ topic }) => topic))).toEqual([
+      [other.topic],
+    ])
+  })
 
   it('sends a huge commit while it is still being made, and shows none of it if the making fails', async () => {
     const { tap, log, first, writer } = await tapped()

@@ -169,6 +169,8 @@ export interface Commit {
   /** Written in order, and taken one at a time, so that a large commit need not sit in memory. */
   readonly outboxes: Iterable<Outbox>
   readonly offsets?: readonly GroupPositions[] | undefined
+  /** Which topics' positions need their `epoch`, which may cost a request. By default all do. */
+  readonly wantsEpoch?: ((topic: string) => boolean) | undefined
 }
 
 export interface Writer {

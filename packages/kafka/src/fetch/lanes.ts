@@ -44,6 +44,8 @@ const SESSION_LOST = [
 export class FetchLanes {
   readonly #urgent = new Set<Want>()
   readonly #atEnd = new Set<Want>()
+  /** Those at the end that wait for records, and that the session's poll in flight does not ask for. */
+  readonly #late = new Set<Want>()
   readonly #flights: Partial<Record<Lane, Flight>> = {}
   readonly #session = new FetchSession()
   /** What the session's last poll asked for. */
@@ -65,10 +67,13 @@ export class FetchLanes {
   add(want: Want): void {
     const { kind } = want.pace
     ;(kind === 'look' || kind === 'lagging' ? this.#urgent : this.#atEnd).add(want)
+    const poll = this.#flights.session
+    if (kind === 'poll' && poll && !covers(poll, want)) this.#late.add(want)
     if (kind !== 'standby') this.#schedule()
   }
 
   remove(want: Want): boolean {
+    this.#late.delete(want)
     return this.#atEnd.delete(want) || this.#urgent.delete(want)
   }
 
@@ -122,7 +127,7 @@ export class FetchLanes {
       this.#scheduled = false
       if (!this.#flights.now && this.#urgent.size > 0) this.#sendNow()
       if (!this.#flights.session) this.#sendPoll()
-      else if (!this.#flights.late) this.#sendLate(this.#flights.session)
+      if (this.#flights.session && !this.#flights.late) this.#sendLate()
     })
   }
 
@@ -147,25 +152,27 @@ export class FetchLanes {
       })
       return
     }
-    const waiting: Want[] = []
+    const targets = new Map<string, Target>()
     const expected: Want[] = []
+    this.#late.clear()
     for (const want of this.#atEnd) {
-      if (want.pace.kind !== 'standby') waiting.push(want)
-      else if (want.pace.until > now) expected.push(want)
-      else this.#atEnd.delete(want)
+      if (want.pace.kind === 'standby') {
+        if (want.pace.until > now) expected.push(want)
+        else this.#atEnd.delete(want)
+      } else if (!targets.has(want.key)) targets.set(want.key, want)
+      else if (!covers({ targets }, want)) this.#late.add(want)
     }
-    if (waiting.length === 0) return
-    const targets = targetsOf([...waiting, ...expected])
+    if (targets.size === 0) return
+    for (const want of expected) if (!targets.has(want.key)) targets.set(want.key, want)
     this.#polled = targets
     this.#pausedUntil = now + pauseFor(targets.size)
     void this.#run('session', { targets, maxWaitMs: this.#awaiting.size > 0 ? 0 : fetchMaxWaitMs }, this.#atEnd)
   }
 
-  #sendLate(poll: Flight): void {
-    const wants = [...this.#atEnd].filter((want) => want.pace.kind === 'poll' && !covers(poll, want))
+  #sendLate(): void {
     const { fetchMaxWaitMs, fetchMinBytes } = this.cluster.settings
     const maxWaitMs = Math.min(fetchMaxWaitMs, fetchMinBytes > 1 ? Infinity : LATE_POLL_MS)
-    if (wants.length > 0) void this.#run('late', { targets: targetsOf(wants), maxWaitMs }, this.#atEnd)
+    if (this.#late.size > 0) void this.#run('late', { targets: targetsOf(this.#late), maxWaitMs }, this.#atEnd)
   }
 
   /** The reply serves those of `wants` that it covers when it comes. */
@@ -175,7 +182,7 @@ export class FetchLanes {
     const session = lane === 'session' ? this.#session : undefined
     const incremental = session?.incremental
     const pending = lane === 'now' ? this.#urgent : this.#atEnd
-    const served = () => [...wants].filter((want) => pending.has(want) && covers(flight, want))
+    const isServed = (want: Want) => covers(flight, want) && pending.has(want)
     this.#flights[lane] = flight
     try {
       flight.connection = this.cluster.pool.lane(this.address, `fetch ${lane}`)
@@ -183,17 +190,21 @@ export class FetchLanes {
       const request = { targets, session, maxWaitMs, minBytes, maxBytes, rack: this.rack() }
       const { answers, reply, complete } = await sendFetch(flight.connection, request)
       this.#roundTripMs = Math.min(this.#roundTripMs, reply.receivedAt - reply.sentAt)
-      for (const [key, target] of targets)
-        if (complete || answers.has(key)) target.state.note(target, answers.get(key), reply)
-      for (const want of served()) {
+      for (const target of targets.values()) {
+        const data = answers.get(target.key)
+        if (complete || data) target.state.note(target, data, reply)
+      }
+      for (const want of wants) {
         const data = answers.get(want.key)
-        if ((data || complete) && want.hear(data, reply)) pending.delete(want)
+        // To a reader at the end of a leader's partition, no news means nothing.
+        const concerned = data || (complete && (lane === 'now' || !want.leads))
+        if (concerned && isServed(want) && want.hear(data, reply)) this.remove(want)
       }
     } catch (error) {
       session?.reset()
       if (!(incremental && isRefusal(error, ...SESSION_LOST))) {
         for (const { state } of targets.values()) state.doubt()
-        for (const want of served()) if (pending.delete(want)) want.fail(error)
+        for (const want of wants) if (isServed(want) && this.remove(want)) want.fail(error)
       }
     }
     delete this.#flights[lane]
@@ -203,13 +214,13 @@ export class FetchLanes {
 }
 
 /** A request names a partition once. Of several wants for it, the first counts. */
-function targetsOf(wants: readonly Want[]): Map<string, Target> {
+function targetsOf(wants: Iterable<Want>): Map<string, Target> {
   const targets = new Map<string, Target>()
   for (const want of wants) if (!targets.has(want.key)) targets.set(want.key, want)
   return targets
 }
 
-function covers({ targets }: Flight, { key, offset, leaderEpoch }: Want): boolean {
+function covers({ targets }: Pick<Flight, 'targets'>, { key, offset, leaderEpoch }: Want): boolean {
   const target = targets.get(key)
   return target?.offset === offset && target.leaderEpoch === leaderEpoch
 }

@@ -13,7 +13,7 @@ import type { Leftovers, Portion } from './leftovers.ts'
 import type { PartitionState } from './partition-state.ts'
 import type { RecentEnds } from './recent-ends.ts'
 import type { Replicas } from './replicas.ts'
-import { keyOf, type Pace, type PartitionData, type Reply, type Target, type Want } from './want.ts'
+import { keyOf, type Pace, type PartitionData, type Reply, type Target, type Want, wantOf } from './want.ts'
 
 /** What all readings of one log share. */
 export interface FetchContext {
@@ -197,8 +197,7 @@ export class Reading {
     const { state } = this
     if (state.standby?.want.offset === target.offset) this.#endStandby()
     return new Promise((resolve, reject) => {
-      const want: Want = {
-        ...target,
+      const want = wantOf(target, target.offset, {
         turn: this.turn,
         pace,
         hear: (data, reply) => {
@@ -212,7 +211,7 @@ export class Reading {
           this.#waiting = undefined
           reject(error)
         },
-      }
+      })
       this.#waiting = { lanes, want }
       lanes.add(want)
     })
@@ -258,9 +257,7 @@ export class Reading {
   #standBy(lanes: FetchLanes, target: Target, at: Position): void {
     const { state } = this
     this.#endStandby()
-    const want: Want = {
-      ...target,
-      offset: at.offset,
+    const want: Want = wantOf(target, at.offset, {
       turn: this.turn,
       pace: { kind: 'standby', until: performance.now() + STANDBY_MS },
       hear: (data, reply) => {
@@ -275,7 +272,7 @@ export class Reading {
         return true
       },
       fail() {},
-    }
+    })
     state.standby = { lanes, want }
     lanes.add(want)
   }

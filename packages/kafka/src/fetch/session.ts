@@ -22,12 +22,15 @@ export class FetchSession {
   changesFor(targets: ReadonlyMap<string, Target>) {
     const changed: Target[] = []
     const forgotten: Target[] = []
-    for (const [key, target] of targets) {
-      const held = this.#held.get(key)
+    let kept = 0
+    for (const target of targets.values()) {
+      const held = this.#held.get(target.key)
+      if (held) kept++
+      if (held === target) continue
       const same = held?.offset === target.offset && held.leaderEpoch === target.leaderEpoch
       if (!same || held.maxBytes !== target.maxBytes) changed.push(target)
     }
-    for (const [key, held] of this.#held) if (!targets.has(key)) forgotten.push(held)
+    if (kept < this.#held.size) for (const held of this.#held.values()) if (!targets.has(held.key)) forgotten.push(held)
     return { session: this.#id, sessionEpoch: this.#epoch, changed, forgotten }
   }
 

@@ -66,3 +66,9 @@ export interface Want extends Target {
   hear(data: PartitionData | undefined, reply: Reply): boolean
   fail(error: unknown): void
 }
+
+/** Spelled out, so that all wants have one shape: each poll passes over all of them. */
+export function wantOf(target: Target, offset: number, { turn, pace, hear, fail }: Omit<Want, keyof Target>): Want {
+  const { key, topic, topicId, partition, leaderEpoch, maxBytes, leads, state } = target
+  return { key, topic, topicId, partition, leaderEpoch, offset, maxBytes, leads, state, turn, pace, hear, fail }
+}

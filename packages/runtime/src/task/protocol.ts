@@ -146,7 +146,7 @@ export class Session {
     const isEmpty = commits.length + offsets.length === 0
     const written = isEmpty
       ? []
-      : await abortable(this.writer.commit({ outboxes: outboxesOf(commits, last), offsets }), this.signal)
+      : await abortable(this.writer.commit({ outboxes: outboxesOf(commits, last), offsets, wantsEpoch }), this.signal)
 
     // 4. Only now may anything outside the log follow, such as a local copy of state.
     this.checkpoints.committed(checkpoints, written)
@@ -157,6 +157,9 @@ export class Session {
     this.schedule()
   }
 }
+
+/** Only a changelog's end is kept, and checked for truncation later. */
+const wantsEpoch = (topic: string) => topic.endsWith('-changelog')
 
 function* outboxesOf(commits: readonly Commit[], last: Outbox): Iterable<Outbox> {
   for (const { outboxes } of commits) for (const outbox of outboxes) if (outbox.count > 0) yield outbox
