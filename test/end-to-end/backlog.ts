@@ -27,7 +27,7 @@ export function backlogSuite(servers) {
   /** Record `n` is 100 ms after the one before it. Partitions from `filled` on stay empty. */
   async function fill(name, from, to, filled = 4) {
     const { log } = servers
-    await log.createTopics([{ name, partitions: 4 }])
+    await log.createTopics([{ name, partitions: 4, config: { 'retention.ms': '-1' } }])
     const outbox = log.outbox()
     for (let n = from; n < to; n++) outbox.append(name, n % filled, null, String(n), START + n * 100, [])
     await (await log.claim('backlog')).commit({ outboxes: [outbox] })

@@ -80,8 +80,6 @@ export async function startKafka(options: KafkaServerOptions = {}) {
     'transaction.state.log.num.partitions': 3,
     'group.initial.rebalance.delay.ms': 0,
     'group.min.session.timeout.ms': 500,
-    // Test data is often dated long ago, and retention goes by record time.
-    'log.retention.ms': -1,
     'log.index.size.max.bytes': 1 << 20,
     'log.cleaner.dedupe.buffer.size': 8 << 20,
     'num.network.threads': 2,

@@ -37,7 +37,9 @@ describeWith(['kafka', 'postgres', 'minio', 'readers'], 'Connect configs on Kafk
     await postgres.query("CREATE ROLE shop LOGIN PASSWORD 'hunter2'")
     await postgres.query('CREATE DATABASE mydb OWNER shop')
     mydb = postgres.url.replace(/postgres$/, 'mydb')
-    await bench.withLog((log) => log.createTopics([{ name: 'my_topic', partitions: 2 }]))
+    await bench.withLog((log) =>
+      log.createTopics([{ name: 'my_topic', partitions: 2, config: { 'retention.ms': '-1' } }]),
+    )
     const records = Array.from({ length: 60 }, (_, n) => ({
       key: String(n % 20),
       value: JSON.stringify({ name: `customer ${n % 20}`, orders: n }),

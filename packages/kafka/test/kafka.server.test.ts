@@ -5,7 +5,7 @@ import { describeWith } from '../../../test/servers/availability.ts'
 import { type KafkaServer, startKafka } from '../../../test/servers/kafka.ts'
 import { openKafkaLog } from '../src/index.ts'
 import { fetchingTests } from './fetching.ts'
-import { expectPipelineToWork } from './pipeline.ts'
+import { expectOldOutputToStay, expectPipelineToWork } from './pipeline.ts'
 import { readingTests } from './reading.ts'
 import { securityTests } from './security.ts'
 import { OLDEST, Tap } from './tap.ts'
@@ -14,7 +14,15 @@ import { writingTests } from './writing.ts'
 describeWith(['kafka'], 'on one Kafka broker', () => {
   let kafka: KafkaServer
   beforeAll(async () => {
-    kafka = await startKafka({ security: true, policy: true, properties: { 'log.cleaner.backoff.ms': 200 } })
+    kafka = await startKafka({
+      security: true,
+      policy: true,
+      properties: {
+        'log.cleaner.backoff.ms': 200,
+        'log.retention.check.interval.ms': 1000,
+        'log.initial.task.delay.ms': 1000,
+      },
+    })
   })
   afterAll(() => kafka?.stop())
 
@@ -42,9 +50,13 @@ describeWith(['kafka'], 'on one Kafka broker', () => {
     () => openKafkaLog({ brokers: kafka.brokers, socketFactory: new Tap(OLDEST).socketFactory }),
     { topicIds: false },
   )
-  it.each([['Redpanda', 'oldest', OLDEST]])('runs a pipeline within the limits of %s', (_, name, caps) =>
+  it.each([
+    ['Confluent Cloud and Redpanda', 'cloud', OLDEST],
+    ['MSK Serverless', 'serverless', {}],
+  ])('runs a pipeline within the limits of %s', (_, name, caps) =>
     expectPipelineToWork(kafka, name, { socketFactory: new Tap(caps).socketFactory }),
   )
+  it('keeps output with old event times in a topic that it made', () => expectOldOutputToStay(kafka))
   describe('reading', () => readingTests(setting))
   describe('fetching', () => fetchingTests(setting))
   describe('writing', () => writingTests(setting))

@@ -1,5 +1,6 @@
 import { run, topic, topology, tumbling } from 'millrace'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
+import { newTopic, PATIENCE, readValues, write } from '../../../test/conformance/log-steps.ts'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { openKafkaLog } from '../src/index.ts'
 
@@ -37,4 +38,24 @@ export async function expectPipelineToWork(server, name, kafka = {}) {
   }
   const sums = (await server.javaConsume(output)).map(({ key, value }) => `${key} ${value}`)
   expect(sums.sort()).toEqual(['even 9900', 'odd 10000'])
+}
+
+/** The broker has Kafka's stock retention of seven days, and applies it every second. Records here are dated 1970. */
+export async function expectOldOutputToStay(server) {
+  const log = await openKafkaLog({ brokers: server.brokers })
+  onTestFinished(() => log.close())
+  // A commit's marker has the present time and keeps its segment, so it must begin a new one.
+  const config = { 'segment.ms': '60000' }
+  const input = await newTopic(log)
+  const [output, control] = ['old.out', 'old.control'].map((name) => ({ topic: name, partition: 0 }))
+  await write(log, input, ['1', '2'])
+  const app = topology('old')
+  app.stream(input.topic).to(topic(output.topic, { config }))
+  const running = await run(app, { brokers: server.brokers, dataDir: temporaryFolder(), logLevel: 'error' })
+  await running.flush().finally(() => running.stop())
+
+  await log.createTopics([{ name: control.topic, config }])
+  await write(log, control, ['1', '2'])
+  await expect.poll(async () => (await log.bounds([control]))[0].start, PATIENCE).toBe(2)
+  expect(await readValues(log, output)).toEqual(['1', '2'])
 }
