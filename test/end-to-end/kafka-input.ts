@@ -1,6 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises'
 import { run, topic, topology } from 'millrace'
 import { expect, it, onTestFinished } from 'vitest'
+import { manualProducer } from '../../packages/kafka/test/manual-producer.ts'
 import { temporaryFolder, until } from '../servers/process.ts'
 import { millrace, project } from '../support/cli.ts'
 
@@ -32,21 +33,12 @@ export function kafkaInputSuite(servers) {
     const { log, env } = servers
     const partition = { topic: 'marked', partition: 0 }
     await log.createTopics([{ name: 'marked', partitions: 1 }])
-    const holding = (value) => {
-      const outbox = log.outbox()
-      outbox.append('marked', 0, null, value, Date.now(), [])
-      return outbox
+    const producer = await manualProducer(servers.kafka.brokers, log, partition)
+    onTestFinished(() => producer.close())
+    for (const value of ['1', '"aborted"', '2', '"aborted"']) {
+      await producer.write([value])
+      await producer.end(value !== '"aborted"')
     }
-    function* thenFails(outbox) {
-      yield outbox
-      yield log.outbox()
-      throw new Error('the producer gave up')
-    }
-    for (const value of ['1', '2']) {
-      await (await log.claim('marker')).commit({ outboxes: [holding(value)] })
-      await expect((await log.claim('marker')).commit({ outboxes: thenFails(holding('"aborted"')) })).rejects.toThrow()
-    }
-    await log.claim('marker')
     const { end } = await until(async () => (await log.bounds([partition])).find((each) => each.stable === each.end))
     const app = `import { topic, topology } from 'millrace'
       const app = topology('markers')
