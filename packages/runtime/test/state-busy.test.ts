@@ -3,7 +3,7 @@ import { STORAGES, stateRig } from './state-rig.ts'
 
 const rowsOf = (state) => new Map(state.store('s').range('', '~'))
 
-/** Sets and deletes enough keys that the commit may wait for the local copy, and does the same to `model`. */
+/** Sets and deletes many keys, and does the same to `model`. */
 function churn(state, model, round) {
   for (let step = 0; step < 900; step++) {
     const key = `k${(step * 7 + round * 301) % 1500}`

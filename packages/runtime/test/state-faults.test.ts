@@ -77,7 +77,9 @@ describe.each(STORAGES)('a copy in %s', (_, newStorage) => {
     const [old, successor] = [await rig.restore(storage), await rig.restore(storage)]
     onTestFinished(() => Promise.all([old.close(), successor.close()]))
     old.store('s').set('a', 'zombie')
-    await expect(rig.commit(old)).rejects.toThrow(/^MR_FENCED/)
+    await rig.commit(old)
+    // A read of committed state first writes the commits that wait for the copy.
+    expect(() => old.committed('s', 'a')).toThrow(/^MR_FENCED/)
     expect(successor.committed('s', 'a')).toBe(1)
   })
 
@@ -172,7 +174,8 @@ it('applies nothing on top of a write that failed', async () => {
   for (const key of ['a', 'b']) {
     full = key === 'a'
     state.store('s').set(key, 1)
-    await expect(rig.commit(state)).rejects.toThrow('no room')
+    await rig.commit(state)
+    expect(() => state.committed('s', key)).toThrow('no room')
   }
   expect(applied).toEqual([])
 })

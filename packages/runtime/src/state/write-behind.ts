@@ -3,8 +3,6 @@ import type { Cache, Entry } from './cache.ts'
 import type { ChangelogCopy } from './changelog-copy.ts'
 import type { Change } from './local-copy.ts'
 
-/** A smaller commit is written at once: the task has time to spare. */
-const BUSY_COMMIT = 256
 const MOST_COMMITS = 8
 const MOST_ENTRIES = 12_000
 
@@ -16,9 +14,9 @@ export interface Sealed {
 }
 
 /**
- * Brings committed changes to the local copy, under load several commits at a time. A key that changes in each is then
- * written once, and one that comes and goes not at all. Waiting entries stay pinned in their cache, and after a crash
- * the copy gets them from the changelog.
+ * Brings committed changes to the local copy, several commits at a time. A key that changes in each is then written
+ * once, one that comes and goes not at all, and many tasks with little to do share out the cost of a write. Waiting
+ * entries stay pinned in their cache, and after a crash the copy gets them from the changelog.
  */
 export class WriteBehind {
   private readonly waiting = new Map<Cache, Entry[]>()
@@ -48,7 +46,7 @@ export class WriteBehind {
       }
     }
     if (size > 0) this.last = { end: end ?? this.last?.end, at }
-    if (size < BUSY_COMMIT || ++this.commits >= MOST_COMMITS || this.count >= MOST_ENTRIES) this.flush()
+    if (++this.commits >= MOST_COMMITS || this.count >= MOST_ENTRIES) this.flush()
   }
 
   flush(): void {
