@@ -284,6 +284,9 @@ importers:
       '@millrace/formats':
         specifier: 0.0.0
         version: link:../formats
+      '@millrace/iceberg':
+        specifier: 0.0.0
+        version: link:../iceberg
       '@millrace/jdbc':
         specifier: 0.0.0
         version: link:../jdbc

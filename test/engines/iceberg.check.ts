@@ -1,4 +1,5 @@
 // npm run engines: Spark and Iceberg's Java reader on our tables, with DuckDB and pyiceberg beside them.
+import { TimeOfDay } from 'millrace'
 import { iceberg } from 'millrace/iceberg'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { FIELDS, filtersOf, ROWS, SPECS, sourcesOf } from '../../packages/iceberg/test/every-type.ts'
@@ -175,9 +176,8 @@ describe('a running sink', () => {
     expect(byId(await spark('SELECT * FROM folder.db.t'))).toEqual(rows(4))
   })
 
-  it('writes a time of day that Spark reads', async () => {
-    await lake.create({ id: 'int', clock: 'time' }, { name: 'live.clock' })
-    await (await drive(sink('live.clock'))).land([{ id: 1, clock: '10:00:00' }])
-    expect(String((await spark('SELECT * FROM live.clock'))[0].clock)).toBe('10:00:00')
+  it('creates a table with a time of day that Spark reads', async () => {
+    await (await drive(sink('live.clock', { autoCreate: true }))).land([{ clock: new TimeOfDay('10:00:00') }])
+    expect(await spark('SELECT * FROM live.clock')).toEqual([{ clock: '10:00:00' }])
   })
 })

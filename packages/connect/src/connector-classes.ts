@@ -3,6 +3,7 @@ import { suggest } from '@millrace/core'
 import type { Settings } from './config/settings.ts'
 import type { OptionNames } from './config/wording.ts'
 import type { Connector } from './connector.ts'
+import { ICEBERG_SINK_NAMES, icebergSink } from './iceberg/sink.ts'
 import { DEBEZIUM_SINK_NAMES, debeziumJdbcSink, mindsTruncates } from './jdbc/debezium-sink.ts'
 import { JDBC_SINK_NAMES, jdbcSink } from './jdbc/sink.ts'
 import { JDBC_SOURCE_NAMES, jdbcSourceConnector } from './jdbc/source.ts'
@@ -66,6 +67,13 @@ const CLASSES: readonly ConnectorClass[] = [
       mindsTruncates: mindsTruncates(settings),
       takesNulls: true,
     }),
+  },
+  {
+    name: 'org.apache.iceberg.connect.IcebergSinkConnector',
+    type: 'sink',
+    read: icebergSink,
+    optionNames: ICEBERG_SINK_NAMES,
+    traits: () => ANY_SINK,
   },
 ]
 

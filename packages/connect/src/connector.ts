@@ -36,8 +36,15 @@ export interface SourcePositions {
   offsets(positions: ReadonlyMap<string, unknown>): Promise<ConnectOffset[]>
 }
 
+/** A sink connector that has something to check in the log before each start. */
+export type SinkStart = Pick<SourcePositions, 'beforeStart'>
+
 /** Reads a connector's own keys. What it returns is called only if the whole config is sound. */
 export type Connector = (
   settings: Settings,
   framework: Framework,
-) => (app: Topology, through: Through | undefined, loading: Loading) => void | Promise<void> | Promise<SourcePositions>
+) => (
+  app: Topology,
+  through: Through | undefined,
+  loading: Loading,
+) => void | Promise<void> | Promise<SourcePositions> | SinkStart

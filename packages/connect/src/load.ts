@@ -89,13 +89,17 @@ export function readConnector(settings: Settings, path?: string) {
 function checkOperators(app: Topology, steps: readonly Step[], takesOver: boolean): void {
   // With no group to take over, the planner leaves the refusal to us, who can name the option.
   const { internalTopics, stages } = layOut({ ...planOf(app), settings: {} }, ASSUMED_TOPICS)
+  // A sink's committer has a topic and a stage of its own, which part nothing.
+  const committers = stages.filter((stage) => stage.kind === 'sink' && stage.sink.sink.kind === 'preparing').length
+  const hops = internalTopics.length - committers
+  const sinks = stages.filter(({ kind }) => kind === 'sink').length - committers
   const simple = 'map, flatMap, filter, tap and keyBy, on one branch'
   // What these transforms did is not stored with a record, so it cannot cross an internal topic.
   const step = steps.find(({ changes }) => changes === 'topic' || changes === 'headers')
-  if (step && internalTopics.length > 0) {
+  if (step && hops > 0) {
     throw badConfig(`the transform "${step.alias}" (${step.type}) can be followed only by ${simple}.`)
   }
-  if (takesOver && (internalTopics.length > 0 || stages.filter(({ kind }) => kind === 'sink').length > 1)) {
+  if (takesOver && (hops > 0 || sinks > 1)) {
     throw badConfig(
       `Connect's offsets can be taken over only through ${simple}. To start afresh with these operators, pass takeOver: false.`,
     )
@@ -146,12 +150,11 @@ export async function openConnector<V, K>(
   const { report } = settings
   report.check(path ?? 'the connector config')
 
-  let source: SourcePositions | undefined
+  let built: Partial<SourcePositions> | undefined
   const app = topology(appName(name), {
     ...plan,
-    ...(type === 'source'
-      ? { beforeStart: (start) => source!.beforeStart(start) }
-      : { takeOverGroup: takeOver ? group : undefined }),
+    beforeStart: async (start) => built?.beforeStart?.(start),
+    ...(type === 'sink' && { takeOverGroup: takeOver ? group : undefined }),
   })
   const operators: Through | undefined =
     through &&
@@ -160,7 +163,7 @@ export async function openConnector<V, K>(
       if (result instanceof Stream) return result
       throw badOption('loadConnector: what through returns', 'a stream', result)
     })
-  source = (await build!(app, operators, { takeOver, offline })) ?? undefined
+  built = (await build!(app, operators, { takeOver, offline })) ?? undefined
   if (type === 'sink') checkOperators(app, steps, takeOver)
   return {
     app,
@@ -168,7 +171,7 @@ export async function openConnector<V, K>(
     name,
     type: type!,
     config: { ...withoutSecrets(written, report.asked), name },
-    offsets: async (log, positions) => (source ? source.offsets(await positions()) : groupOffsets(log, group)),
+    offsets: async (log, positions) => (built?.offsets ? built.offsets(await positions()) : groupOffsets(log, group)),
   }
 }
 

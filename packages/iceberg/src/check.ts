@@ -22,10 +22,8 @@ async function checkStorage({ name, metadata, metadataLocation, storage }: Table
   await storage.delete(probe).catch(() => {})
 }
 
-export async function check(catalog: Catalog, settings: Settings): Promise<void> {
-  await catalog.check()
-  const { table: name, partitionBy, schema, extras } = settings
-  if (name === undefined) return
+async function checkTable(catalog: Catalog, settings: Settings, name: string): Promise<void> {
+  const { partitionBy, schema, extras } = settings
   const table = await catalog.load(name)
   if (!table) {
     if (!settings.autoCreate) throw noTable(catalog, name)
@@ -42,4 +40,9 @@ export async function check(catalog: Catalog, settings: Settings): Promise<void>
     throw new MillraceError('MR_ICEBERG_TABLE', `${branch} is a tag of ${name}. Give the option branch another name.`)
   }
   await checkStorage(table)
+}
+
+export async function check(catalog: Catalog, settings: Settings): Promise<void> {
+  await catalog.check()
+  for (const name of settings.tables ?? []) await checkTable(catalog, settings, name)
 }

@@ -13,7 +13,7 @@ export function tableSink<V = unknown, K = unknown>(
   settings: Settings,
   { name, onError, commitInterval = '1m' }: Pick<IcebergOptions, 'name' | 'onError' | 'commitInterval'>,
 ): Sink<V, K> {
-  const { table } = settings
+  const table = settings.tables?.join(', ')
   const interval = parseDuration('iceberg: commitInterval', commitInterval, 1)
   return defineSink.withCommitter(
     name ?? (table === undefined ? 'iceberg' : sinkName('iceberg', table)),

@@ -56,6 +56,8 @@ export interface IcebergOptions<V = unknown, K = unknown> extends CatalogOptions
   /** By default the source's schema while the value is unchanged, and otherwise inferred. */
   readonly schema?: SchemaOption<V, K> | undefined
   readonly columns?: RecordColumns | undefined
+  /** The type of a new column for a time of day. By default it is text, because Spark refuses a table that has Iceberg's `time`. */
+  readonly time?: 'text' | 'native' | undefined
   /** `'main'` by default. */
   readonly branch?: string | undefined
   /** The properties of a table that the sink creates. */

@@ -14,13 +14,16 @@ import { extraColumns } from '@millrace/s3'
 import type { Properties, TableMetadata } from './format/metadata.ts'
 import type { IcebergOptions } from './options.ts'
 import { type PartitionTerm, parsePartitionBy } from './partition-by.ts'
+import type { ColumnRules } from './write/column-types.ts'
 
 /** `IcebergOptions`, checked. */
-export interface Settings {
-  /** The one table, unless it is chosen for each record. */
-  readonly table: string | undefined
+export interface Settings extends ColumnRules {
+  /** The tables, if they are known before any record. */
+  readonly tables: readonly string[] | undefined
   /** What it throws sends the record to `onError`. */
   tableOf(record: SinkRecord): string
+  /** What is written of the record. */
+  rowOf(record: SinkRecord): unknown
   readonly autoCreate: boolean
   readonly autoEvolve: boolean
   /** What every table is to be partitioned by. */
@@ -35,15 +38,17 @@ export interface Settings {
   readonly properties: Properties
   readonly keepSnapshots: number
   readonly codec: IcebergOptions['codec']
-  /** New columns are optional, whatever the schema says. */
-  readonly allOptional?: boolean
-  /** Gives what turns a value's fields into those that are written to this table. */
-  readonly conform?: (metadata: TableMetadata) => (fields: Record<string, unknown>) => Record<string, unknown>
+  /** A record whose table does not exist is left out, with a warning. */
+  readonly skipsMissingTables?: boolean
+  /** Gives what converts a value's fields for a table, or for one that is yet to be created. A schema then only gives columns. */
+  readonly conform?: (
+    metadata: TableMetadata | undefined,
+  ) => (fields: Record<string, unknown>) => Record<string, unknown>
 }
 
 const OPTIONS = [
   ...['table', 'name', 'onError', 'autoCreate', 'autoEvolve', 'partitionBy', 'commitInterval', 'schema', 'columns'],
-  ...['branch', 'properties', 'keepSnapshots', 'codec', 'storage'],
+  ...['branch', 'properties', 'keepSnapshots', 'time', 'codec', 'storage'],
   ...['warehouse', 'prefix', 'token', 'oauth', 'sigv4', 'headers', 'timeout'],
 ]
 
@@ -94,7 +99,8 @@ export function settingsOf(options: IcebergOptions): Settings {
   const schemaOf = schemaOption('iceberg: schema', schema)
   const isFixed = schema !== undefined && (typeof schema !== 'function' || '~standard' in schema)
   return {
-    table: typeof table === 'string' ? table : undefined,
+    tables: typeof table === 'string' ? [table] : undefined,
+    rowOf: (record) => record.value,
     tableOf: tableChooser(table),
     autoCreate: checkFlag('autoCreate', options.autoCreate),
     autoEvolve: checkFlag('autoEvolve', options.autoEvolve),
@@ -103,6 +109,8 @@ export function settingsOf(options: IcebergOptions): Settings {
     schema: isFixed ? sourceSchemaOf('iceberg: schema', schema) : undefined,
     schemaOf,
     extras: extraColumns('iceberg', options.columns ?? {}),
+    allOptional: false,
+    time: checkChoice('iceberg: time', options.time ?? 'text', ['text', 'native']),
     branchOf: () => branch,
     properties: checkProperties(options.properties),
     keepSnapshots: keepSnapshots === Infinity ? Infinity : checkCount('iceberg: keepSnapshots', keepSnapshots),

@@ -83,7 +83,9 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     const field = (name, type, logicalType) => ({ name, type: { type, logicalType } })
     const fields = [field('ms', 'long', 'timestamp-millis'), field('us', 'long', 'timestamp-micros')]
     fields.push(field('clock', 'int', 'time-millis'), field('day', 'int', 'date'))
-    const driver = await drive(lake.sink({ autoCreate: true, schema: { type: 'record', name: 'R', fields } }))
+    const driver = await drive(
+      lake.sink({ autoCreate: true, time: 'native', schema: { type: 'record', name: 'R', fields } }),
+    )
     await driver.land([{ ms: 5, us: 5, clock: 5, day: 5 }])
     expect(await byPyiceberg(lake.folder)).toEqual([
       { ms: new Instant(5000n), us: new Instant(5n), clock: new TimeOfDay(5000), day: new CalendarDate(5) },
@@ -94,7 +96,12 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     const lake = warehouse()
     const partitionBy = ['bucket(4, id)', 'day(placedAt)', 'hour(seen.at)', 'month(due)', 'country']
     const driver = await drive(lake.sink({ autoCreate: true, partitionBy, columns: { origin: true } }))
-    const times = { placedAt: '2026-12-25T10:00:00Z', seen: { at: 1798192800000 }, due: '2027-01-31' }
+    const times = {
+      placedAt: '2026-12-25T10:00:00Z',
+      seen: { at: 1798192800000 },
+      due: '2027-01-31',
+      opens: new TimeOfDay('09:30:00'),
+    }
     await driver.land([{ id: 1, price: 5, big: 2n ** 60n, country: null, ...times, mixed: [1, 'a'], none: [] }])
     expect(await lake.columns()).toEqual({
       id: 'long',
@@ -104,6 +111,7 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
       placedAt: 'timestamptz',
       'seen.at': 'timestamptz',
       due: 'date',
+      opens: 'string',
       'mixed.element': 'string',
       _topic: 'string',
       _partition: 'int',

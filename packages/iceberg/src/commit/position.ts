@@ -42,5 +42,5 @@ export function wasBegunAnew(metadata: TableMetadata, branch: string, position: 
   const root = ancestry(snapshots, head['snapshot-id']).at(-1)
   if (!root || (root['parent-snapshot-id'] ?? null) !== null) return false
   const { 'total-data-files': total = '0', 'added-data-files': added = '0', operation } = root.summary ?? {}
-  return root['sequence-number']! > position.sequence && operation === 'append' && total === added
+  return root['sequence-number']! > position.sequence && operation !== 'replace' && total === added
 }

@@ -13,7 +13,7 @@ import {
   type Type,
   withChildren,
 } from '../format/schema.ts'
-import { innerOf, MOST_DIGITS, NEW, newFields, scalarOf } from './column-types.ts'
+import { type ColumnRules, innerOf, MOST_DIGITS, NEW, newFields, scalarOf } from './column-types.ts'
 
 /** A table's metadata keeps every schema that it has had, so names that are data would soon make it huge. */
 const MOST_INFERRED_COLUMNS = 1000
@@ -43,7 +43,7 @@ interface Growth {
   readonly declared: boolean
   /** A schema that allows further fields says nothing by leaving one out. */
   readonly open: boolean
-  readonly allOptional: boolean
+  readonly rules: ColumnRules
   /** The ids of the fields that identify a row, which must stay required. */
   readonly identifiers: readonly number[]
 }
@@ -68,7 +68,7 @@ function grown(type: Type, column: ColumnType, growth: Growth): Type {
   const columns = new Map(column.fields.map((each) => [each.name.toLowerCase(), each]))
   const kept = type.fields.map((field) => grownField(field, columns.get(field.name.toLowerCase()), growth))
   // Earlier rows have no value for a new column.
-  const added = newFields(kept, column.fields, growth.allOptional).map((field) => ({ ...field, required: false }))
+  const added = newFields(kept, column.fields, growth.rules).map((field) => ({ ...field, required: false }))
   return { ...type, fields: [...kept, ...added] }
 }
 
@@ -109,13 +109,13 @@ export type Needs =
   | { readonly columns: readonly Column[]; readonly values: Record<string, unknown> }
 
 /** The table's next schema, or undefined if no allowed change would help. */
-export function evolved(metadata: TableMetadata, needs: Needs, allOptional: boolean): Schema | undefined {
+export function evolved(metadata: TableMetadata, needs: Needs, rules: ColumnRules): Schema | undefined {
   const schema = schemaOf(metadata)!
   const declared = 'open' in needs
   const growth = {
     declared,
     open: declared && needs.open,
-    allOptional,
+    rules,
     identifiers: schema['identifier-field-ids'] ?? [],
   }
   let next = grown(schema, { kind: 'record', fields: needs.columns }, growth)

@@ -59,7 +59,7 @@ export function newTable(
   const typed = terms
     .toSorted((a, b) => Number(isOfTime(b.transform)) - Number(isOfTime(a.transform)))
     .reduce((all, term) => forTerm(all, values, term, (column) => !inferred.has(column)), columns)
-  const fields = newFields([], typed, settings.allOptional ?? false)
+  const fields = newFields([], typed, settings)
   if (fields.length === 0) {
     const summary = 'The value has no field to make a table of.'
     throw new MillraceError('MR_VALUE', `${summary} Filter such records out, or give a schema.`, { summary })

@@ -1,5 +1,5 @@
 // Checks a value against a table's schema and encodes it as a row, which waits in the window for its Parquet file.
-import { badValue, Decimal, formatPath, MillraceError, show, stringifyJson } from '@millrace/core'
+import { badValue, Decimal, formatPath, MillraceError, show, stringifyJson, TimeOfDay } from '@millrace/core'
 import {
   anywhere,
   ByteReader,
@@ -12,6 +12,7 @@ import {
   Misfit,
   Output,
   type ScalarType,
+  scalarConverter,
   scalarWriter,
   unscaledFromBytes,
   type Write,
@@ -84,7 +85,12 @@ function primitiveWriter(type: Primitive, declared: ColumnType | undefined, isJs
   if (declared?.kind === 'numeric' || declared?.kind === 'decimal') {
     return (out, value) => write(out, numeral(value))
   }
-  return isJson || declared?.kind === 'json' ? (out, value) => out.bytes.text(jsonText(value)) : write
+  if (isJson || declared?.kind === 'json') return (out, value) => out.bytes.text(jsonText(value))
+  if (declared?.kind === 'time') {
+    const timeOf = anywhere((where) => scalarConverter(declared, where))
+    return (out, value) => write(out, String(timeOf(value)))
+  }
+  return (out, value) => write(out, value instanceof TimeOfDay ? String(value) : value)
 }
 
 const elements = anywhere((where) => (value) => elementsOf(value, where))

@@ -59,6 +59,8 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
   private readonly uuids: Record<string, string>
   private readonly resolver: ColumnResolver
   private readonly unknownHelp: string
+  private readonly missing = new Set<string>()
+  private isSkipped = false
   private trips = 0
   private rows!: RowWriter
   private last = { layout: -1, partition: '', bucket: '' }
@@ -75,7 +77,10 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
   }
 
   async open(): Promise<void> {
-    if (this.settings.table !== undefined) await this.load(this.settings.table)
+    for (const name of this.settings.tables ?? []) {
+      await this.load(name)
+      this.trips = 0
+    }
   }
 
   /** Encodes the record, once its table is loaded and has the columns for it. */
@@ -87,6 +92,10 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     } finally {
       if (!trip) this.trips = 0
     }
+  }
+
+  skips(): boolean {
+    return this.isSkipped
   }
 
   bucket(): string {
@@ -118,21 +127,23 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     const sighting = this.sightings.get(name)
     if (!sighting) return this.loadAnother(name)
     const source = settings.schemaOf(record) ?? task.schemaOf(record)
-    let fields = resolver.fieldsOf(record.value, source)
+    let fields = resolver.fieldsOf(settings.rowOf(record), source)
     if (settings.extras.length > 0) fields = withExtras(fields, settings.extras, record)
     const { layout } = sighting
     const isStale = () => task.clock.now() - sighting.at > FRESH_MS
-    if (!layout && settings.autoCreate) return this.create(name, fields, source)
+    if (!layout && settings.autoCreate)
+      return this.create(name, settings.conform?.(undefined)(fields) ?? fields, source)
     if (!layout && isStale()) return this.load(name)
-    if (!layout) throw noTable(this.catalog, name)
+    this.isSkipped = !layout
+    if (!layout) return this.lacking(name)
 
     let rows = layout.writers.get(source ?? NO_SCHEMA)
     if (!rows) {
       const { columns, declared } = resolver.layout(source)
       const needs = settings.autoEvolve && declared && { columns, open: declared.open }
-      const schema = needs && evolved(layout.table.metadata, needs, settings.allOptional ?? false)
+      const schema = needs && evolved(layout.table.metadata, needs, settings)
       if (schema) return this.change(name, schemaChange(layout.table.metadata, schema))
-      rows = new RowWriter(layout.partitioning, columns, this.unknownHelp)
+      rows = this.rowWriter(layout.partitioning, source)
       layout.writers.set(source ?? NO_SCHEMA, rows)
     }
     if (layout.conform) fields = layout.conform(fields)
@@ -157,7 +168,7 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
   private changeFor({ table, partitioning }: Layout, values: Fields, source?: SourceSchema): Change | undefined {
     const { name, metadata } = table
     const { columns } = this.resolver.propose(values, source)
-    const schema = evolved(metadata, { columns, values }, this.settings.allOptional ?? false)
+    const schema = evolved(metadata, { columns, values }, this.settings)
     if (!schema) return undefined
     if (lastIdOf(schema) > metadata['last-column-id']) checkWidth(name, schema)
     this.tryOut(partitioningOf(name, schema, partitioning.spec), values, source)
@@ -165,7 +176,25 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
   }
 
   private tryOut(partitioning: Partitioning, values: Fields, source: SourceSchema | undefined): void {
-    new RowWriter(partitioning, this.resolver.layout(source).columns, this.unknownHelp).write(values)
+    this.rowWriter(partitioning, source).write(values)
+  }
+
+  private rowWriter(partitioning: Partitioning, source: SourceSchema | undefined): RowWriter {
+    return new RowWriter(
+      partitioning,
+      this.settings.conform ? [] : this.resolver.layout(source).columns,
+      this.unknownHelp,
+    )
+  }
+
+  private lacking(table: string): undefined {
+    if (!this.settings.skipsMissingTables) throw noTable(this.catalog, table)
+    if (this.missing.has(table) || this.missing.size >= MOST_TABLES) return
+    this.missing.add(table)
+    this.task.logger.warn(
+      { code: 'MR_ICEBERG_TABLE', table },
+      `There is no table ${table}, so its records are left out.`,
+    )
   }
 
   private create(name: string, values: Fields, source: SourceSchema | undefined): Promise<void> {
@@ -173,7 +202,7 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     try {
       const table = newTable(name, this.settings, columns, inferred, values)
       if (inferred.size > 0) checkWidth(name, table.schema)
-      if (!this.settings.conform) this.tryOut(partitioningOf(name, table.schema, table.spec), values, source)
+      this.tryOut(partitioningOf(name, table.schema, table.spec), values, source)
       return this.catalog.create(name, table, this.task.signal).then(() => this.load(name))
     } catch (error) {
       // A misspelt partition field would send every record to `onError`, so it stops the sink.
@@ -202,7 +231,7 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     }
     const table = await catalog.load(name, task.signal)
     if (name in uuids) checkSame(name, table, uuids[name]!)
-    if (!table && !settings.autoCreate && settings.table !== undefined) throw noTable(catalog, name)
+    if (!table && !settings.autoCreate && settings.tables) throw noTable(catalog, name)
     if (table) {
       checkSupported(table)
       uuids[name] = table.metadata['table-uuid']
