@@ -78,6 +78,7 @@ export {
   jsonNull,
   MillraceError,
   rolling,
+  sameWindow,
   session,
   sliding,
   TimeOfDay,

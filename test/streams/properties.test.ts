@@ -1,48 +1,11 @@
 import { topic, topology } from '@millrace/core'
-import { testDriver } from '@millrace/testing'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { streamJoinModel, tableOf, withoutNeedlessTombstones } from './join-model.ts'
+import { batchSize, check, driving, events, many, SHAPES, upTo } from './property-rig.ts'
 import { appOf, backlog, counted, JOINS, pair, rowsOf, sendEach, show, sorted, windowsOf } from './rig.ts'
 import { windowModel } from './window-model.ts'
 
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 8)
-const check = (cases, property) =>
-  fc.assert(fc.asyncProperty(fc.record(cases), property), { seed: 20_240_229, numRuns: RUNS, endOnFailure: true })
-const upTo = (max, min = 0) => fc.noBias(fc.integer({ min, max }))
-const batchSize = fc.constantFrom(1, 3, 500)
-const many = (item) => fc.array(item, { minLength: 10, maxLength: 45, size: 'max' })
-
-async function driving(app, options, use) {
-  const driver = await testDriver(app, options)
-  try {
-    await use(driver)
-  } finally {
-    await driver.close()
-  }
-}
-
-/** Records in rough order, with values that tell them apart. `clock` is that of the record's own partition. */
-const events = ({ topics = ['in'], partitions = 1, disorder = 25 } = {}) =>
-  many(
-    fc.record({
-      topic: fc.constantFrom(...topics),
-      key: fc.constantFrom('a', 'ab', 'b'),
-      partition: upTo(partitions - 1),
-      step: upTo(5),
-      behind: fc.oneof(fc.constant(0), upTo(disorder)),
-    }),
-  ).map((drafts) => {
-    const clocks = {}
-    let now = 0
-    return drafts.map(({ step, behind, ...record }, index) => {
-      now += step
-      const timestamp = Math.max(0, now - behind)
-      const source = record.topic + record.partition
-      clocks[source] = Math.max(clocks[source] ?? 0, timestamp)
-      return { ...record, value: index + 1, timestamp, clock: clocks[source] }
-    })
-  })
 const withoutClocks = (input) => input.map(({ clock, ...record }) => record)
 
 /** The key travels in the value, so that the records must be repartitioned to meet. */
@@ -61,13 +24,6 @@ const members = (windowed) =>
       merge: (earlier, later) => [...earlier, ...later],
     })
     .map((all) => all?.toSorted((a, b) => a - b) ?? null)
-
-const SHAPES = {
-  tumbling: fc.record({ size: upTo(12, 1) }),
-  hopping: fc.record({ size: upTo(14, 5), advance: upTo(5, 1) }),
-  sliding: fc.record({ size: upTo(12, 1) }),
-  session: fc.record({ gap: upTo(10, 1) }),
-}
 
 describe.each(Object.keys(SHAPES))('%s windows', (kind) => {
   test.each(['final', 'updates'])('give the %s rows and the late records of the model', (emit) =>
@@ -128,10 +84,10 @@ describe.each(Object.keys(SHAPES))('%s windows', (kind) => {
           await backlog(driver, scattered(input))
           await driver.flush({ closeWindows: true })
 
-          const counts = windowModel(kind, params, input, Infinity).rows.map(({ value, timestamp }) => ({
+          const counts = windowModel(kind, params, input, Infinity).rows.map(({ value, timestamp, window }) => ({
             key: 'all',
             value: value.length,
-            timestamp,
+            timestamp: kind === 'hopping' && shape.advance < shape.size ? window.end - 1 : timestamp,
             clock: 0,
           }))
           expect(sorted(await rowsOf(driver))).toEqual(sorted(windowModel('tumbling', second, counts, Infinity).rows))

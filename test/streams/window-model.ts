@@ -37,15 +37,19 @@ function hopping(input: Event[], { size, advance = size, grace }: WindowParams) 
   const windows = new Map<string, Open>()
   const updates = []
   const late = input.filter((event, index) => {
-    const before = updates.length
+    let missed = false
     for (let start = 0; start <= event.timestamp; start += advance) {
       const end = start + size
-      if (event.timestamp >= end || end + grace <= clockAt(input, index)) continue
+      if (event.timestamp >= end) continue
+      if (end + grace <= clockAt(input, index)) {
+        missed = true
+        continue
+      }
       const id = `${start} ${event.key}`
       windows.set(id, { key: event.key, start, end, events: [...(windows.get(id)?.events ?? []), event] })
       updates.push(rowOf(windows.get(id)))
     }
-    return updates.length === before
+    return missed
   })
   const all = [...windows.values()].sort((a, b) => a.start - b.start || byKey(a, b))
   return { updates, late, closedBy: (now) => all.filter(({ end }) => end + grace <= now) }
@@ -80,7 +84,7 @@ function sliding(input: Event[], { size, grace }: WindowParams) {
       windows.set(id, window)
       updates.push(rowOf(window))
     }
-    return false
+    return Math.max(event.timestamp, size) + grace < clock
   })
   const all = [...windows.values()].sort((a, b) => a.start - b.start || byKey(a, b))
   return { updates, late, closedBy: (now) => all.filter(({ end }) => end + grace < now) }
@@ -102,8 +106,11 @@ function session(input: Event[], { gap, grace }: WindowParams) {
     if (isClosed(merged.end, clock)) return true
     if (merged.start < merged.end) updates.push(...near.map((other) => ({ ...rowOf(other), value: null })))
     updates.push(rowOf(merged))
+    const continuesClosed =
+      isClosed(timestamp, clock) ||
+      sessions.some((other) => other.key === key && isClosed(other.end, clock) && timestamp <= other.end + gap)
     sessions = [...sessions.filter((other) => !near.includes(other)), merged]
-    return false
+    return continuesClosed && near.every(({ start }) => timestamp < start)
   })
   sessions.sort((a, b) => a.end - b.end || a.start - b.start || byKey(a, b))
   return { updates, late, closedBy: (now) => sessions.filter(({ end }) => isClosed(end, now)) }

@@ -38,7 +38,7 @@ describe('idleTimeout', () => {
     ['sliding', sliding('1m', { grace: '50s', idleTimeout: '5s' }), NOW - 59_000],
     ['session', session('1m', { idleTimeout: '5s' }), NOW + 1000],
   ])('closes a %s window after silence, once, also across restarts', async (_, windows, start) => {
-    const driver = await drive(counting(windows), { now: NOW })
+    const driver = await drive(counting(windows, { onError: 'skip' }), { now: NOW })
     await driver.send('in', [at(NOW + 1000)])
     await driver.advance('30s')
     expect(await brief(driver)).toEqual([])

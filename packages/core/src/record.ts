@@ -26,3 +26,9 @@ export interface StreamRecord<V = unknown, K = string | null> {
 export interface AnyRecord extends StreamRecord<unknown, unknown> {
   readonly window?: WindowBounds | undefined
 }
+
+const isTraceHeader = ([name]: Headers[number]) => name === 'traceparent' || name === 'tracestate' || name === 'baggage'
+
+/** The headers that make up a record's W3C trace context. */
+export const traceHeaders = (headers: Headers): Headers =>
+  headers.some(isTraceHeader) ? headers.filter(isTraceHeader) : NO_HEADERS

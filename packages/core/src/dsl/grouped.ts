@@ -14,7 +14,7 @@ export interface AggregateOptions<V, A, K, R = unknown> {
   readonly add: (total: A, value: V, record: StreamRecord<V, K> & R) => A
 }
 
-const WINDOW_KINDS = ['tumbling', 'hopping', 'sliding', 'session']
+const WINDOW_KINDS = ['tumbling', 'hopping', 'sliding', 'session', 'same']
 
 /** A stream whose records meet by key. Null values are counted and skipped. */
 export class Grouped<V, K = string, R = unknown> {
@@ -67,7 +67,7 @@ export class Grouped<V, K = string, R = unknown> {
     if (!WINDOW_KINDS.includes(windows?.kind)) {
       throw badOption(
         'window: after groupBy, the argument',
-        'tumbling(...), hopping(...), sliding(...) or session(...)',
+        'tumbling(...), hopping(...), sliding(...), session(...) or sameWindow()',
         windows?.kind ?? windows,
       )
     }

@@ -2,15 +2,20 @@ import { type Duration, parseDuration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
 import { callName } from '../operators/call-name.ts'
 import { combiner, JOIN_CALLS, type JoinType } from '../operators/join-type.ts'
+import { latePolicy } from '../operators/late.ts'
 import { streamStreamJoin } from '../operators/stream-stream-join.ts'
+import { windowJoin } from '../operators/window-join.ts'
+import type { Windows } from '../operators/windows.ts'
 import { badOption, checkFunction, checkKeys } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
-import { labelOf } from '../plan/lineage.ts'
+import { hasTextKeys, labelOf } from '../plan/lineage.ts'
 import type { Callback, Edge } from '../plan/nodes.ts'
+import type { Sink } from '../ports/sink.ts'
 import type { StreamRecord } from '../record.ts'
 import { foreignKeyJoin } from '../tables/foreign-key-join.ts'
 import { globalTableJoin, streamTableJoin } from '../tables/stream-table-join.ts'
 import { joinedView, tableTableJoin } from '../tables/table-table-join.ts'
+import { addLateSink } from './rolled.ts'
 import { isGlobal, rowChangesOf, type TableHandle } from './table-handle.ts'
 
 /** What every join takes. */
@@ -30,13 +35,24 @@ export interface StreamJoinOptions<Left, Right, T> extends Combining<Left, Right
   readonly before?: Duration | undefined
   /** How long after a left record its partner may be. */
   readonly after?: Duration | undefined
-  /** How much longer, in event time, a record waits for a partner that is out of order. By default 0. */
+  /** How much longer, in event time, a record waits for a partner that is out of order. Without it, the input must be in order. */
   readonly grace?: Duration | undefined
   /** When the input is caught up and has been quiet for this long, event time moves on with the wall clock. */
   readonly idleTimeout?: Duration | undefined
+  /**
+   * A sink for the late records of both sides, or `'skip'`. By default they go to the topic `<app>-late` if there is
+   * a `grace`, and otherwise to the source's `onError`.
+   */
+  readonly late?: Sink<never, never> | 'skip' | undefined
 }
 
-type Given = Partial<StreamJoinOptions<unknown, unknown, unknown> & { foreignKey: Callback }>
+/** What a join of two streams by window takes. */
+export interface WindowJoinOptions<Left, Right, T> extends Combining<Left, Right, T> {
+  /** `tumbling` or `hopping`, or `sameWindow()` where both sides are the results of a window. */
+  readonly window: Windows<'tumbling' | 'hopping' | 'same', 'final'>
+}
+
+type Given = Partial<StreamJoinOptions<unknown, unknown, unknown> & { foreignKey: Callback; window: Windows }>
 
 const refuse = (call: string, reason: string) => new MillraceError('MR_OPTION', `${call} ${reason}`)
 const callOf = (type: JoinType, name: string) => callName(JOIN_CALLS[type], name)
@@ -51,32 +67,55 @@ function otherSide(call: string, { graph }: Handle, other: unknown, expected: st
   )
 }
 
+function byWindow(type: JoinType, name: string, { graph, edge: left }: Handle, right: Handle, options: Given): Edge {
+  const call = callOf(type, name)
+  checkKeys(`${call}, which has a window,`, options, ['window', 'combine'])
+  const windows = options.window!
+  if (!['tumbling', 'hopping', 'same'].includes(windows?.kind) || windows.emit !== 'final')
+    throw badOption(`${call}: window`, 'tumbling(...), hopping(...) or sameWindow(), with final results', windows?.kind)
+  const join = { type, windows, combine: combiner(call, options.combine) }
+  const edge = graph.add(windowJoin(call, name, join, [left, right.edge]), left, right.edge)
+  addLateSink({ graph, edge }, windows.latePolicy)
+  return edge
+}
+
 function withStream(type: JoinType, name: string, left: Handle, right: Handle, options: Given): Edge {
   const call = callOf(type, name)
-  checkKeys(call, options, ['before', 'after', 'grace', 'idleTimeout', 'combine'])
+  if (options?.window !== undefined) return byWindow(type, name, left, right, options)
+  checkKeys(call, options, ['before', 'after', 'grace', 'idleTimeout', 'late', 'window', 'combine'])
   const { before, after, grace, idleTimeout } = options
   if (before === undefined && after === undefined) {
     throw refuse(
       call,
-      `joins two streams, so it needs before or after: how far apart partners may be, as in after: '5m'.`,
+      `joins two streams, so it needs before or after: how far apart partners may be, as in after: '5m'. To pair the records that share a window, give it a window instead.`,
     )
   }
+  const late = latePolicy(call, grace, options.late)
   const spec = streamStreamJoin(name, {
     type,
+    late,
+    textKeys: [left, right].map(({ edge }) => hasTextKeys(edge.node)),
     before: parseDuration(`${call}: before`, before ?? 0),
     after: parseDuration(`${call}: after`, after ?? 0),
     grace: parseDuration(`${call}: grace`, grace ?? 0),
     idleTimeout: idleTimeout === undefined ? undefined : parseDuration(`${call}: idleTimeout`, idleTimeout, 1),
     combine: combiner(call, options.combine),
   })
-  return left.graph.add(spec, left.edge, right.edge)
+  const edge = left.graph.add(spec, left.edge, right.edge)
+  addLateSink({ graph: left.graph, edge }, late)
+  return edge
 }
 
 function withTable(type: JoinType, name: string, { graph, edge }: Handle, table: TableHandle, options: Given): Edge {
   const call = callOf(type, name)
   if (type === 'outer') throw refuse(call, 'cannot join a stream with a table, whose rows never expire. Use leftJoin.')
   checkKeys(call, options, ['combine', 'foreignKey'])
-  const join = { type, combine: combiner(call, options.combine), view: table.lookup.view }
+  const join = {
+    type,
+    combine: combiner(call, options.combine),
+    view: table.lookup.view,
+    textKeys: hasTextKeys(table.edge.node),
+  }
   if (isGlobal(table)) {
     const keyFor = checkFunction<Callback>(`${call}: foreignKey`, options.foreignKey ?? ((_, { key }) => key))
     return graph.add(
@@ -116,10 +155,20 @@ export function joinTables(
   checkKeys(call, options, ['combine', 'foreignKey'])
   const view = joinedView(type, table.lookup.view, partner.lookup.view, combiner(call, options.combine))
   const handleOf = (edge: Edge) => ({ graph, edge, lookup: { node: edge.node, view } })
-  if (options.foreignKey === undefined) return handleOf(graph.add(tableTableJoin(name, type, view), left, right))
+  const textKeys = [left, right].map(({ node }) => hasTextKeys(node))
+  if (options.foreignKey === undefined)
+    return handleOf(graph.add(tableTableJoin(name, type, view, textKeys), left, right))
   if (type === 'outer') {
     throw refuse(call, 'takes no foreignKey: a row that nothing refers to would have no key. Use join or leftJoin.')
   }
   const foreignKey = checkFunction(`${call}: foreignKey`, options.foreignKey)
-  return handleOf(foreignKeyJoin(graph, left, right, name, { type, foreignKey, left: table.lookup.view, joined: view }))
+  return handleOf(
+    foreignKeyJoin(graph, left, right, name, {
+      type,
+      foreignKey,
+      left: table.lookup.view,
+      joined: view,
+      textKeys: textKeys[1]!,
+    }),
+  )
 }

@@ -1,5 +1,6 @@
 import { MillraceError } from '../errors.ts'
 import { type Batch, batches } from '../operators/batches.ts'
+import { LATE_PORT, type LatePolicy } from '../operators/late.ts'
 import { badOption } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { Sink } from '../ports/sink.ts'
@@ -25,6 +26,11 @@ export function addSink<V, K>(
   }
   const written = graph.add({ kind: 'sink', sink: sink as Sink, window }, edge)
   if (sink.kind === 'preparing') graph.add({ kind: 'sink', sink: sink.committer, window: undefined }, written)
+}
+
+/** Gives the operator at `handle` its sink for late records, if its policy is one. */
+export function addLateSink({ graph, edge }: Handle, policy: LatePolicy): void {
+  if (typeof policy !== 'string') addSink({ graph, edge: { node: edge.node, port: LATE_PORT } }, [policy], undefined)
 }
 
 /** A stream in a rolling window. */

@@ -6,6 +6,7 @@ import { debounceTime } from '../operators/debounce-time.ts'
 import { type DistinctOptions, distinct } from '../operators/distinct.ts'
 import { pairwise } from '../operators/pairwise.ts'
 import { type ScanOptions, scan } from '../operators/scan.ts'
+import { type Rank, top } from '../operators/top.ts'
 import { badOption, checkFunction } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { Callback, NodeSpec } from '../plan/nodes.ts'
@@ -14,11 +15,12 @@ import type { StreamRecord } from '../record.ts'
 import type { Rolling } from '../rolling/policy.ts'
 import { streamTable } from '../tables/table.ts'
 import { Grouped } from './grouped.ts'
-import { type Combining, joinStream, type Referring, type StreamJoinOptions } from './joins.ts'
+import { type Combining, joinStream, type Referring, type StreamJoinOptions, type WindowJoinOptions } from './joins.ts'
 import { type AsyncOptions, type Attempt, asyncSpec } from './map-async.ts'
 import { type PipeStep, specsOf, stateOf } from './pipe-step.ts'
 import { addSink, Rolled } from './rolled.ts'
 import { storedTable, type Table } from './table.ts'
+import type { InWindow } from './windowed.ts'
 
 type Each<V, K, R, T> = (value: V, record: StreamRecord<V, K> & R) => T
 /** State takes no null key, and aggregates and joins pass over null values. */
@@ -242,8 +244,25 @@ export class Stream<V, K = string | null, R = unknown> {
   }
 
   /**
-   * Pairs each record with those of another stream that have its key and lie near it in event time, or with the row
-   * that a table has for its key. A global table may be read by a `foreignKey` instead.
+   * For the results of a window: one record for each window, with its best `count` results across all keys, greatest
+   * first. They are ranked by `by`, or else by their values, and among equals the lesser key wins.
+   *
+   * @example views.groupByKey().window(tumbling('1m')).count('views').top('most-viewed', 10, { by: (views) => views })
+   */
+  top(
+    this: Stream<V, K, R & InWindow>,
+    name: string,
+    count: number,
+    options: { readonly by?: Each<Some<V>, K, R, Rank> | undefined } = {},
+  ): Stream<{ key: K; value: Some<V> }[], null, InWindow> {
+    const { graph, edge } = this[INTERNAL]
+    return new Stream({ graph, edge: top(graph, edge, name, count, options) })
+  }
+
+  /**
+   * Pairs each record with those of another stream that have its key, and lie near it in event time or share a
+   * `window` with it. Or it pairs each with the row that a table has for its key. A global table may be read by a
+   * `foreignKey` instead.
    *
    * @example orders.join('paid', payments, { after: '1h', combine: (order, payment) => ({ order, payment }) })
    */
@@ -252,6 +271,11 @@ export class Stream<V, K = string | null, R = unknown> {
     other: Stream<W, K2, R2>,
     options: StreamJoinOptions<Some<V>, Some<W>, T>,
   ): Stream<T, Some<K>>
+  join<W, T, K2 extends K | null, R2>(
+    name: string,
+    other: Stream<W, K2, R2>,
+    options: WindowJoinOptions<Some<V>, Some<W>, T>,
+  ): Stream<T, Some<K>, InWindow>
   join<W, F, T>(
     name: string,
     table: Table<W, F>,
@@ -264,7 +288,7 @@ export class Stream<V, K = string | null, R = unknown> {
 
   /**
    * As `join`, and a record with no partner is combined with null: at once for a table, and for a stream when no
-   * partner can come any more.
+   * partner can come any more. A record whose key is null has no partner.
    *
    * @example orders.leftJoin('known', customers, { combine: (order, customer) => ({ ...order, customer }) })
    */
@@ -272,7 +296,12 @@ export class Stream<V, K = string | null, R = unknown> {
     name: string,
     other: Stream<W, K2, R2>,
     options: StreamJoinOptions<Some<V>, Some<W> | null, T>,
-  ): Stream<T, Some<K>>
+  ): Stream<T, K>
+  leftJoin<W, T, K2 extends K | null, R2>(
+    name: string,
+    other: Stream<W, K2, R2>,
+    options: WindowJoinOptions<Some<V>, Some<W> | null, T>,
+  ): Stream<T, K, InWindow>
   leftJoin<W, F, T>(
     name: string,
     table: Table<W, F>,
@@ -292,8 +321,14 @@ export class Stream<V, K = string | null, R = unknown> {
     name: string,
     other: Stream<W, K2, R2>,
     options: StreamJoinOptions<Some<V> | null, Some<W> | null, T>,
-  ): Stream<T, Some<K>> {
-    return new Stream(joinStream('outer', name, this[INTERNAL], other, options as object))
+  ): Stream<T, K | K2>
+  outerJoin<W, T, K2 extends K | null, R2>(
+    name: string,
+    other: Stream<W, K2, R2>,
+    options: WindowJoinOptions<Some<V> | null, Some<W> | null, T>,
+  ): Stream<T, K | K2, InWindow>
+  outerJoin(name: string, other: unknown, options: object): unknown {
+    return new Stream(joinStream('outer', name, this[INTERNAL], other, options))
   }
 
   /**

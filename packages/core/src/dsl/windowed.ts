@@ -1,10 +1,10 @@
 import { aggregating, counting, type Fold, reducing } from '../operators/fold.ts'
-import { LATE_PORT, windowedAggregate } from '../operators/windowed-aggregate.ts'
+import { windowedAggregate } from '../operators/windowed-aggregate.ts'
 import type { Emit, WindowKind, Windows } from '../operators/windows.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { StreamRecord, WindowBounds } from '../record.ts'
 import type { AggregateOptions } from './grouped.ts'
-import { addSink } from './rolled.ts'
+import { addLateSink } from './rolled.ts'
 import { Stream } from './stream.ts'
 
 /** What a record has after a windowed aggregate. */
@@ -20,7 +20,7 @@ type Totals<A, K, Kind, E> = Stream<
 >
 
 interface Merging<A> {
-  /** Joins the totals of two sessions that a record has bridged. Other windows never call it. */
+  /** Joins two totals: of sessions that a record has bridged, or of parts of a sliding window. */
   readonly merge: (earlier: A, later: A) => A
 }
 
@@ -36,8 +36,8 @@ export class Windowed<V, K = string, Kind extends WindowKind = WindowKind, E ext
 
   #fold<A>(name: string, fold: Fold): Totals<A, K, Kind, E> {
     const { graph, edge, windows } = this[INTERNAL]
-    const totals = graph.add(windowedAggregate(name, windows, fold), edge)
-    if (windows.late) addSink({ graph, edge: { node: totals.node, port: LATE_PORT } }, [windows.late], undefined)
+    const totals = graph.add(windowedAggregate(name, windows, fold, edge), edge)
+    addLateSink({ graph, edge: totals }, windows.latePolicy)
     return new Stream({ graph, edge: totals })
   }
 
@@ -60,7 +60,7 @@ export class Windowed<V, K = string, Kind extends WindowKind = WindowKind, E ext
   }
 
   /**
-   * Folds each window's values into a total. Sessions need `merge` as well.
+   * Folds each window's values into a total. Sessions need `merge` as well, and it makes sliding windows fast.
    *
    * @example minutes.aggregate('revenue', { initial: () => 0, add: (total, order) => total + order.amount })
    */

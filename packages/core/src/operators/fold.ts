@@ -10,9 +10,10 @@ export type Stamped = [value: unknown, timestamp: number]
 /** What `count`, `reduce` and `aggregate` have in common: how records become one value. */
 export interface Fold {
   readonly kind: 'count' | 'reduce' | 'aggregate'
-  first(record: AnyRecord): unknown
-  add(total: unknown, record: AnyRecord): unknown
-  /** Joins the totals of two sessions, the earlier first. */
+  /** `shared` says that the record is used again, so that the callback must be given a copy. */
+  first(record: AnyRecord, shared?: boolean): unknown
+  add(total: unknown, record: AnyRecord, shared?: boolean): unknown
+  /** Joins the totals of two spans of time, the earlier first. */
   readonly merge: ((earlier: unknown, later: unknown, record: AnyRecord) => unknown) | undefined
 }
 
@@ -46,7 +47,7 @@ export const counting: Fold = {
 
 type Step = (total: unknown, value: unknown, record: AnyRecord) => unknown
 
-// Each fold copies the value: hopping and sliding windows add one record to many totals, which may keep and change it.
+const copyOf = (record: AnyRecord): AnyRecord => ({ ...record, value: snapshot(record.value) })
 
 export function reducing(name: string, reducer: unknown): Fold {
   const where = `${callName('reduce', name)}: the reducer`
@@ -54,7 +55,8 @@ export function reducing(name: string, reducer: unknown): Fold {
   return {
     kind: 'reduce',
     first: (record) => snapshot(record.value),
-    add: (total, record) => checkTotal(where, reduce(total, snapshot(record.value), record)),
+    add: (total, record, shared) =>
+      checkTotal(where, reduce(total, snapshot(record.value), shared ? copyOf(record) : record)),
     merge: (earlier, later, record) => checkTotal(where, reduce(earlier, later, record)),
   }
 }
@@ -67,23 +69,27 @@ export function aggregating(name: string, options: object, known: readonly strin
   const where = `${call}: add`
   const step = checkFunction(where, given.add)
   const merge = given.merge === undefined ? undefined : checkFunction(`${call}: merge`, given.merge)
-  const add: Fold['add'] = (total, record) => {
+  const add: Fold['add'] = (total, record, shared) => {
+    if (shared) {
+      const own = copyOf(record)
+      return checkTotal(where, step(total, own.value, own))
+    }
     // A total that is a number or text cannot keep the value, which spares the commonest aggregates the copy.
     const value = typeof total === 'object' || total === undefined ? snapshot(record.value) : record.value
     return checkTotal(where, step(total, value, record))
   }
   return {
     kind: 'aggregate',
-    first: (record) => add(initial(), record),
+    first: (record, shared) => add(initial(), record, shared),
     add,
     merge: merge && ((earlier, later, record) => checkTotal(`${call}: merge`, merge(earlier, later, record))),
   }
 }
 
 /** `entry` with one more record. It is changed in place, and stamped with its largest timestamp. */
-export function accumulate(fold: Fold, entry: Stamped | undefined, record: AnyRecord): Stamped {
-  if (entry === undefined) return [fold.first(record), record.timestamp]
-  entry[0] = fold.add(entry[0], record)
+export function accumulate(fold: Fold, entry: Stamped | undefined, record: AnyRecord, shared = false): Stamped {
+  if (entry === undefined) return [fold.first(record, shared), record.timestamp]
+  entry[0] = fold.add(entry[0], record, shared)
   if (record.timestamp > entry[1]) entry[1] = record.timestamp
   return entry
 }

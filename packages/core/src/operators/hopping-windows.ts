@@ -21,7 +21,7 @@ const ROWS_PER_DEADLINE = 2000
 const RECENT_COVERS = 8
 
 /** Remembers the last few covers, since records come roughly in order, or from a few partitions that each do. */
-function slotFinder(windows: Windows): (time: number) => Slot[] {
+export function slotFinder(windows: Windows): (time: number) => Slot[] {
   const recent: { from: number; to: number; slots: Slot[] }[] = []
   return (time) => {
     for (const known of recent) if (time >= known.from && time < known.to) return known.slots
@@ -35,6 +35,10 @@ function slotFinder(windows: Windows): (time: number) => Slot[] {
     return slots
   }
 }
+
+/** The start of the earliest window that holds `time`. Beyond what a Date can hold there is no calendar, and no record. */
+export const firstStartAt = (time: number, slotsAt: (time: number) => Slot[]): number =>
+  Math.abs(time) < 8e15 ? slotsAt(time)[0]!.window.start : time
 
 /**
  * Hopping windows, and tumbling ones, which advance by their size. Totals are stored by start and then key, so a
@@ -63,24 +67,19 @@ export function hoppingWindows(context: ProcessorContext, windows: Windows, fold
     add(record) {
       const closedUpTo = deadlines.closedUpTo
       const id = keyId(record.key)
-      let landed = false
-      for (const slot of slotsAt(record.timestamp)) {
+      const slots = slotsAt(record.timestamp)
+      for (const slot of slots) {
         const { window, head } = slot
         if (window.end <= closedUpTo) continue
-        landed = true
         const at = head + id
-        const total = accumulate(fold, totals.get(at), record)
+        const total = accumulate(fold, totals.get(at), record, slots.length > 1)
         totals.set(at, total)
         if (!slot.armed) deadlines.set(head, window.end)
         slot.armed = true
         if (!final) context.emit({ key: record.key, value: snapshot(total[0]), timestamp: total[1], window })
       }
-      return landed
+      return slots[0]!.window.end > closedUpTo
     },
-    hold(watermark) {
-      const time = deadlines.openAfter(watermark)
-      // Beyond what a Date can hold there is no calendar, and no record either.
-      return Math.abs(time) < 8e15 ? slotsAt(time)[0]!.window.start : time - windows.size
-    },
+    hold: (watermark) => firstStartAt(deadlines.openAfter(watermark), slotsAt),
   }
 }

@@ -14,6 +14,9 @@ export function sessionWindows(context: ProcessorContext, windows: Windows, fold
   const { size: gap, grace } = windows
   const final = windows.emit === 'final'
   const sessions = context.store<Session>('sessions')
+  /** By key, the last record of its latest closed session, for as long as a straggler could have joined that. */
+  const closed = context.store<number>('closed')
+  const forgottenAt = (last: number) => endOf(last) + gap + grace
   const endOf = (last: number) => last + gap + 1
   const give = (key: unknown, start: number, last: number, value: unknown) =>
     context.emit({ key, value, timestamp: last, window: { start, end: last } })
@@ -27,9 +30,28 @@ export function sessionWindows(context: ProcessorContext, windows: Windows, fold
       const session = sessions.get(at)
       if (session?.[0] !== readOrdinal(startAndId)) return
       sessions.delete(at)
+      closed.set(id, session[1])
+      forgetting.set(id, forgottenAt(session[1]))
       if (final) give(keyOf(id), ...session)
     },
   })
+
+  const forgetting = context.timers('forget', {
+    clock: 'event',
+    housekeeping: true,
+    fire(id, at) {
+      const due = forgottenAt(closed.get(id) ?? -Infinity)
+      if (due <= at) closed.delete(id)
+      else forgetting.set(id, due)
+    },
+  })
+
+  /** Whether a session that begins at `time` may be the continuation of one that has closed. */
+  function followsClosed(id: string, time: number, firstOpen: number): boolean {
+    if (time - gap >= firstOpen) return false
+    const [closing] = sessions.range(prefix(id) + ordinal(time - gap), prefix(id) + ordinal(firstOpen))
+    return time < firstOpen || closing !== undefined || (closed.get(id) ?? -Infinity) >= time - gap
+  }
 
   return {
     add(record) {
@@ -48,6 +70,7 @@ export function sessionWindows(context: ProcessorContext, windows: Windows, fold
         last = Math.max(last, session[1])
       }
       if (last < firstOpen) return false
+      const late = absorbed.every(([from]) => time < from) && followsClosed(id, time, firstOpen)
 
       let total: unknown
       for (const [from, to, part] of absorbed) {
@@ -56,11 +79,11 @@ export function sessionWindows(context: ProcessorContext, windows: Windows, fold
         deadlines.delete(ordinal(from) + id, endOf(to))
         if (!final && start !== last) give(key, from, to, null)
       }
-      total = absorbed.length === 0 ? fold.first(record) : fold.add(total, record)
+      total = absorbed.length === 0 ? fold.first(record, late) : fold.add(total, record, late)
       sessions.set(head + ordinal(last), [start, last, total])
       deadlines.set(ordinal(start) + id, endOf(last))
       if (!final) give(key, start, last, snapshot(total))
-      return true
+      return !late
     },
     hold: (watermark) => deadlines.openAfter(watermark) - gap,
   }

@@ -5,26 +5,30 @@ import { Deadlines } from './deadlines.ts'
 import { accumulate, type Fold, type Stamped } from './fold.ts'
 import { keep } from './kept-record.ts'
 import type { OpenWindows } from './open-windows.ts'
+import { type Member, SlidingTotals } from './sliding-totals.ts'
 import { snapshot } from './snapshot.ts'
-import { arrivals, ordinal, prefix, readOrdinal } from './store-keys.ts'
+import { arrivals, ORDINAL_LENGTH, ordinal, prefix, readOrdinal } from './store-keys.ts'
 import type { Windows } from './windows.ts'
 
-interface Member {
-  readonly record: AnyRecord
-  readonly arrival: number
-  /** It came too late for the windows that had closed by this. */
-  readonly closedUpTo: number
-}
+/** An open window that has no total yet, since it is summed when it closes. */
+export const UNSUMMED = null
+
+/** A reducer need not be associative, so it does not stand in for `merge` here. */
+export const mergesSpans = (fold: Fold): boolean => fold.kind !== 'reduce' && fold.merge !== undefined
 
 /**
  * Sliding windows. A record has a left window, which ends at it, and a right window, which starts just after it and
- * exists once another record falls in it. A new window is summed from the records themselves, which are kept for as
- * long as one could still need them.
+ * exists once another record falls in it. The records themselves are kept for as long as a window could need them.
+ *
+ * Where only final results are wanted and totals can be merged, a window is summed when it closes. Otherwise every
+ * record is added to each of its windows. Either way can go on from the state that the other has left.
  */
 export function slidingWindows(context: ProcessorContext, { size, grace, emit }: Windows, fold: Fold): OpenWindows {
   const final = emit === 'final'
-  const totals = context.store<Stamped>('windows')
+  const totals = context.store<Stamped | typeof UNSUMMED>('windows')
   const members = context.store<Member>('records')
+  const sums = new SlidingTotals(members, fold, size, mergesSpans(fold))
+  const sumsAtClose = final && mergesSpans(fold)
   const nextArrival = arrivals(context)
   const endOf = (start: number) => start + size + 1
   const give = (key: unknown, start: number, value: unknown, timestamp: number) =>
@@ -36,76 +40,91 @@ export function slidingWindows(context: ProcessorContext, { size, grace, emit }:
     close(id, end) {
       const start = end - size - 1
       const at = prefix(id) + ordinal(start)
-      const total = totals.get(at)
-      if (!total) return
+      const stored = totals.get(at)
+      if (stored === undefined) return
       totals.delete(at)
-      if (final) give(keyOf(id), start, total[0], total[1])
+      const total = final && (current(start, stored) ?? sums.of(prefix(id), start))
+      if (total) give(keyOf(id), start, total[0], total[1])
     },
   })
-  const expiry = context.timers('expiry', { clock: 'event', housekeeping: true, fire: (at) => members.delete(at) })
+  const expiry = context.timers('expiry', {
+    clock: 'event',
+    housekeeping: true,
+    fire(member, at) {
+      // A window stays open for longer than was planned if the grace has been changed.
+      const early = endOf(readOrdinal(member, member.length - 2 * ORDINAL_LENGTH)) - deadlines.openAfter(at)
+      if (early > 0) expiry.set(member, at + early)
+      else members.delete(member)
+    },
+  })
 
   /** The starts of the windows that a record at `time` brings about, if they are not there yet. */
-  function startsAround(time: number, near: readonly Member[]) {
-    const early = time >= 0 && time < size
-    let previous = -Infinity
-    let followed = false
-    for (const { record } of near) {
-      if (record.timestamp < time) previous = record.timestamp
-      else if (record.timestamp > time) followed = true
-    }
-    const afterPrevious = previous + 1 + size >= time ? [previous + 1] : []
-    const right = followed ? [time + 1] : []
-    return { early, starts: early ? [...right, ...afterPrevious, 0] : [...afterPrevious, time - size, ...right] }
+  function startsAround(head: string, time: number, early: boolean): number[] {
+    const [previous] = members.range(head + ordinal(time - size - 1), head + ordinal(time), { reverse: true })
+    const [next] = members.range(head + ordinal(time + 1), head + ordinal(time + size + 2))
+    const afterPrevious = previous ? [previous[1].record.timestamp + 1] : []
+    const right = next ? [time + 1] : []
+    return [...new Set(early ? [...right, ...afterPrevious, 0] : [...afterPrevious, time - size, ...right])]
   }
+
+  /** Adds the record to the totals of the windows that were there, and sums the fresh ones. */
+  function update(record: AnyRecord, head: string, firstOpen: number, fresh: readonly number[], early: boolean): void {
+    const { key, timestamp: time } = record
+    const near = Array.from(members.range(head + ordinal(time - size), head + ordinal(endOf(time + 1))), ([, m]) => m)
+    near.sort((a, b) => a.arrival - b.arrival)
+    function save(start: number, stored: Stamped | typeof UNSUMMED): void {
+      let total = stored ? accumulate(fold, stored, record, true) : undefined
+      for (const { record: other, closedUpTo } of stored ? [] : near) {
+        const inside = other.timestamp >= start && other.timestamp < endOf(start)
+        if (inside && endOf(start) > closedUpTo) total = accumulate(fold, total, other, true)
+      }
+      totals.set(head + ordinal(start), total ?? UNSUMMED)
+      if (!final && total) give(key, start, snapshot(total[0]), total[1])
+    }
+    const changed = Array.from(
+      totals.range(head + ordinal(firstOpen), head + ordinal(time + 1)),
+      ([at, total]) => [readOrdinal(at, head.length), current(readOrdinal(at, head.length), total)] as const,
+    )
+    // The order of the updates is that of Kafka Streams, which takes the first `size` after 1970 the other way round.
+    const last = early && changed[0]?.[0] === 0 ? changed.splice(0, 1) : []
+    for (const [start, total] of early ? changed : changed.reverse()) save(start, total)
+    for (const start of fresh) save(start, UNSUMMED)
+    for (const [start, total] of last) save(start, total)
+  }
+
+  // While windows are summed at their close, the totals that are stored fall behind. This notes up to when.
+  const stale = context.store<number>('stale')
+  const current = (start: number, total: Stamped | typeof UNSUMMED) =>
+    start <= (stale.get('') ?? -Infinity) ? UNSUMMED : total
 
   return {
     add(record) {
-      const { key, timestamp: time } = record
-      const id = keyId(key)
+      const time = record.timestamp
+      const id = keyId(record.key)
       const head = prefix(id)
       const closedUpTo = deadlines.closedUpTo
-      const isOpen = (start: number) => endOf(start) > closedUpTo
-      const save = (start: number, total: Stamped) => {
-        totals.set(head + ordinal(start), total)
-        if (!final) give(key, start, snapshot(total[0]), total[1])
-      }
+      const early = time >= 0 && time < size
+      const firstOpen = Math.max(time - size, closedUpTo - size)
+      const inTime = (early ? 0 : time - size) >= firstOpen
 
-      const near = Array.from(
-        members.range(head + ordinal(time - size - 1), head + ordinal(time + size + 2)),
-        ([, member]) => member,
+      const fresh = startsAround(head, time, early).filter(
+        (start) => start >= firstOpen && totals.get(head + ordinal(start)) === undefined,
       )
-      const existing = new Map<number, Stamped>()
-      for (const [at, total] of totals.range(head + ordinal(time - size), head + ordinal(time + 2))) {
-        existing.set(readOrdinal(at, head.length), total)
+      if (!inTime && !fresh.some((start) => start <= time)) {
+        const [open] = totals.range(head + ordinal(firstOpen), head + ordinal(time + 1))
+        if (!open) return false
       }
-      const { early, starts } = startsAround(time, near)
-      const fresh = [...new Set(starts)].filter((start) => isOpen(start) && !existing.has(start))
-      const changed = [...existing.keys()].filter((start) => start <= time && isOpen(start))
-      if (changed.length === 0 && !fresh.some((start) => start <= time)) return false
 
       const member = { record: keep(record), arrival: nextArrival(), closedUpTo }
       const at = head + ordinal(time) + ordinal(member.arrival)
       members.set(at, member)
       expiry.set(at, endOf(time + 1) + grace)
-      near.sort((a, b) => a.arrival - b.arrival).push(member)
-
-      // The order of the updates is that of Kafka Streams, which takes the first `size` after 1970 the other way round.
-      for (const start of early ? changed : changed.reverse()) {
-        if (early && start === 0) continue
-        save(start, accumulate(fold, existing.get(start), record))
-      }
-      for (const start of fresh) {
-        let total: Stamped | undefined
-        for (const { record: other, closedUpTo } of near) {
-          const inside = other.timestamp >= start && other.timestamp < endOf(start)
-          if (inside && endOf(start) > closedUpTo) total = accumulate(fold, total, other)
-        }
-        if (!total) continue
-        save(start, total)
-        deadlines.set(id, endOf(start))
-      }
-      if (early && changed.includes(0)) save(0, accumulate(fold, existing.get(0), record))
-      return true
+      if (time < closedUpTo) sums.changed(head, time)
+      if (sumsAtClose && time > (stale.get('') ?? -Infinity)) stale.set('', time)
+      if (sumsAtClose) for (const start of fresh) totals.set(head + ordinal(start), UNSUMMED)
+      else update(record, head, firstOpen, fresh, early)
+      for (const start of fresh) deadlines.set(id, endOf(start))
+      return inTime
     },
     hold: (watermark) => deadlines.openAfter(watermark) - size,
   }

@@ -21,6 +21,9 @@ export function readOrdinal(text: string, start = 0): number {
 /** `text` as the first part of a store key. Such parts sort as their texts do, and none begins with another. */
 export const prefix = (text: string): string => `${text.includes('\0') ? text.replaceAll('\0', '\0\x01') : text}\0\0`
 
+/** The text whose `prefix` this is. */
+export const unprefix = (part: string): string => part.slice(0, -2).replaceAll('\0\x01', '\0')
+
 /** The `prefix` of all that is stored for a record's key. */
 export const keyPrefix = (key: unknown): string => prefix(keyId(key))
 

@@ -1,12 +1,14 @@
 import { keyId, keyOf } from '../codec/index.ts'
 import { formatDuration } from '../duration.ts'
 import type { StateSpec } from '../plan/nodes.ts'
-import type { Processor, ProcessorContext } from '../ports/processor.ts'
+import { outerKeys, type Processor, type ProcessorContext } from '../ports/processor.ts'
 import type { Headers } from '../record.ts'
 import { Deadlines } from './deadlines.ts'
 import { type Combine, JOIN_CALLS, type JoinType } from './join-type.ts'
+import { keyCheck } from './key-kinds.ts'
+import { type LatePolicy, lateOutputs, lateRecords } from './late.ts'
 import { snapshot } from './snapshot.ts'
-import { arrivals, ORDINAL_LENGTH, ordinal, prefix, readOrdinal } from './store-keys.ts'
+import { arrivals, ORDINAL_LENGTH, ordinal, prefix, readOrdinal, unprefix } from './store-keys.ts'
 
 /** A pair matches if `left.timestamp - before <= right.timestamp <= left.timestamp + after`. */
 export interface WindowJoin {
@@ -16,6 +18,9 @@ export interface WindowJoin {
   readonly grace: number
   readonly idleTimeout: number | undefined
   readonly combine: Combine
+  readonly late: LatePolicy
+  /** For each side, whether its keys are known to be text. */
+  readonly textKeys: readonly boolean[]
 }
 
 /** Each waiting record has a timer, so what one sweep leaves is taken by the next. */
@@ -23,7 +28,8 @@ const ROWS_PER_SWEEP = 2000
 
 type Waiting = readonly [id: string, value: unknown, headers: Headers]
 
-function joiner(context: ProcessorContext, { type, before, after, grace, combine }: WindowJoin): Processor {
+function joiner(context: ProcessorContext, join: WindowJoin): Processor {
+  const { type, before, after, grace, combine } = join
   const side = (name: string, reach: number, waits: boolean, pair: Combine) => ({
     name,
     /** How far ahead of one of its records a partner may be. */
@@ -42,6 +48,12 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
   const endOf = (side: Side, time: number) => time + side.reach + 1
   const retention = before + after + grace
   const nextArrival = arrivals(context)
+  const reportLate = lateRecords(context, join.late)
+  const canMatch = [right, left].map((other, input) =>
+    keyCheck(context, join.textKeys[1 - input]!, () =>
+      outerKeys(other.records).map((at) => unprefix(at.slice(0, -2 * ORDINAL_LENGTH))),
+    ),
+  )
 
   /** Emits what has waited in vain: by time, the right side first, then by key and arrival. */
   function sweep(): void {
@@ -72,14 +84,17 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
   })
 
   return {
-    process({ key, value, timestamp: time, headers }, input) {
+    process(record, input) {
+      const { key, value, timestamp: time, headers } = record
       if (value === null) return context.count('tombstones')
       const own = input === 0 ? left : right
       const other = input === 0 ? right : left
+      if (key === null) return context.emit({ key, value: own.pair(value, null), timestamp: time, headers })
+      if (!canMatch[input]!(key)) return
       const id = keyId(key)
       const head = prefix(id)
       const late = endOf(own, time) <= deadlines.closedUpTo
-      if (late) context.count('late')
+      let missed = late
 
       let matched = false
       // A record in time finds every partner. A late one finds those that Kafka Streams would still hold.
@@ -88,6 +103,8 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
         for (const [at, partner] of other.records.range(head + ordinal(earliest), head + ordinal(endOf(own, time)))) {
           matched = true
           const partnerTime = readOrdinal(at, head.length)
+          // The partner may have come out alone already.
+          missed ||= other.waits && endOf(other, partnerTime) <= deadlines.closedUpTo
           const waitingAt = ordinal(partnerTime) + head + at.slice(-ORDINAL_LENGTH)
           if (other.waits && other.waiting.get(waitingAt)) {
             other.waiting.delete(waitingAt)
@@ -98,6 +115,8 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
         }
       }
 
+      if (missed) reportLate(record)
+
       const arrival = ordinal(nextArrival())
       if (time + retention >= context.watermark) {
         const at = head + ordinal(time) + arrival
@@ -106,7 +125,7 @@ function joiner(context: ProcessorContext, { type, before, after, grace, combine
       }
       if (matched || !own.waits) return
       if (endOf(own, time) + grace <= context.watermark) {
-        return context.emit({ key, value: own.pair(value, null), timestamp: time, headers })
+        return context.emit({ key, value: own.pair(snapshot(value), null), timestamp: time, headers })
       }
       const waitingAt = ordinal(time) + head + arrival
       own.waiting.set(waitingAt, snapshot([id, value, headers]))
@@ -126,6 +145,8 @@ export function streamStreamJoin(name: string, join: WindowJoin): StateSpec {
     label: `${JOIN_CALLS[join.type]} from ${formatDuration(join.before)} before to ${formatDuration(join.after)} after`,
     layout: `stream-stream join ${join.type} ${join.before} ${join.after}`,
     keyed: true,
+    takesNullKeys: { inner: [], left: [0], outer: [0, 1] }[join.type],
+    ...lateOutputs(join.late),
     idleTimeout: join.idleTimeout,
     create: (context) => joiner(context, join),
   }

@@ -1,14 +1,15 @@
-import { formatDuration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
-import type { StateSpec } from '../plan/nodes.ts'
+import { windowsOf } from '../plan/lineage.ts'
+import type { Edge, StateSpec } from '../plan/nodes.ts'
+import type { AnyRecord } from '../record.ts'
+import { callName } from './call-name.ts'
 import type { Fold } from './fold.ts'
 import { hoppingWindows } from './hopping-windows.ts'
+import { lateOutputs, lateRecords } from './late.ts'
+import { earlierWindows, inheritedPolicy, lateResultAdvice, sameWindows } from './same-windows.ts'
 import { sessionWindows } from './session-windows.ts'
 import { slidingWindows } from './sliding-windows.ts'
-import type { Windows } from './windows.ts'
-
-/** The port on which a windowed aggregate gives its late records. */
-export const LATE_PORT = 1
+import { labelOfWindows, layoutOfWindows, type Windows } from './windows.ts'
 
 const PROCESSORS = {
   tumbling: hoppingWindows,
@@ -17,33 +18,56 @@ const PROCESSORS = {
   session: sessionWindows,
 }
 
-/** A total per key and window. */
-export function windowedAggregate(name: string, windows: Windows, fold: Fold): StateSpec {
-  const { kind, size, advance, emit, timezone } = windows
+/**
+ * Gives a record as a window on `edge` is to see it. The results of one hopping window have timestamps all over it,
+ * and a second window would tear them apart, so each counts as of its window's last millisecond.
+ */
+export function timedFor(edge: Edge): (record: AnyRecord) => AnyRecord {
+  if (!windowsOf(edge.node).some(({ kind, size, advance }) => kind === 'hopping' && advance < size))
+    return (record) => record
+  return (record) => (record.window ? { ...record, timestamp: record.window.end - 1 } : record)
+}
+
+/** What the plan must know of an operator that cuts the records on `edges` by `windows`. */
+export function windowing(call: string, windows: Windows, edges: readonly Edge[]) {
+  const earlier = windows.kind === 'same' ? earlierWindows(call, edges) : undefined
+  const policy = earlier ? inheritedPolicy(windows, earlier) : windows.latePolicy
+  const spec = {
+    kind: 'state',
+    keyed: true,
+    windows: earlier ?? [windows],
+    idleTimeout: windows.idleTimeout,
+    onWallClock: windows.clock === 'wall',
+    ...lateOutputs(policy),
+  } satisfies Partial<StateSpec>
+  return { spec, policy, advice: earlier && lateResultAdvice }
+}
+
+/** A total per key and window, of the records on `edge`. */
+export function windowedAggregate(name: string, windows: Windows, fold: Fold, edge: Edge): StateSpec {
+  const { kind, emit } = windows
   if (kind === 'session' && !fold.merge) {
     throw new MillraceError(
       'MR_OPTION',
       `aggregate "${name}" needs merge(earlier, later), because a record can join two sessions into one.`,
     )
   }
-  const lengths = kind === 'hopping' ? [size, advance] : [size]
-  const zone = timezone === undefined ? [] : [timezone]
+  const { spec, policy, advice } = windowing(kind === 'same' ? callName(fold.kind, name) : name, windows, [edge])
+  const timed = kind === 'same' || spec.onWallClock ? undefined : timedFor(edge)
   return {
-    kind: 'state',
+    ...spec,
     name,
-    label: `${fold.kind} by ${kind}(${[...lengths.map(formatDuration), ...zone].join(', ')})`,
-    layout: [fold.kind, kind, ...lengths, ...zone].join(' '),
-    keyed: true,
+    label: `${fold.kind} by ${labelOfWindows(windows)}`,
+    layout: `${fold.kind} ${layoutOfWindows(windows)}`,
     tombstones: kind === 'session' && emit === 'updates',
-    idleTimeout: windows.idleTimeout,
     create(context) {
-      const { add, hold } = PROCESSORS[kind](context, windows, fold)
+      const { add, hold } =
+        kind === 'same' ? sameWindows(context, spec.windows, fold) : PROCESSORS[kind](context, windows, fold)
+      const late = lateRecords(context, policy, advice)
       return {
         process(record) {
-          if (record.value === null) return context.count('tombstones')
-          if (add(record)) return
-          context.count('late')
-          if (windows.late) context.emit(record, LATE_PORT)
+          if (record.value === null) context.count('tombstones')
+          else if (!add(timed ? timed(record) : record)) late(record)
         },
         ...(emit === 'final' && { hold }),
       }

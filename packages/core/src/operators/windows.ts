@@ -3,20 +3,26 @@ import { MillraceError } from '../errors.ts'
 import { badOption, checkChoice, checkKeys } from '../options.ts'
 import type { Sink } from '../ports/sink.ts'
 import { checkTimezone } from '../rolling/index.ts'
+import { type LatePolicy, latePolicy } from './late.ts'
 
 /** Whether a window gives one row when it closes, or a row at each change. */
 export type Emit = 'final' | 'updates'
 
 /** What every kind of window takes. */
 export interface WindowOptions<E extends Emit = Emit, V = never, K = never> {
-  /** How long after its end, in event time, a window still takes records. By default 0. */
+  /** How long after its end, in event time, a window still takes records. Without it, the input must be in order. */
   readonly grace?: Duration | undefined
   /** By default `'final'`. */
   readonly emit?: E | undefined
   /** When the input is caught up and has been quiet for this long, event time moves on with the wall clock. */
   readonly idleTimeout?: Duration | undefined
-  /** Takes the records that came too late for every window. They are counted either way. */
-  readonly late?: Sink<V, K> | undefined
+  /**
+   * A sink for the records that miss a window, or `'skip'` to drop them. By default they go to the topic `<app>-late`
+   * if there is a `grace`, and otherwise to the source's `onError`.
+   */
+  readonly late?: Sink<V, K> | 'skip' | undefined
+  /** With `'wall'`, records count as of when they are processed, and the wall clock closes windows. By default `'event'`. */
+  readonly clock?: 'event' | 'wall' | undefined
 }
 
 /** What tumbling and hopping windows take. */
@@ -25,7 +31,7 @@ export interface CalendarWindowOptions<E extends Emit = Emit, V = never, K = nev
   readonly timezone?: string | undefined
 }
 
-export type WindowKind = 'tumbling' | 'hopping' | 'sliding' | 'session'
+export type WindowKind = 'tumbling' | 'hopping' | 'sliding' | 'session' | 'same'
 
 /** A way to cut event time into windows, for `Grouped.window`. */
 export interface Windows<Kind extends WindowKind = WindowKind, E extends Emit = Emit, V = never, K = never> {
@@ -41,11 +47,27 @@ export interface Windows<Kind extends WindowKind = WindowKind, E extends Emit = 
   readonly idleTimeout: number | undefined
   /** @internal */
   readonly timezone: string | undefined
-  readonly late: Sink<V, K> | undefined
+  readonly late: Sink<V, K> | 'skip' | undefined
+  /** @internal */
+  readonly latePolicy: LatePolicy
+  /** @internal */
+  readonly clock: 'event' | 'wall'
 }
 
 const MOST_OVERLAP = 10_000
-const OPTIONS = ['grace', 'emit', 'idleTimeout', 'late']
+const OPTIONS = ['grace', 'emit', 'idleTimeout', 'late', 'clock']
+
+function partsOf({ kind, size, advance, timezone, clock }: Windows, length: (ms: number) => string): string[] {
+  const lengths = kind === 'same' ? [] : kind === 'hopping' ? [size, advance] : [size]
+  return [...lengths.map(length), ...(timezone === undefined ? [] : [timezone]), ...(clock === 'wall' ? [clock] : [])]
+}
+
+/** For `describe`: `hopping(1h, 5m)`. */
+export const labelOfWindows = (windows: Windows): string =>
+  windows.kind === 'same' ? 'sameWindow()' : `${windows.kind}(${partsOf(windows, formatDuration).join(', ')})`
+
+/** All that decides which windows there are: `hopping 3600000 300000`. */
+export const layoutOfWindows = (windows: Windows): string => [windows.kind, ...partsOf(windows, String)].join(' ')
 
 function windows<Kind extends WindowKind, E extends Emit, V, K>(
   kind: Kind,
@@ -55,8 +77,12 @@ function windows<Kind extends WindowKind, E extends Emit, V, K>(
 ): Windows<Kind, E, V, K> {
   checkKeys(kind, options, kind === 'tumbling' || kind === 'hopping' ? [...OPTIONS, 'timezone'] : OPTIONS)
   const { grace = 0, emit = 'final', idleTimeout, timezone, late } = options
-  if (late !== undefined && !(typeof late?.name === 'string' && ('writer' in late || late.kind === 'topic'))) {
-    throw badOption(`${kind}: late`, `a sink, such as topic('late')`, late)
+  const clock = checkChoice(`${kind}: clock`, options.clock ?? 'event', ['event', 'wall'])
+  if (clock === 'wall' && (options.grace ?? idleTimeout ?? late) !== undefined) {
+    throw new MillraceError(
+      'MR_OPTION',
+      `${kind}: on the wall clock no record is late and windows close by themselves. Remove grace, late and idleTimeout.`,
+    )
   }
   if (timezone !== undefined) checkTimezone(`${kind}: timezone`, timezone)
   return Object.freeze({
@@ -68,6 +94,8 @@ function windows<Kind extends WindowKind, E extends Emit, V, K>(
     idleTimeout: idleTimeout === undefined ? undefined : parseDuration(`${kind}: idleTimeout`, idleTimeout, 1),
     timezone,
     late,
+    latePolicy: latePolicy(kind, options.grace, late),
+    clock,
   })
 }
 
@@ -132,4 +160,16 @@ export function session<E extends Emit = 'final', V = unknown, K = unknown>(
   options: WindowOptions<E, V, K> = {},
 ): Windows<'session', NoInfer<E>, V, K> {
   return windows('session', parseDuration('session: the gap', gap, 1), 0, options)
+}
+
+/**
+ * For the results of a window: the window that each already has. It closes as soon as all those results have come.
+ *
+ * @example viewsPerPage.groupBy((_, { key }) => siteOf(key)).window(sameWindow()).reduce('per-site', (a, b) => a + b)
+ */
+export function sameWindow<V = unknown, K = unknown>(
+  options: Pick<WindowOptions<'final', V, K>, 'late'> = {},
+): Windows<'same', 'final', V, K> {
+  checkKeys('sameWindow', options, ['late'])
+  return windows('same', 0, 0, options)
 }

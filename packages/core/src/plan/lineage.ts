@@ -1,4 +1,6 @@
+import type { Windows } from '../operators/windows.ts'
 import type { Rolling } from '../rolling/policy.ts'
+import { text } from '../serdes/index.ts'
 import type { NodeOf, Plan, PlanNode } from './nodes.ts'
 
 /** `node` and all that it reads from, nearest first. `follows` may leave an input out. */
@@ -59,6 +61,20 @@ const KEEPS_KEY = new Set(['filter', 'tap', 'map', 'flatMap', 'mapAsync', 'pipe'
 export function makersOf(node: PlanNode, part: 'key' | 'value'): PlanNode[] {
   const keeps = part === 'key' ? KEEPS_KEY : KEEPS_VALUE
   return ancestry(node, (each) => keeps.has(each.kind)).filter((each) => !keeps.has(each.kind))
+}
+
+/** Whether the plan alone shows that every key of `node`'s results is text. */
+export function hasTextKeys(node: PlanNode): boolean {
+  const keeps = (each: PlanNode) => KEEPS_KEY.has(each.kind) || (each.kind === 'state' && !each.rekeys)
+  return ancestry(node, (each, input) => keeps(each) && !isLookup(each, input)).every(
+    (each) => keeps(each) || (each.kind === 'topics' && each.key === text()),
+  )
+}
+
+/** The windows that `node`'s results may have been cut by last. */
+export function windowsOf(node: PlanNode): Windows[] {
+  const own = (each: PlanNode) => (each.kind === 'state' ? each.windows : undefined)
+  return ancestry(node, (each, input) => !own(each) && !isLookup(each, input)).flatMap((each) => own(each) ?? [])
 }
 
 /** False only where it is certain that no null value reaches `node`. */

@@ -1,6 +1,7 @@
 import type { OperatorFunction } from 'rxjs'
 import type { Duration } from '../duration.ts'
 import type { OnError } from '../on-error.ts'
+import type { Windows } from '../operators/windows.ts'
 import type { Log } from '../ports/log.ts'
 import type { Processor, ProcessorContext } from '../ports/processor.ts'
 import type { Serde } from '../ports/serde.ts'
@@ -74,8 +75,16 @@ export interface StateSpec {
    * before the processor sees it.
    */
   readonly keyed: boolean
-  /** A record with a null key is processed all the same, in whichever partition it is. */
-  readonly takesNullKeys?: boolean
+  /** The inputs on which a record with a null key is processed all the same, in whichever partition it is. */
+  readonly takesNullKeys?: readonly number[]
+  /** The names of its ports after the first. */
+  readonly sideOutputs?: readonly string[]
+  /** It writes its late records to `<app>-late`. */
+  readonly keepsLate?: boolean
+  /** Its results have a `window`, which one of these has cut. */
+  readonly windows?: readonly Windows[]
+  /** Its records are stamped with the wall clock as they arrive, and its watermark is the wall clock. */
+  readonly onWallClock?: boolean
   /** It has no stores and timers, and so no changelog. */
   readonly storesNothing?: boolean
   /** Event time means nothing to it. */

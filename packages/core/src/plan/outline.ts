@@ -56,7 +56,7 @@ function detailOf(node: PlanNode): string {
 }
 
 const portLabel = (node: PlanNode, port: number): string =>
-  node.kind === 'branch' ? (node.names[port] ?? 'rest') : port === 1 ? 'late' : ''
+  node.kind === 'branch' ? (node.names[port] ?? 'rest') : (node.kind === 'state' && node.sideOutputs?.[port - 1]) || ''
 
 /** With no `layout`, inputs are taken to have equally many partitions. */
 export function outline(plan: Plan, layout: Layout = layOut(plan, ASSUMED_TOPICS)): Outline {

@@ -1,3 +1,4 @@
+import type { Origin } from '../errors.ts'
 import type { AnyRecord, Headers, WindowBounds } from '../record.ts'
 import type { Row } from './table.ts'
 
@@ -20,6 +21,13 @@ export interface Store<V = unknown> {
 /** An upper bound for a range that is to reach the end of a store. */
 export const LAST_KEY = '\uffff'.repeat(8)
 
+/** The least and the greatest key of a store, or none if it is empty. */
+export function outerKeys(store: Store): string[] {
+  const [first] = store.range('', LAST_KEY)
+  const [last] = first ? store.range('', LAST_KEY, { reverse: true }) : []
+  return first && last ? [first[0], last[0]] : []
+}
+
 /** Durable timers. One is known by its key and time together, so setting it twice is setting it once. */
 export interface Timers {
   set(key: string, at: number): void
@@ -39,12 +47,17 @@ export interface Emitted {
   readonly key: unknown
   readonly value: unknown
   readonly timestamp: number
+  /** By default the trace context of the record in hand. */
   readonly headers?: Headers | undefined
+  /** By default that of the record in hand. */
+  readonly origin?: Origin | undefined
   readonly window?: WindowBounds | undefined
 }
 
 /** What the runtime gives a stateful operator, for one partition. Stores and timers are declared before the first record. */
 export interface ProcessorContext {
+  /** The operator, for messages. */
+  readonly name: string
   readonly partition: number
   /** How far all inputs have come in event time. It never retreats, starts at -Infinity, and has moved before `process`. */
   readonly watermark: number
@@ -58,16 +71,23 @@ export interface ProcessorContext {
   now(): number
   store<V>(name: string): Store<V>
   timers(name: string, options: TimerOptions): Timers
-  /** Port 0 is the operator's result; port 1 is for late records. */
+  /** Port 0 is the operator's result; its `sideOutputs` follow. */
   emit(record: Emitted, port?: number): void
   /** Adds to a counter that status and metrics show. `late` is the one for late records. */
   count(counter: string, by?: number): void
-  /** Hands the record in hand to its source's `onError`. For use before any state has changed. A dead letter gets `bytes` for its value. */
-  reject(error: Error, bytes?: Buffer | null): void
+  /**
+   * Hands the record in hand to its source's `onError`. What has been done with it stands. `parts` replace its own in a
+   * dead letter, and in a timer they are the whole of a record that was kept.
+   */
+  reject(error: Error, parts?: Partial<AnyRecord>): void
+  /** Writes the record in hand to `<app>-late`, for an operator that `keepsLate`. */
+  keepLate(error: Error): void
   /** The row that the table on one of its `tableInputs` has for a `keyId`, as of the record in hand. It must not be changed. */
   row(input: number, id: string): Row | undefined
   /** The present row of a global table that the node lists in `globals`. It must not be changed. */
   global(topic: string, id: string): Row | undefined
+  /** The `keyId`s of a few rows of the table on an input, or of a global table by its topic. */
+  sampleIds(table: number | string): readonly string[]
 }
 
 /** A stateful operator at work. It is synchronous, and a throw fails the task. */

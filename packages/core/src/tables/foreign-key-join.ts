@@ -10,6 +10,7 @@
 // when they name the same foreign key, so an answer about an older reference can never replace a newer result.
 import { keyId, keyOf } from '../codec/index.ts'
 import { JOIN_CALLS } from '../operators/join-type.ts'
+import { keyCheck } from '../operators/key-kinds.ts'
 import { snapshot } from '../operators/snapshot.ts'
 import { endOfPrefix, keyPrefix } from '../operators/store-keys.ts'
 import type { Graph } from '../plan/graph.ts'
@@ -42,6 +43,8 @@ export interface ForeignKeyJoin {
   readonly foreignKey: Callback
   readonly left: TableView
   readonly joined: TableView
+  /** The right table's keys are known to be text. */
+  readonly textKeys: boolean
 }
 
 const hop = (partOf: string, part: string, label = `foreign-key ${part}`) =>
@@ -56,12 +59,14 @@ const hop = (partOf: string, part: string, label = `foreign-key ${part}`) =>
     rekeys: true,
   }) as const
 
-const references = (name: string, { foreignKey, left }: ForeignKeyJoin): StateSpec => ({
+const references = (name: string, { foreignKey, left, textKeys }: ForeignKeyJoin): StateSpec => ({
   ...hop(name, 'references'),
   takesRows: true,
+  sideOutputs: ['rows'],
   create(context) {
     const targets = context.store<string>('references')
     const load = loaderOf(left)
+    const canMatch = keyCheck(context, textKeys, () => [])
     return {
       prepare: load && ((records) => load(records.map(({ value }) => value))),
       process(record) {
@@ -69,6 +74,7 @@ const references = (name: string, { foreignKey, left }: ForeignKeyJoin): StateSp
         const id = keyId(key)
         const value = readValue(left, record.value as Row | null, key)
         const target = value === null ? null : (foreignKey(value, { ...record, value }) ?? null)
+        if (target !== null && !canMatch(target)) return
         const next = target === null ? null : keyId(target)
         const former = targets.get(id) ?? null
         const change: LeftChange = [value === null ? null : record.value, next, true]
@@ -83,11 +89,12 @@ const references = (name: string, { foreignKey, left }: ForeignKeyJoin): StateSp
   },
 })
 
-const subscriptions = (name: string): StateSpec => ({
+const subscriptions = (name: string, { textKeys }: ForeignKeyJoin): StateSpec => ({
   ...hop(name, 'subscriptions'),
   tableInputs: { 1: 'right' },
   create(context) {
     const subscribers = context.store<true>('subscribers')
+    const canMatch = keyCheck(context, textKeys, () => context.sampleIds(1))
     const answer = (leftId: string, value: Answer, timestamp: number) =>
       context.emit({ key: keyOf(leftId), value, timestamp })
     return {
@@ -104,6 +111,7 @@ const subscriptions = (name: string): StateSpec => ({
           return
         }
         const [leftId, refers] = record.value as Subscription
+        if (refers && !row && !canMatch(record.key)) return
         if (refers) subscribers.set(head + leftId, true)
         else subscribers.delete(head + leftId)
         if (refers) answer(leftId, found, Math.max(record.timestamp, timeOfRow(row)))
@@ -175,6 +183,6 @@ const result = (name: string, { type, joined }: ForeignKeyJoin): StateSpec => ({
 /** The result keeps the left key. */
 export function foreignKeyJoin(graph: Graph, left: Edge, right: Edge, name: string, join: ForeignKeyJoin): Edge {
   const referring = graph.add(references(name, join), left)
-  const answers = graph.add(subscriptions(name), referring, right)
+  const answers = graph.add(subscriptions(name, join), referring, right)
   return graph.add(result(name, join), { node: referring.node, port: LEFT_ROWS_PORT }, answers)
 }

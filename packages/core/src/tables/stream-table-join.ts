@@ -1,6 +1,7 @@
 // The joins that look each record of a stream up in a table. They store nothing of their own.
 import { keyId } from '../codec/index.ts'
 import { type Combine, JOIN_CALLS } from '../operators/join-type.ts'
+import { keyCheck } from '../operators/key-kinds.ts'
 import type { Callback, PlanNode, StateSpec } from '../plan/nodes.ts'
 import type { ProcessorContext } from '../ports/processor.ts'
 import type { Row, TableView } from '../ports/table.ts'
@@ -11,21 +12,26 @@ interface LookupJoin {
   readonly type: 'inner' | 'left'
   readonly combine: Combine
   readonly view: TableView
+  /** The table's keys are known to be text. */
+  readonly textKeys: boolean
 }
 
 const LOOKUP = { kind: 'state', storesNothing: true, timeless: true } as const
 
 function enricher(
   context: ProcessorContext,
-  { type, combine, view }: LookupJoin,
+  { type, combine, view, textKeys }: LookupJoin,
+  table: number | string,
   keyFor: (record: AnyRecord) => unknown,
   rowOf: (key: unknown) => Row | undefined,
 ) {
+  const canMatch = keyCheck(context, textKeys, () => context.sampleIds(table))
   return (record: AnyRecord) => {
     const { key, value, timestamp, headers, window } = record
     if (value === null) return context.count('tombstones')
     const wanted = keyFor(record) ?? null
     const row = wanted === null ? undefined : rowOf(wanted)
+    if (!row && wanted !== null && !canMatch(wanted)) return
     let found: unknown
     try {
       found = readValue(view, row, wanted)
@@ -47,12 +53,12 @@ export const streamTableJoin = (name: string, join: LookupJoin): StateSpec => ({
   label: `${JOIN_CALLS[join.type]} with a table`,
   layout: 'stream-table join',
   keyed: true,
-  takesNullKeys: join.type === 'left',
+  takesNullKeys: join.type === 'left' ? [0] : [],
   lookupInput: 1,
   tableInputs: { 1: 'table' },
   create(context) {
     const rowOf = (key: unknown) => context.row(1, keyId(key))
-    const enrich = enricher(context, join, ({ key }) => key, rowOf)
+    const enrich = enricher(context, join, 1, ({ key }) => key, rowOf)
     const load = loaderOf(join.view)
     return {
       prepare:
@@ -80,6 +86,7 @@ export const globalTableJoin = (
     process: enricher(
       context,
       join,
+      table.topic,
       (record) => foreignKey(record.value, record),
       (key) => context.global(table.topic, keyId(key)),
     ),

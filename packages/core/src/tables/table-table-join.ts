@@ -1,6 +1,7 @@
 // The join of two tables by key. It stores no rows: it reads both sides, and combines them whenever it is read.
 import { keyId, keyOf } from '../codec/index.ts'
 import { type Combine, JOIN_CALLS, type JoinType } from '../operators/join-type.ts'
+import { keyCheck } from '../operators/key-kinds.ts'
 import { snapshot } from '../operators/snapshot.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { ProcessorContext } from '../ports/processor.ts'
@@ -49,8 +50,13 @@ function rowOf(id: string, { input }: Pick<RowSource, 'input'>, changedAt = -Inf
   return { left, right, timestamp: Math.max(changedAt, timeOfRow(left), timeOfRow(right)) }
 }
 
-/** Each change of either table gives the key's new result. */
-export const tableTableJoin = (name: string, type: JoinType, view: TableView): StateSpec => ({
+/** Each change of either table gives the key's new result. `textKeys` says whose keys are known to be text. */
+export const tableTableJoin = (
+  name: string,
+  type: JoinType,
+  view: TableView,
+  textKeys: readonly boolean[],
+): StateSpec => ({
   kind: 'state',
   name,
   label: `${JOIN_CALLS[type]} of tables`,
@@ -62,6 +68,7 @@ export const tableTableJoin = (name: string, type: JoinType, view: TableView): S
   create(context) {
     const publish = joinResults(context, view, () => true)
     const sides = { input: context.row }
+    const canMatch = [1, 0].map((other) => keyCheck(context, textKeys[other]!, () => context.sampleIds(other)))
     return {
       prepare:
         view.load &&
@@ -72,7 +79,10 @@ export const tableTableJoin = (name: string, type: JoinType, view: TableView): S
               return [{ left, right, timestamp }, rowOf(keyId(key), sides)]
             }),
           )),
-      process: ({ key, timestamp }) => publish(key, rowOf(keyId(key), sides, timestamp)),
+      process({ key, value, timestamp }, input) {
+        const row = rowOf(keyId(key), sides, timestamp)
+        if (value === null || (row.left && row.right) || canMatch[input]!(key)) publish(key, row)
+      },
     }
   },
 })

@@ -89,7 +89,7 @@ export class Report {
     for (const [node, step] of tally.steps) total.passed(node, step)
     const late = tally.counters.get('late')
     if (late) {
-      const message = `${late} late record(s) in the stage "${stage}" came after their window had closed; its "late" counter holds them all. A longer grace lets such records count, and a \`late\` sink keeps them.`
+      const message = `${late} late record(s) in the stage "${stage}" came after their window had closed; its "late" counter holds them all. A longer grace lets such records count. They are kept in the topic whose name ends in "-late", unless \`late\` or onError sends them elsewhere.`
       this.warn('MR_LATE', message, `late ${stage}`)
     }
     for (const happening of tally.happenings) this.emit(happening)

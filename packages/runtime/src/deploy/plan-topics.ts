@@ -1,14 +1,25 @@
 // The topics and sinks that a plan names.
-import { descendants, MillraceError, type NodeOf, type OnError, type Plan, suggest } from '@millrace/core'
+import {
+  deadLetter,
+  descendants,
+  MillraceError,
+  type NodeOf,
+  names,
+  type OnError,
+  type Plan,
+  suggest,
+} from '@millrace/core'
 
 export const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
 
 export const topicSinks = (plan: Plan) =>
   plan.nodes.flatMap((node) => (node.kind === 'sink' && node.sink.kind === 'topic' ? [{ node, sink: node.sink }] : []))
 
+/** `<app>-late` is one of them. */
 export function deadLetterTopics(plan: Plan): string[] {
   const policies = plan.nodes.map((node): OnError | undefined => {
     if (node.kind === 'sink') return node.sink.onError
+    if (node.kind === 'state') return node.keepsLate ? deadLetter(names.late(plan.name)) : undefined
     if (node.kind === 'source') return node.source.onError
     return node.kind === 'topics' || node.kind === 'mapAsync' ? node.onError : undefined
   })

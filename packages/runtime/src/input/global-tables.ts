@@ -80,6 +80,17 @@ export class GlobalTables {
     return offset >= table!.starts[partition]! ? row : undefined
   }
 
+  /** The rows from a `keyId` on, in order. */
+  *rows(topic: string, from: string): Iterable<readonly [id: string, row: Row]> {
+    const copy = this.tables.get(topic)?.copy
+    for (let page = copy?.entries(from, 16) ?? []; page.length > 0; page = copy!.entries(`${page.at(-1)![0]}\0`, 256)) {
+      for (const [id] of page) {
+        const row = id === SAMPLE_KEY || id === REFUSED ? undefined : this.row(topic, id)
+        if (row) yield [id, row]
+      }
+    }
+  }
+
   /** Closing ends the wait: tasks start again only once the copies that replace these have loaded. */
   async catchUp(): Promise<void> {
     try {

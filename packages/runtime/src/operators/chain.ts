@@ -8,7 +8,7 @@ import { combineTimelines, standingStill } from '../time/watermark.ts'
 import type { FanOut } from './fan-out.ts'
 import { runMapAsync } from './map-async.ts'
 import { runPipe } from './pipe.ts'
-import type { Purpose, StatefulOperator } from './stateful.ts'
+import { type Purpose, portsOf, type StatefulOperator } from './stateful.ts'
 import { runBranch, runPerRecord } from './stateless.ts'
 
 /** One batch as it enters a stage: by entry, or in a backfill by the table whose rows it holds. */
@@ -143,7 +143,7 @@ export class OperatorChain {
         return runPipe(node, input, reject, { clock, timeout: settings.pipeTimeout, signal, recovers: recovers(node) })
       case 'state':
         // An operator with fewer partitions than its stage has no input here, and passes on its idleness.
-        return this.parts.operators.get(node)?.run(inputs, purpose) ?? [input, input]
+        return this.parts.operators.get(node)?.run(inputs, purpose) ?? Array<RecordBatch>(portsOf(node)).fill(input)
       case 'sink':
         this.parts.outputs.toTopic(node, input, reject)
         return []

@@ -2,12 +2,14 @@ import {
   type AnyRecord,
   type Clock,
   type Emitted,
+  isLookup,
   MillraceError,
   NO_HEADERS,
   type NodeOf,
   type Processor,
   type Row,
   reasonOf,
+  traceHeaders,
 } from '@millrace/core'
 import {
   type Interleaved,
@@ -39,9 +41,13 @@ export interface Surroundings {
   readonly isRepartitioned: boolean
   readonly rows: TableRows
   readonly reject: Reject
+  readonly keepLate: Reject
   count(counter: string, by: number): void
   global(topic: string, id: string): Row | undefined
+  globalSample(topic: string): readonly string[]
 }
+
+export const portsOf = (node: NodeOf<'state'>): number => 1 + (node.sideOutputs?.length ?? 0)
 
 /** What a batch is for, beside its records. */
 export type Purpose = 'live' | 'scan' | 'roll' | 'closeWindows'
@@ -75,6 +81,7 @@ export class StatefulOperator {
     const operator = this
     const { time } = this
     this.processor = node.create({
+      name: node.partOf ?? node.name,
       partition: around.partition,
       isRepartitioned: around.isRepartitioned,
       get watermark() {
@@ -91,10 +98,11 @@ export class StatefulOperator {
       timers: (name, options) => state!.timers(name, options),
       emit: (record, port = 0) => this.emit(record, port),
       count: (name, by = 1) => around.count(STAGE_COUNTERS.has(name) ? name : `${node.name}.${name}`, by),
-      reject: (error, value) =>
-        around.reject(value === undefined ? this.record! : { ...this.record!, value }, this.trace, error),
+      reject: (error, parts) => around.reject({ ...this.record!, ...parts }, this.trace, error),
+      keepLate: (error) => around.keepLate(this.record!, this.trace, error),
       row: around.rows.input,
       global: around.global,
+      sampleIds: (table) => (typeof table === 'string' ? around.globalSample(table) : around.rows.sampleIds(table)),
     })
   }
 
@@ -118,7 +126,8 @@ export class StatefulOperator {
 
   /** The wall-clock time at which it needs a batch, even an empty one. */
   due(): number {
-    return Math.min(this.state?.nextTimer('wall') ?? Infinity, this.timesOutAt())
+    const closes = this.node.onWallClock ? this.nextEventTimer : this.timesOutAt()
+    return Math.min(this.state?.nextTimer('wall') ?? Infinity, closes)
   }
 
   /** The wall-clock time at which its `idleTimeout` will fire a timer, if no input comes. */
@@ -158,13 +167,12 @@ export class StatefulOperator {
   private work(batches: readonly RecordBatch[], { records, traces, inputs }: Interleaved): RecordBatch[] {
     const { node, state, time } = this
     const now = this.around.clock.now()
-    const input = combineTimelines(
-      batches.filter((_, index) => index !== node.lookupInput).map(({ timeline }) => timeline),
-    )
+    const given = combineTimelines(batches.filter((_, index) => !isLookup(node, index)).map(({ timeline }) => timeline))
+    const input = node.onWallClock ? { at: given.at.map(() => now), idle: given.idle, hold: Infinity } : given
     const end = input.at.length - 1
     const before = time.watermark
     const at: number[] = []
-    this.ports = [0, 1].map(() => ({ records: [], traces: [] }))
+    this.ports = Array.from({ length: portsOf(node) }, () => ({ records: [], traces: [] }))
     this.effort = 0
     this.trace = traceAt(-0.5)
     this.catchUp()
@@ -177,7 +185,12 @@ export class StatefulOperator {
       }
       if (slot >= 0) at.push(this.overdue ? -Infinity : this.hold(time.watermark))
       for (; next < records.length && traces[next]!.slot < slot + 1; next++) {
-        this.take(records[next]!, traces[next]!, inputs ? inputs[next]! : 0, input.at[slot] ?? -Infinity)
+        // The clock may have been set back, or a flush may have closed windows ahead of it.
+        const record = node.onWallClock
+          ? { ...records[next]!, timestamp: Math.max(now, time.watermark) }
+          : records[next]!
+        const trace = node.onWallClock ? { ...traces[next]!, streamTime: -Infinity } : traces[next]!
+        this.take(record, trace, inputs ? inputs[next]! : 0, input.at[slot] ?? -Infinity)
       }
     }
     this.inputIdle = input.idle
@@ -234,7 +247,7 @@ export class StatefulOperator {
 
   private take(record: AnyRecord, trace: Trace, input: number, watermark: number): void {
     const { node } = this
-    if (record.key === null && node.keyed && !node.takesNullKeys) {
+    if (record.key === null && node.keyed && !node.takesNullKeys?.includes(input)) {
       this.around.reject(record, trace, nullKey(node.name))
       return
     }
@@ -258,16 +271,18 @@ export class StatefulOperator {
     this.fire(trace.slot)
   }
 
-  private emit({ key, value, timestamp, headers = NO_HEADERS, window }: Emitted, port: number): void {
+  private emit(emitted: Emitted, port: number): void {
+    const { key, value, timestamp, window } = emitted
     const { fanOut, partition } = this.around
-    const origin = this.record?.origin ?? { topic: this.node.name, partition, offset: -1 }
+    const headers = emitted.headers ?? (this.record ? traceHeaders(this.record.headers) : NO_HEADERS)
+    const origin = emitted.origin ?? this.record?.origin ?? { topic: this.node.name, partition, offset: -1 }
     const { records, traces } = this.ports[port]!
     const { trace } = this
     records.push(
       window ? { key, value, timestamp, headers, origin, window } : { key, value, timestamp, headers, origin },
     )
     // A result is no longer what the input's bytes say. A late record is.
-    traces.push(trace.raw && port === 0 ? traceAt(trace.slot, trace.streamTime) : trace)
+    traces.push(trace.raw && emitted !== this.record ? traceAt(trace.slot, trace.streamTime) : trace)
     if (!this.record) this.effort++
     else if (records.length > fanOut.records) throw fanOut.exceeded('records', origin)
   }

@@ -2,6 +2,8 @@ import {
   type AnyRecord,
   keyId,
   type NodeOf,
+  outerKeys,
+  ROWS,
   type Row,
   type RowCopy,
   type RowSource,
@@ -56,6 +58,11 @@ export class TableRows {
     const changed = this.changed[input]!
     if (changed.size > 0 && changed.has(id)) return changed.get(id)
     return table.before!.size > 0 && table.before!.has(id) ? table.before!.get(id) : table.row(id)
+  }
+
+  /** The least and the greatest `keyId` of the table on an input. */
+  sampleIds(input: number): string[] {
+    return outerKeys(this.shared[input]?.store(ROWS) ?? this.store(this.node.tableInputs![input]!))
   }
 
   /** Called before the operator processes a record, which may change the row of its key. */

@@ -28,6 +28,7 @@ export const operatorsOf = (layout: Layout, { stage, partition }: TaskSpec): Nod
 
 export interface GlobalRows {
   row(topic: string, id: string): Row | undefined
+  rows(topic: string, from: string): Iterable<readonly [id: string, row: Row]>
 }
 
 /** The stateful operators of one task, with their state. */
@@ -100,8 +101,15 @@ export class TaskState {
         isRepartitioned: layout.topicInto(node, 0) !== undefined,
         rows: new TableRows(node, state, shared),
         reject: outputs.rejecter(node),
+        keepLate: outputs.lateKeeper(node),
         count: (counter, by) => outputs.tally.count(counter, by),
         global: (topic, id) => globals.row(topic, id),
+        globalSample: (topic) =>
+          // The ids of keys that are not text begin with NUL.
+          ['', '\x01'].flatMap((from) => {
+            const [first] = globals.rows(topic, from)
+            return first ? [first[0]] : []
+          }),
       })
       this.operators.set(node, operator)
     }

@@ -1,9 +1,11 @@
 import {
   type AnyRecord,
+  deadLetter,
   type Edge,
   type LogRecord,
   type MillraceError,
   type NodeOf,
+  names,
   type OnError,
   type Origin,
   type Outbox,
@@ -74,6 +76,18 @@ export class Outputs {
       const policy = policyFor(record.origin)
       const letter = typeof policy === 'string' ? undefined : (raw ?? letterOf(record))
       this.later(slot, this.rejection(node, policy, record.origin, letter, error))
+    }
+  }
+
+  /** A record in `<app>-late` has the form of a dead letter. */
+  lateKeeper(node: PlanNode): Reject {
+    const policy = deadLetter(names.late(this.env.plan.name))
+    return (record, { slot, raw }, thrown) => {
+      if (this.repeating?.has(node)) return
+      const [letter, error] = [raw ?? letterOf(record), failureAt(node, record.origin, thrown)]
+      this.later(slot, () =>
+        writeDeadLetter(this.outbox, policy, this.topics.info(policy.topic), letter, error, this.env),
+      )
     }
   }
 

@@ -54,9 +54,9 @@ export class InternalWriter {
   }
 
   private partitionFor(key: unknown): number {
-    const { placement, partitions, to } = this.internal
+    const { placement, partitions, to, input } = this.internal
     if (placement && key !== null) return partitionOf(placement, key)
-    if (placement && to.kind === 'state' && !to.takesNullKeys) throw nullKey(to.name)
+    if (placement && to.kind === 'state' && !to.takesNullKeys?.includes(input)) throw nullKey(to.name)
     return this.partition % partitions
   }
 }

@@ -1,0 +1,40 @@
+// Keys match by value, so the number 1 never finds the text '1'. A join says so, where it would otherwise match nothing.
+import { keyOf } from '../codec/index.ts'
+import { MillraceError } from '../errors.ts'
+import type { ProcessorContext } from '../ports/processor.ts'
+
+/** Undefined for an integer past 2^53, which is a bigint also where smaller ones are numbers. */
+function kindOf(key: unknown): string | undefined {
+  if (typeof key === 'string') return 'text'
+  if (typeof key === 'bigint') return Number.isSafeInteger(Number(key)) ? 'a bigint' : undefined
+  if (typeof key !== 'object') return `a ${typeof key}`
+  if (key instanceof Uint8Array) return 'bytes'
+  const name = key?.constructor?.name ?? 'Object'
+  return name === 'Object' ? 'an object' : name === 'Array' ? 'an array' : `of the class ${name}`
+}
+
+/** The error for a key that `operator` can never find among keys like `other`. */
+export function keyMismatch(operator: string, key: unknown, other: unknown): MillraceError {
+  const how = typeof other === 'string' ? 'as with String(key)' : 'or read both sides with the same key serde'
+  const summary = `"${operator}" can never match this key: it is ${kindOf(key) ?? 'a bigint'}, and each key that it is compared with is ${kindOf(other)}. Convert it, ${how}.`
+  return new MillraceError('MR_KEY_TYPE', summary, { summary })
+}
+
+/**
+ * Gives a check of whether a key could match any of the other side's. One that cannot sends the record in hand to
+ * `onError`. `isText` says that the plan shows all those keys to be text. Otherwise `sample` gives the `keyId`s of
+ * the least and the greatest that are there.
+ */
+export function keyCheck(context: ProcessorContext, isText: boolean, sample: () => readonly string[]) {
+  const possible = new Set(isText ? ['text'] : [undefined])
+  return (key: unknown): boolean => {
+    const kind = kindOf(key)
+    if (possible.has(kind)) return true
+    const others = isText ? [''] : sample().map(keyOf)
+    const known = others.filter((other) => kindOf(other) !== undefined)
+    for (const other of known) possible.add(kindOf(other))
+    if (known.length === 0 || possible.has(kind)) return true
+    context.reject(keyMismatch(context.name, key, known[0]))
+    return false
+  }
+}
