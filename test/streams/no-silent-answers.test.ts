@@ -150,7 +150,13 @@ describe('a key that can never match is an error', () => {
   })
 
   test('but a number that no row has is only unmatched', async () => {
-    const driver = await drive(appOf((app) => byNumber(app).leftJoin('j', app.table('right', numbers), { combine }).keyBy(() => 'k')))
+    const driver = await drive(
+      appOf((app) =>
+        byNumber(app)
+          .leftJoin('j', app.table('right', numbers), { combine })
+          .keyBy(() => 'k'),
+      ),
+    )
     await driver.send('right', [{ key: 1, value: 'one', timestamp: 0 }])
     await driver.send('left', [at(1), at(2)])
     expect(await values(driver)).toEqual([
