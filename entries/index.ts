@@ -14,6 +14,7 @@ export type {
   InWindow,
   Logger,
   MapStore,
+  MultiInputOperator,
   NamedValue,
   OffsetOwningWriter,
   OnError,
@@ -32,6 +33,7 @@ export type {
   RollingOptions,
   Serde,
   SerdeContext,
+  SideOutput,
   Sink,
   SinkBatch,
   SinkCommitter,
@@ -80,6 +82,7 @@ export {
   rolling,
   sameWindow,
   session,
+  sideOutput,
   sliding,
   TimeOfDay,
   text,
@@ -102,4 +105,13 @@ export {
   type RegistryOptions,
 } from '@millrace/formats'
 export { type RunOptions, run } from '@millrace/host'
-export type { Health, Overview, PipelineEvent, Running, SampledRecord, Status, TableReader } from '@millrace/runtime'
+export type {
+  Health,
+  Overview,
+  PipelineEvent,
+  Running,
+  SampledRecord,
+  Status,
+  TableReader,
+  WindowReader,
+} from '@millrace/runtime'

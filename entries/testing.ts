@@ -1,4 +1,5 @@
 export {
+  type CapturedBatch,
   checkReplay,
   type DriverOptions,
   type InputRecord,

@@ -16,6 +16,8 @@ export interface ErrorDetails {
   readonly retryable?: boolean | undefined
   /** For a failure of one record: the reason with the field, but with none of the record's values. Routine log lines show it. */
   readonly summary?: string | undefined
+  /** The process that did not answer. */
+  readonly address?: string | undefined
 }
 
 /** A failure with a stable `code`, whose message says what went wrong, where, and what to do. */
@@ -28,14 +30,21 @@ export class MillraceError extends Error {
   readonly retryable: boolean
   /** The reason without any value of the record, where the error has such a form. */
   readonly summary: string | undefined
+  /** For `MR_KEY_ELSEWHERE`, the address of the process that holds the key, if any does. */
+  declare readonly address?: string
 
-  constructor(code: ErrorCode, reason: string, { cause, origin, retryable = false, summary }: ErrorDetails = {}) {
+  constructor(
+    code: ErrorCode,
+    reason: string,
+    { cause, origin, retryable = false, summary, address }: ErrorDetails = {},
+  ) {
     super(`${code}${origin ? ` ${formatOrigin(origin)}` : ''}: ${reason}`, cause === undefined ? {} : { cause })
     this.code = code
     this.reason = reason
     this.origin = origin && { topic: origin.topic, partition: origin.partition, offset: origin.offset }
     this.retryable = retryable
     this.summary = summary
+    if (address !== undefined) this.address = address
   }
 }
 

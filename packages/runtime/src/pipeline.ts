@@ -29,7 +29,8 @@ import { Supervisor } from './group/supervisor.ts'
 import { StartingPoints } from './input/starting-points.ts'
 import { Monitor } from './monitor/monitor.ts'
 import { Pauses, pausable } from './monitor/pauses.ts'
-import { lookupOf, readRow } from './query/table-reader.ts'
+import { Queries } from './query/queries.ts'
+import { tableReader, type WithQueries, windowReader } from './query/readers.ts'
 import { UpstreamWatermarks } from './repartition/upstream-watermarks.ts'
 import type { Pipeline } from './running.ts'
 import { statusOf } from './status-of.ts'
@@ -57,6 +58,7 @@ export function start(plan: Plan, host: Host): Pipeline {
   let failure: Status['failure'] = null
   let phase: Status['phase'] = 'starting'
   let app: RunningApp | undefined
+  let queries: Queries
   let ending: Promise<void> | undefined
   let stopping: Promise<void> | undefined
   let assumed: Layout | undefined
@@ -101,6 +103,7 @@ export function start(plan: Plan, host: Host): Pipeline {
     app = { env, supervisor, coordinator: new FlushCoordinator(env, supervisor, control) }
     monitor.join(supervisor, control)
     paused.warn(deployment.layout)
+    queries = new Queries(env, supervisor, control)
     void control.listen()
     if (wrote === 'over another') void control.say({ type: 'deployed' })
     await abortable(supervisor.opened.promise, life.signal)
@@ -126,6 +129,8 @@ export function start(plan: Plan, host: Host): Pipeline {
       throw error
     }
   }
+
+  const withQueries: WithQueries = (work) => whileRunning(() => work(queries))
 
   const opened = open()
   opened.catch(fail)
@@ -189,10 +194,8 @@ export function start(plan: Plan, host: Host): Pipeline {
     abandon: () => end(),
     pause: (options = {}) => setPaused('pause', options, true),
     resume: (options = {}) => setPaused('resume', options, false),
-    store(table) {
-      const lookup = lookupOf(plan, table)
-      return { get: (key) => whileRunning(({ supervisor }) => readRow(supervisor, lookup, key)) as Promise<never> }
-    },
+    store: (table, options = {}) => tableReader(plan, table, options, withQueries) as never,
+    windows: (results, options = {}) => windowReader(plan, results, options, withQueries) as never,
     observe(stream) {
       const edge = stream?.[INTERNAL]?.edge
       if (!edge || !plan.nodes.includes(edge.node))

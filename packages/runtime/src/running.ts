@@ -1,13 +1,32 @@
-import type { Duration, Outline, Stream, StreamRecord, Table } from '@millrace/core'
+import type { Duration, InWindow, Outline, Stream, StreamRecord, Table, WindowBounds } from '@millrace/core'
 import type { Observable } from 'rxjs'
 import type { PipelineEvent, Status } from './base/status.ts'
 import type { DeadLetterEntry, Overview } from './monitor/overview.ts'
 import type { SampledRecord, SampleOptions } from './monitor/sample.ts'
 
-/** A table's committed rows. */
+export interface ReaderOptions {
+  /** How long to wait for another process before rejecting with `MR_KEY_ELSEWHERE` and its `address`. By default 5 s. */
+  readonly timeout?: Duration | undefined
+}
+
+/** A table's committed rows, in whichever process they are. Text keys come in order. A scan is no snapshot. */
 export interface TableReader<V, K> {
-  /** Rejects with `MR_KEY_ELSEWHERE`, naming the owner, for a key that another process holds. */
   get(key: K): Promise<V | undefined>
+  /** The rows with `from <= key < to`, for keys that are text or numbers. Either bound may be left out. */
+  range(from?: K, to?: K): AsyncIterable<{ key: K; value: V }>
+  /** The rows whose keys begin with this text. */
+  prefix(start: string): AsyncIterable<{ key: K; value: V }>
+  all(): AsyncIterable<{ key: K; value: V }>
+}
+
+/** The committed totals of the windows that are still open, in whichever process they are. */
+export interface WindowReader<V, K> {
+  /** One key's windows that start at `from` or later and before `to`, earliest first. */
+  get(
+    key: K,
+    starts?: { readonly from?: number; readonly to?: number },
+  ): Promise<{ key: K; value: V; window: WindowBounds }[]>
+  all(): AsyncIterable<{ key: K; value: V; window: WindowBounds }>
 }
 
 /** A pipeline at work. */
@@ -32,7 +51,12 @@ export interface Running {
   pause(options?: { readonly sink?: string | undefined }): Promise<void>
   resume(options?: { readonly sink?: string | undefined }): Promise<void>
   /** Committed state, of a table or by its name. */
-  store<V = unknown, K = unknown>(table: Table<V, K> | string): TableReader<V, K>
+  store<V = unknown, K = unknown>(table: Table<V, K> | string, options?: ReaderOptions): TableReader<V, K>
+  /** The open windows of an aggregate, given by its results or its name. */
+  windows<V = unknown, K = unknown>(
+    results: Stream<V, K, InWindow> | string,
+    options?: ReaderOptions,
+  ): WindowReader<V, K>
   /** The records of `stream` that this process commits from now on. */
   observe<V, K, R>(stream: Stream<V, K, R>): Observable<StreamRecord<V, K> & R>
   /** This process alone, as it stands in memory. */

@@ -8,6 +8,7 @@ import {
   type LogRecord,
   loadParts,
   MillraceError,
+  names,
   type Origin,
   type Payload,
   type Plan,
@@ -128,7 +129,7 @@ export class DriverTopics {
   /** Partition by partition. */
   async read(topic: string, serdes: TopicSerdes = {}): Promise<OutputRecord<unknown, unknown>[]> {
     const { partitions } = this.existing(topic)
-    const own = this.sinkOf(topic) ?? this.sourceOf(topic)
+    const own = this.sinkOf(topic) ?? this.sourceOf(topic) ?? this.routingSink(topic)
     const records: OutputRecord<unknown, unknown>[] = []
     const serdeOf = (part: Part) => {
       const serde = (serdes[part] ?? own?.[part]) as Serde<unknown> | undefined
@@ -168,6 +169,20 @@ export class DriverTopics {
     return this.plan.nodes
       .filter((node) => node.kind === 'topics')
       .find(({ topics }) => (topics instanceof RegExp ? topics.test(topic) : topics.includes(topic)))
+  }
+
+  /** The serdes of a topic that no sink names are those of the sink that chooses topics, if there is just one. */
+  private routingSink(topic: string) {
+    const isOwn =
+      topic === names.late(this.plan.name) ||
+      this.plan.nodes.some((node) => {
+        const { onError } = node.kind === 'sink' ? node.sink : node.kind === 'source' ? node.source : Object(node)
+        return onError?.topic === topic
+      })
+    const sinks = this.plan.nodes.flatMap((node) =>
+      node.kind === 'sink' && node.sink.kind === 'topic' && node.sink.route ? [node.sink] : [],
+    )
+    return sinks.length === 1 && !isOwn ? sinks[0] : undefined
   }
 
   private sinkOf(topic: string) {

@@ -4,11 +4,13 @@ import {
   checkCount,
   checkKeys,
   type Duration,
+  type InWindow,
   type Logger,
   type Plan,
   parseDuration,
   parseTimestamp,
   planOf,
+  type Sink,
   type Stream,
   silentLogger,
   systemClock,
@@ -24,7 +26,9 @@ import {
   type Status,
   start,
   type TableReader,
+  type WindowReader,
 } from '@millrace/runtime'
+import { type CapturedBatch, CapturedSinks } from './captured-sinks.ts'
 import { DriverTopics, type InputRecord, type OutputRecord, type TopicSerdes } from './driver-topics.ts'
 import { FakeClock } from './fake-clock.ts'
 import { MemoryCluster } from './memory-log-cluster.ts'
@@ -42,6 +46,8 @@ export interface DriverOptions {
   readonly batchSize?: number | undefined
   /** By default nothing is logged. */
   readonly logger?: Logger | undefined
+  /** Sinks outside the log that are not written, so that `captured` gives their records: all, or those of these names. */
+  readonly capture?: boolean | readonly string[] | undefined
 }
 
 /** The real runtime on an in-memory log and a clock that moves only when told to. */
@@ -52,14 +58,19 @@ export class TestDriver {
   readonly #cluster: MemoryCluster
   readonly #topics: DriverTopics
   readonly #storage = memoryStorage()
+  readonly #sinks: CapturedSinks
   #plan: Plan
   readonly #options: DriverOptions
   readonly #observed: { stream: Stream<unknown, unknown>; records: unknown[] }[] = []
   #pipeline!: Pipeline
 
   private constructor(app: Topology, options: DriverOptions) {
-    checkKeys('testDriver', options, ['now', 'partitions', 'batchSize', 'logger'])
-    this.#plan = planOf(app)
+    checkKeys('testDriver', options, ['now', 'partitions', 'batchSize', 'logger', 'capture'])
+    const { capture = false } = options
+    if (typeof capture !== 'boolean' && !Array.isArray(capture))
+      throw badOption('testDriver: capture', `true, or a list of sinks' names`, capture)
+    this.#sinks = new CapturedSinks(capture)
+    this.#plan = this.#sinks.applyTo(planOf(app))
     this.#options = options
     this.#clock = new FakeClock({ now: parseTimestamp(options.now ?? Math.floor(systemClock.now() / HOUR) * HOUR) })
     this.#cluster = new MemoryCluster({ id: randomUUID(), clock: this.#clock, transactionTimeoutMs: NEVER })
@@ -127,8 +138,27 @@ export class TestDriver {
 
   /** Committed state, of a table or by its name. */
   store<V = unknown, K = unknown>(table: Table<V, K> | string): TableReader<V, K> {
-    this.#pipeline.store(table)
-    return { get: (key) => this.#pipeline.store(table).get(key) }
+    // A reader outlives a crash, so it asks whichever pipeline is running.
+    const reader = () => this.#pipeline.store(table)
+    reader()
+    return {
+      get: (key) => reader().get(key),
+      range: (from, to) => reader().range(from, to),
+      prefix: (start) => reader().prefix(start),
+      all: () => reader().all(),
+    }
+  }
+
+  /** The open windows of an aggregate, given by its results or its name. */
+  windows<V = unknown, K = unknown>(results: Stream<V, K, InWindow> | string): WindowReader<V, K> {
+    const reader = () => this.#pipeline.windows(results)
+    reader()
+    return { get: (key, starts) => reader().get(key, starts), all: () => reader().all() }
+  }
+
+  /** The batches that a sink would have written so far, partition by partition. An app's only such sink needs no name. */
+  captured<V = unknown, K = unknown>(sink?: Sink<V, K> | string): CapturedBatch<V, K>[] {
+    return this.#sinks.of(sink) as CapturedBatch<V, K>[]
   }
 
   /** Every committed record of a topic: partition by partition, each in order. */
@@ -152,7 +182,7 @@ export class TestDriver {
   async crash(app?: Topology): Promise<void> {
     await this.#pipeline.abandon()
     if (app) {
-      this.#plan = planOf(app)
+      this.#plan = this.#sinks.applyTo(planOf(app))
       this.#topics.follow(this.#plan)
       this.#observed.length = 0
     }
@@ -201,7 +231,7 @@ export class TestDriver {
 }
 
 /**
- * Runs an app with no server. Its input topics exist and are empty; sinks outside the log are the real ones.
+ * Runs an app with no server. Its input topics exist and are empty; sinks outside the log are the real ones, unless they are captured.
  *
  * @example
  * const driver = await testDriver(app)

@@ -1,3 +1,4 @@
+export type { CapturedBatch } from './captured-sinks.ts'
 export { type DriverOptions, type TestDriver, testDriver } from './driver.ts'
 export type { InputRecord, OutputRecord } from './driver-topics.ts'
 export { FakeClock } from './fake-clock.ts'

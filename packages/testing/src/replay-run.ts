@@ -54,12 +54,12 @@ const anything: Serde<unknown> = {
   },
 }
 
-/** The plan with a topic in place of each sink outside the log, which every run would otherwise write to again. */
+/** The plan with a topic in place of each sink that chooses its topics, or is outside the log and would be written again. */
 function contained(plan: Plan): { plan: Plan; outputs: Map<string, string> } {
   const outputs = new Map<string, string>()
   const nodes = plan.nodes.map((node) => {
     if (node.kind !== 'sink') return node
-    if (node.sink.kind === 'topic') {
+    if (node.sink.kind === 'topic' && !node.sink.route) {
       outputs.set(`the topic "${node.sink.topic}"`, node.sink.topic)
       return node
     }

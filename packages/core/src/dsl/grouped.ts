@@ -1,10 +1,11 @@
 import { aggregating, counting, type Fold, reducing } from '../operators/fold.ts'
 import type { Emit, WindowKind, Windows } from '../operators/windows.ts'
-import { badOption } from '../options.ts'
+import { badOption, checkKeys } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { StreamRecord } from '../record.ts'
 import { aggregate } from '../tables/aggregate.ts'
-import { storedTable, type Table } from './table.ts'
+import { addTable, type Table } from './table.ts'
+import { lifetimeOf, type TtlOptions } from './table-handle.ts'
 import { Windowed } from './windowed.ts'
 
 /** How values `V` become a total `A`. */
@@ -26,9 +27,10 @@ export class Grouped<V, K = string, R = unknown> {
     this[INTERNAL] = handle
   }
 
-  #fold<A>(name: string, fold: Fold): Table<A, K> {
-    const { graph, edge } = this[INTERNAL]
-    return storedTable(graph, graph.add(aggregate(name, fold), edge))
+  #fold<A>(name: string, fold: Fold, options: TtlOptions): Table<A, K> {
+    const call = `${fold.kind} "${name}"`
+    checkKeys(call, options, ['ttl'])
+    return addTable(this[INTERNAL], aggregate(name, fold), lifetimeOf(call, options))
   }
 
   /**
@@ -36,8 +38,8 @@ export class Grouped<V, K = string, R = unknown> {
    *
    * @example orders.groupBy((order) => order.country).count('orders-by-country')
    */
-  count(name: string): Table<number, K> {
-    return this.#fold(name, counting)
+  count(name: string, options: TtlOptions = {}): Table<number, K> {
+    return this.#fold(name, counting, options)
   }
 
   /**
@@ -45,8 +47,12 @@ export class Grouped<V, K = string, R = unknown> {
    *
    * @example orders.groupByKey().reduce('largest', (a, b) => (b.amount > a.amount ? b : a))
    */
-  reduce(name: string, reducer: (total: V, value: V, record: StreamRecord<V, K> & R) => V): Table<V, K> {
-    return this.#fold(name, reducing(name, reducer))
+  reduce(
+    name: string,
+    reducer: (total: V, value: V, record: StreamRecord<V, K> & R) => V,
+    options: TtlOptions = {},
+  ): Table<V, K> {
+    return this.#fold(name, reducing(name, reducer), options)
   }
 
   /**
@@ -54,8 +60,8 @@ export class Grouped<V, K = string, R = unknown> {
    *
    * @example orders.groupByKey().aggregate('spent', { initial: () => 0, add: (sum, order) => sum + order.amount })
    */
-  aggregate<A>(name: string, options: AggregateOptions<V, A, K, R>): Table<NonNullable<A>, K> {
-    return this.#fold(name, aggregating(name, options, ['initial', 'add']))
+  aggregate<A>(name: string, options: AggregateOptions<V, A, K, R> & TtlOptions): Table<NonNullable<A>, K> {
+    return this.#fold(name, aggregating(name, options, ['initial', 'add', 'ttl']), { ttl: options.ttl })
   }
 
   /**

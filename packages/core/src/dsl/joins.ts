@@ -15,12 +15,19 @@ import type { StreamRecord } from '../record.ts'
 import { foreignKeyJoin } from '../tables/foreign-key-join.ts'
 import { globalTableJoin, streamTableJoin } from '../tables/stream-table-join.ts'
 import { joinedView, tableTableJoin } from '../tables/table-table-join.ts'
+import { VERSIONS_PORT, versionedJoin } from '../tables/versioned.ts'
 import { addLateSink } from './rolled.ts'
 import { isGlobal, rowChangesOf, type TableHandle } from './table-handle.ts'
 
 /** What every join takes. */
 export interface Combining<Left, Right, T> {
   readonly combine: (left: Left, right: Right) => T
+}
+
+/** What a join of a stream with a table takes. */
+export interface LookupOptions<Left, Right, T> extends Combining<Left, Right, T> {
+  /** For a versioned table: a sink for records that are older than its history, or `'skip'`. By default `<app>-late`. */
+  readonly late?: Sink<never, never> | 'skip' | undefined
 }
 
 /** What a join takes to look a row up by something other than the key. */
@@ -109,13 +116,10 @@ function withStream(type: JoinType, name: string, left: Handle, right: Handle, o
 function withTable(type: JoinType, name: string, { graph, edge }: Handle, table: TableHandle, options: Given): Edge {
   const call = callOf(type, name)
   if (type === 'outer') throw refuse(call, 'cannot join a stream with a table, whose rows never expire. Use leftJoin.')
-  checkKeys(call, options, ['combine', 'foreignKey'])
-  const join = {
-    type,
-    combine: combiner(call, options.combine),
-    view: table.lookup.view,
-    textKeys: hasTextKeys(table.edge.node),
-  }
+  const { lookup, ttl, history } = table
+  checkKeys(call, options, history === undefined ? ['combine', 'foreignKey'] : ['combine', 'foreignKey', 'late'])
+  const textKeys = hasTextKeys(table.edge.node)
+  const join = { type, combine: combiner(call, options.combine), view: lookup.view, textKeys, ttl }
   if (isGlobal(table)) {
     const keyFor = checkFunction<Callback>(`${call}: foreignKey`, options.foreignKey ?? ((_, { key }) => key))
     return graph.add(
@@ -126,7 +130,12 @@ function withTable(type: JoinType, name: string, { graph, edge }: Handle, table:
   if (options.foreignKey !== undefined) {
     throw refuse(call, 'takes a foreignKey only with a global table. Call keyBy before it, or use app.globalTable.')
   }
-  return graph.add(streamTableJoin(name, join), edge, table.edge)
+  if (history === undefined) return graph.add(streamTableJoin(name, join), edge, table.edge)
+  const late = latePolicy(call, history, options.late)
+  const versions = { node: table.edge.node, port: VERSIONS_PORT }
+  const joined = graph.add(versionedJoin(name, join, history, late), edge, table.edge, versions)
+  addLateSink({ graph, edge: joined }, late)
+  return joined
 }
 
 /** Adds the join of a stream with another, or with a table. */

@@ -34,6 +34,8 @@ const checkedOperator =
 export function stateOf(operator: unknown): StateSpec {
   const spec = (operator as { [INTERNAL]?: StateSpec } | null | undefined)?.[INTERNAL]
   if (spec?.kind === 'state') return spec
+  if (Object(operator).kind === 'multi-input operator')
+    throw new MillraceError('MR_OPTION', 'pipe takes no operator with named inputs. Use app.process(operator, inputs).')
   throw badOption('pipe: each argument', 'an RxJS operator or one from defineOperator', operator)
 }
 

@@ -1,30 +1,53 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { OperatorFunction } from 'rxjs'
 import type { Duration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
 import { type BufferCountOptions, bufferCount } from '../operators/buffer-count.ts'
+import { callName } from '../operators/call-name.ts'
 import { debounceTime } from '../operators/debounce-time.ts'
 import { type DistinctOptions, distinct } from '../operators/distinct.ts'
 import { pairwise } from '../operators/pairwise.ts'
 import { type ScanOptions, scan } from '../operators/scan.ts'
+import type { SideOutput } from '../operators/side-output.ts'
+import { throttle } from '../operators/throttle.ts'
 import { type Rank, top } from '../operators/top.ts'
-import { badOption, checkFunction } from '../options.ts'
+import { badOption, checkFunction, checkKeys, checkName } from '../options.ts'
 import { type Handle, INTERNAL } from '../plan/graph.ts'
 import type { Callback, NodeSpec } from '../plan/nodes.ts'
 import type { Sink } from '../ports/sink.ts'
 import type { StreamRecord } from '../record.ts'
 import type { Rolling } from '../rolling/policy.ts'
 import { streamTable } from '../tables/table.ts'
+import { valueChange, versioned } from '../tables/versioned.ts'
+import type { Timestamp } from '../timestamp.ts'
 import { Grouped } from './grouped.ts'
-import { type Combining, joinStream, type Referring, type StreamJoinOptions, type WindowJoinOptions } from './joins.ts'
+import {
+  type Combining,
+  joinStream,
+  type LookupOptions,
+  type Referring,
+  type StreamJoinOptions,
+  type WindowJoinOptions,
+} from './joins.ts'
 import { type AsyncOptions, type Attempt, asyncSpec } from './map-async.ts'
 import { type PipeStep, specsOf, stateOf } from './pipe-step.ts'
+import { type HeaderChanges, headersStep, repartitionStep, timestampStep, validateStep } from './record-steps.ts'
 import { addSink, Rolled } from './rolled.ts'
-import { storedTable, type Table } from './table.ts'
+import { addTable, type Table } from './table.ts'
+import { type LifetimeOptions, lifetimeOf } from './table-handle.ts'
 import type { InWindow } from './windowed.ts'
 
 type Each<V, K, R, T> = (value: V, record: StreamRecord<V, K> & R) => T
 /** State takes no null key, and aggregates and joins pass over null values. */
 type Some<T> = NonNullable<T>
+/** The type that a predicate narrows to, or `Otherwise` if it is no type guard. */
+// biome-ignore lint/suspicious/noExplicitAny: a type guard matches only a parameter that its type fits
+type Guarded<Predicate, Otherwise> = Predicate extends (value: any, ...rest: never[]) => value is infer T
+  ? T
+  : Otherwise
+type Branches<V, K, R, B> = { [Name in keyof B]: Stream<Guarded<B[Name], V>, K, R> } & {
+  rest: Stream<Exclude<V, Guarded<B[keyof B], never>>, K, R>
+}
 
 /** Records with values `V` and keys `K`. `R` is what else they have, such as a `window`. */
 export class Stream<V, K = string | null, R = unknown> {
@@ -96,6 +119,75 @@ export class Stream<V, K = string | null, R = unknown> {
   }
 
   /**
+   * Sets headers by name, and keeps the others. Undefined removes one.
+   *
+   * @example orders.setHeaders((order) => ({ tenant: order.tenant, authorization: undefined }))
+   */
+  setHeaders(changes: Each<V, K, R, HeaderChanges>): Stream<V, K, R> {
+    return this.#then(headersStep(changes))
+  }
+
+  /**
+   * Replaces each timestamp. The watermark still comes from the source, whose `timestamp` option sets event time.
+   *
+   * @example totals.setTimestamp((_, { window }) => window.end)
+   */
+  setTimestamp(timestamp: Each<V, K, R, Timestamp>): Stream<V, K, R> {
+    return this.#then(timestampStep(timestamp))
+  }
+
+  /**
+   * Checks each value against a Standard Schema, and declares that schema to sinks, which take their columns from it.
+   * A value that fails goes to the source's `onError`, and null passes.
+   *
+   * @example orders.map(toLine).validate(z.object({ sku: z.string(), count: z.int() })).to(s3(url, { format: parquet() }))
+   */
+  validate<S extends StandardSchemaV1>(
+    schema: S,
+  ): Stream<StandardSchemaV1.InferOutput<S> | (unknown extends V ? never : Extract<V, null>), K, R> {
+    return this.#then(validateStep(schema))
+  }
+
+  /**
+   * Moves each record to its key's partition of an internal topic, so that what follows runs in `partitions` tasks.
+   * Records with a null key are spread over all of them.
+   *
+   * @example app.stream(source).repartition('wide', { partitions: 8 }).mapAsync(enrich)
+   */
+  repartition(name: string, options: { readonly partitions?: number | undefined } = {}): Stream<V, K, R> {
+    return this.#then(repartitionStep(name, options))
+  }
+
+  /**
+   * Adds a reusable piece of topology. The operators that `piece` adds are named `<name>.<their own name>`.
+   *
+   * @example
+   * const perMinute = (clicks: Stream<Click>) => clicks.groupByKey().window(tumbling('1m')).count('count')
+   * web.apply('web', perMinute).merge(mobile.apply('mobile', perMinute))
+   */
+  apply<T>(name: string, piece: (stream: this) => T): T {
+    checkName('apply: the name, which comes first,', name)
+    checkFunction(`apply "${name}": the piece`, piece)
+    return this[INTERNAL].graph.within(name, () => piece(this))
+  }
+
+  /**
+   * What the operator that made this stream writes to one of its `outputs`.
+   *
+   * @example readings.pipe(smooth).sideOutput(outliers).to(topic('outliers'))
+   */
+  sideOutput<T>(output: SideOutput<T>): Stream<T, K> {
+    const {
+      graph,
+      edge: { node },
+    } = this[INTERNAL]
+    const index =
+      node.kind === 'state' && output?.kind === 'side-output' ? (node.sideOutputs?.indexOf(output.name) ?? -1) : -1
+    if (index >= 0) return new Stream({ graph, edge: { node, port: index + 1 } })
+    throw badOption('sideOutput: the argument', 'one of the outputs of the operator right before it', output)
+  }
+
+  /**
    * The records of both streams.
    *
    * @example web.merge(mobile)
@@ -107,11 +199,11 @@ export class Stream<V, K = string | null, R = unknown> {
   }
 
   /**
-   * Sends each record to the first branch that it matches, or to `rest`.
+   * Sends each record to the first branch that it matches, or to `rest`. A type guard narrows its branch.
    *
    * @example const { large, rest } = orders.branch({ large: (order) => order.amount > 1000 })
    */
-  branch<Name extends string>(branches: Record<Name, Each<V, K, R, unknown>>): Record<Name | 'rest', Stream<V, K, R>> {
+  branch<B extends Record<string, Each<V, K, R, unknown>>>(branches: B): Branches<V, K, R, B> {
     if (typeof branches !== 'object' || branches === null)
       throw badOption('branch: the argument', 'an object of predicates', branches)
     const names = Object.keys(branches)
@@ -226,6 +318,15 @@ export class Stream<V, K = string | null, R = unknown> {
   }
 
   /**
+   * Each key's latest record, at most once in `interval` of the wall clock. A flush emits what is held.
+   *
+   * @example totals.toStream().throttle('calm-totals', '10s').to(topic('totals'))
+   */
+  throttle(name: string, interval: Duration): Stream<V, Some<K>, R> {
+    return this.#then(throttle(name, interval))
+  }
+
+  /**
    * Groups the records by a new key. They are repartitioned by it.
    *
    * @example orders.groupBy((order) => order.country).count('orders-by-country')
@@ -281,7 +382,7 @@ export class Stream<V, K = string | null, R = unknown> {
     table: Table<W, F>,
     options: Combining<Some<V>, W, T> & Referring<Some<V>, K, F>,
   ): Stream<T, K, R>
-  join<W, T>(name: string, table: Table<W, Some<K>>, options: Combining<Some<V>, W, T>): Stream<T, K, R>
+  join<W, T>(name: string, table: Table<W, Some<K>>, options: LookupOptions<Some<V>, W, T>): Stream<T, K, R>
   join(name: string, other: unknown, options: object): unknown {
     return new Stream(joinStream('inner', name, this[INTERNAL], other, options))
   }
@@ -307,7 +408,7 @@ export class Stream<V, K = string | null, R = unknown> {
     table: Table<W, F>,
     options: Combining<Some<V>, W | null, T> & Referring<Some<V>, K, F>,
   ): Stream<T, K, R>
-  leftJoin<W, T>(name: string, table: Table<W, Some<K>>, options: Combining<Some<V>, W | null, T>): Stream<T, K, R>
+  leftJoin<W, T>(name: string, table: Table<W, Some<K>>, options: LookupOptions<Some<V>, W | null, T>): Stream<T, K, R>
   leftJoin(name: string, other: unknown, options: object): unknown {
     return new Stream(joinStream('left', name, this[INTERNAL], other, options))
   }
@@ -336,9 +437,11 @@ export class Stream<V, K = string | null, R = unknown> {
    *
    * @example orders.keyBy((order) => order.customer).toTable('last-order')
    */
-  toTable(name: string): Table<Some<V>, Some<K>> {
-    const { graph, edge } = this[INTERNAL]
-    return storedTable(graph, graph.add(streamTable(name), edge))
+  toTable(name: string, options: LifetimeOptions = {}): Table<Some<V>, Some<K>> {
+    const call = callName('toTable', name)
+    checkKeys(call, options, ['ttl', 'history'])
+    const table = options.history === undefined ? streamTable(name) : versioned(streamTable(name), valueChange)
+    return addTable(this[INTERNAL], table, lifetimeOf(call, options))
   }
 
   /**

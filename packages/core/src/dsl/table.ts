@@ -1,13 +1,14 @@
 import { checkFunction } from '../options.ts'
-import { type Graph, INTERNAL } from '../plan/graph.ts'
-import type { Callback, Edge } from '../plan/nodes.ts'
+import { type Graph, type Handle, INTERNAL } from '../plan/graph.ts'
+import type { Callback, Edge, StateSpec } from '../plan/nodes.ts'
 import type { TableView } from '../ports/table.ts'
 import type { StreamRecord } from '../record.ts'
+import { expiring } from '../tables/expiry.ts'
 import { mappedView, storedValues } from '../tables/rows.ts'
 import { GroupedTable } from './grouped-table.ts'
 import { type Combining, joinTables, type Referring } from './joins.ts'
 import { Stream } from './stream.ts'
-import { changesOf, type TableHandle } from './table-handle.ts'
+import { changesOf, type Lifetime, type TableHandle } from './table-handle.ts'
 
 /** A view is computed anew for each read, when all that is left of the record is its key. */
 type OfRow<V, K, T> = (value: V, row: { readonly key: K }) => T
@@ -117,3 +118,14 @@ export class Table<V, K = string> {
 /** The table whose rows the operator at `edge` keeps. */
 export const storedTable = <V, K>(graph: Graph, edge: Edge, view: TableView = storedValues): Table<V, K> =>
   new Table({ graph, edge, lookup: { node: edge.node, view } })
+
+/** Adds an operator that keeps rows of the records at `handle`, and gives its table. */
+export function addTable<V, K>(
+  { graph, edge: input }: Handle,
+  spec: StateSpec,
+  lifetime: Lifetime,
+  view: TableView = storedValues,
+): Table<V, K> {
+  const edge = graph.add(lifetime.ttl === undefined ? spec : expiring(spec, lifetime.ttl), input)
+  return new Table({ graph, edge, lookup: { node: edge.node, view }, ...lifetime })
+}

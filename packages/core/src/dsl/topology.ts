@@ -1,6 +1,7 @@
 import { type Duration, parseDuration } from '../duration.ts'
 import { MillraceError } from '../errors.ts'
 import { checkOnError, type OnError } from '../on-error.ts'
+import type { MultiInputOperator } from '../operators/define-operator.ts'
 import { badOption, checkFunction, checkKeys, checkName, checkTopic } from '../options.ts'
 import { Graph, INTERNAL } from '../plan/graph.ts'
 import type { Callback, Plan, TopicsSpec, TopologyOptions } from '../plan/nodes.ts'
@@ -10,10 +11,13 @@ import type { StreamRecord } from '../record.ts'
 import { json, text } from '../serdes/index.ts'
 import { checkSerde, isSchema } from '../sinks/topic.ts'
 import { decodedValues } from '../tables/rows.ts'
-import { topicTable } from '../tables/table.ts'
+import { topicChange, topicTable } from '../tables/table.ts'
+import { versioned } from '../tables/versioned.ts'
 import { parseTimestamp, type Timestamp } from '../timestamp.ts'
 import { Stream } from './stream.ts'
-import { storedTable, type Table } from './table.ts'
+import { addTable, storedTable, type Table } from './table.ts'
+import { type LifetimeOptions, lifetimeOf } from './table-handle.ts'
+import type { InWindow } from './windowed.ts'
 
 /** How to read a topic. */
 export interface StreamOptions<V, K> {
@@ -32,7 +36,7 @@ export interface StreamOptions<V, K> {
 }
 
 /** How to read a topic as a table. A serde of change events, such as `debezium()`, gives the rows that they leave. */
-export interface TableOptions<V, K> extends Omit<StreamOptions<V, K>, 'value'> {
+export interface TableOptions<V, K> extends Omit<StreamOptions<V, K>, 'value'>, LifetimeOptions {
   readonly value?: { readonly rows: Serde<V | null> } | (Serde<V> & { readonly rows?: undefined }) | undefined
 }
 
@@ -179,11 +183,14 @@ export class Topology {
    * @example app.table('customers', { value: json(Customer) })
    */
   table<V = unknown, K = string>(topic: string, options: TableOptions<V, K> = {}): Table<V, K> {
-    checkOptions('table', options, TABLE_OPTIONS)
+    checkOptions('table', options, [...TABLE_OPTIONS, 'ttl', 'history'])
+    const { ttl, history, ...reading } = options
+    const lifetime = lifetimeOf('table', { ttl, history })
     const graph = this[INTERNAL]
-    const spec = rowsSpec('table', topic, options as TableOptions<unknown, unknown>)
-    const edge = graph.add(topicTable(`table-${topic}`, topic, spec.value), graph.add(spec))
-    return storedTable(graph, edge, decodedValues(spec.value, topic))
+    const spec = rowsSpec('table', topic, reading as TableOptions<unknown, unknown>)
+    const plain = topicTable(`table-${topic}`, topic, spec.value)
+    const table = history === undefined ? plain : versioned(plain, topicChange(topic, spec.value))
+    return addTable({ graph, edge: graph.add(spec) }, table, lifetime, decodedValues(spec.value, topic))
   }
 
   /**
@@ -199,6 +206,34 @@ export class Topology {
     const graph = this[INTERNAL]
     const spec = rowsSpec('globalTable', topic, options as TableOptions<unknown, unknown>)
     return storedTable(graph, graph.add({ ...spec, global: true }), decodedValues(spec.value, topic))
+  }
+
+  /**
+   * Gives an operator from `defineOperator.withInputs` a stream for each of its inputs.
+   *
+   * @example app.process(winners, { auction: auctions, bid: bids }).to(topic('winners'))
+   */
+  process<Inputs, Out, K>(
+    operator: MultiInputOperator<Inputs, Out, K>,
+    inputs: NoInfer<{
+      readonly [Name in keyof Inputs]:
+        | Stream<Inputs[Name], K>
+        | Stream<Inputs[Name], K | null>
+        | Stream<Inputs[Name], K, InWindow>
+    }>,
+  ): Stream<Out, K> {
+    if (operator?.kind !== 'multi-input operator')
+      throw badOption('process: the operator', 'one from defineOperator.withInputs', operator)
+    const names = Object.keys(Object(inputs)).sort()
+    if (names.length === 0 || inputs instanceof Stream)
+      throw badOption('process: the inputs', 'an object of streams by name', inputs)
+    const edges = names.map((name) => {
+      const stream: unknown = Object(inputs)[checkName(`process: an input's name`, name, 40)]
+      if (stream instanceof Stream) return stream[INTERNAL].edge
+      throw badOption(`process: the input "${name}"`, 'a stream (for a table, call toStream)', stream)
+    })
+    const graph = this[INTERNAL]
+    return new Stream({ graph, edge: graph.add(operator[INTERNAL](names), ...edges) })
   }
 }
 

@@ -2,7 +2,7 @@ import { encodeValue } from '../codec/index.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { Processor, ProcessorContext } from '../ports/processor.ts'
 import type { Bucket } from '../ports/sink.ts'
-import type { AnyRecord, StreamRecord, WindowBounds } from '../record.ts'
+import { type AnyRecord, NO_HEADERS, type StreamRecord, type WindowBounds } from '../record.ts'
 import { type Arrival, admit, type OpenWindow, type Rolling } from '../rolling/policy.ts'
 import { keep } from './kept-record.ts'
 import { ordinal } from './store-keys.ts'
@@ -42,7 +42,7 @@ function collector(context: ProcessorContext, policy: Rolling): Processor {
         batch.records.push(record)
         timestamp = Math.max(timestamp, record.timestamp)
       }
-      context.emit({ key: null, value: batch, timestamp })
+      context.emit({ key: null, value: batch, timestamp, headers: NO_HEADERS })
     }
     if (filling.due) timers.delete('', filling.due.at)
     state.delete('')

@@ -1,5 +1,7 @@
 export type { Batch } from './batches.ts'
-export { defineOperator, type OperatorOptions } from './define-operator.ts'
+export { defineOperator, type MultiInputOperator, type OperatorOptions } from './define-operator.ts'
+export { keyMismatch } from './key-kinds.ts'
 export type { MapStore, OperatorContext, Timer, ValueStore } from './operator-context.ts'
+export { type SideOutput, sideOutput } from './side-output.ts'
 export { snapshot } from './snapshot.ts'
 export { hopping, sameWindow, session, sliding, tumbling, type WindowOptions, type Windows } from './windows.ts'

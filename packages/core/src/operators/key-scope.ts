@@ -1,5 +1,5 @@
 import { MillraceError } from '../errors.ts'
-import type { Headers, WindowBounds } from '../record.ts'
+import type { AnyRecord, Headers, WindowBounds } from '../record.ts'
 
 /** The record or timer that an operator is handling. */
 export interface Turn {
@@ -12,6 +12,8 @@ export interface Turn {
   readonly window: WindowBounds | undefined
   /** The event time by which its entries age. */
   readonly clock: number
+  /** There is none in a timer. */
+  readonly record?: AnyRecord
 }
 
 /** Tells an operator's stores and timers whose turn it is. */

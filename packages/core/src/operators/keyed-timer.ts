@@ -1,12 +1,13 @@
 import { keyOf } from '../codec/index.ts'
 import { badOption } from '../options.ts'
 import type { ProcessorContext } from '../ports/processor.ts'
-import type { WindowBounds } from '../record.ts'
+import { type Headers, traceHeaders, type WindowBounds } from '../record.ts'
 import type { KeyScope } from './key-scope.ts'
 import type { Timer } from './operator-context.ts'
+import { snapshot } from './snapshot.ts'
 
-/** A time that is set, and the timestamp and window of the record that set it. */
-type Alarm = readonly [at: number, timestamp: number, window?: WindowBounds]
+/** A time that is set, and the timestamp, window and trace context of the record that set it. */
+type Alarm = readonly [at: number, timestamp: number, window?: WindowBounds | null, trace?: Headers]
 
 /** Timers for the current key. Each key's times are listed in a store, so that `clear()` can find them. */
 export function keyedTimer(
@@ -25,7 +26,7 @@ export function keyedTimer(
       // The wall clock is no timestamp: on a backlog it would close every window downstream.
       const timestamp = clock === 'event' ? at : Math.max(alarm?.[1] ?? -Infinity, context.watermark)
       scope.run(
-        { key, id, timestamp, headers: undefined, window: alarm?.[2], clock: timestamp },
+        { key, id, timestamp, headers: alarm?.[3], window: alarm?.[2] ?? undefined, clock: timestamp },
         fire,
         { at, key },
         undefined,
@@ -50,10 +51,14 @@ export function keyedTimer(
   return {
     set(time) {
       const at = wholeTime(time)
-      const { id, timestamp, window } = scope.turn
+      const { id, timestamp, window, headers = [] } = scope.turn
       const all = alarms.get(id) ?? []
       if (all.some(([other]) => other === at)) return
-      alarms.set(id, [...all, window ? [at, timestamp, { ...window }] : [at, timestamp]])
+      const [bounds, trace] = [window ? { ...window } : null, snapshot(traceHeaders(headers))]
+      alarms.set(id, [
+        ...all,
+        trace.length > 0 ? [at, timestamp, bounds, trace] : bounds ? [at, timestamp, bounds] : [at, timestamp],
+      ])
       timers.set(id, at)
     },
     clear(time) {

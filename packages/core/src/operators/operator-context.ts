@@ -1,5 +1,6 @@
 import type { Duration } from '../duration.ts'
 import type { Headers, StreamRecord } from '../record.ts'
+import type { SideOutput } from './side-output.ts'
 
 /** What a synchronous callback may return. It is ignored; the type is there to refuse a promise. */
 // biome-ignore lint/suspicious/noConfusingVoidType: `void` alone would accept an async function
@@ -34,6 +35,13 @@ export interface Timer {
   clear(at?: number): void
 }
 
+export interface EmitOptions<K> {
+  /** For an operator with `rekeys: true`. By default the current key. */
+  readonly key?: K
+  readonly timestamp?: number
+  readonly headers?: Headers
+}
+
 /**
  * What an operator's setup gets, once for each partition. Stores, timers and `emit` act on the current key: that of
  * the record or timer in hand. All that they do is committed together with the input.
@@ -52,8 +60,15 @@ export interface OperatorContext<Out, K = string> {
   /** A number that status and metrics show. */
   counter(name: string): { add(by?: number): void }
   /** By default with the timestamp and headers of the record in hand, or the time of the event timer. */
-  emit(value: Out, options?: { readonly timestamp?: number; readonly headers?: Headers }): void
+  emit(value: Out, options?: EmitOptions<K>): void
+  /** As `emit`, to one of the operator's `outputs`. */
+  emitTo<T>(output: SideOutput<T>, value: NoInfer<T>, options?: EmitOptions<K>): void
+  /** Hands the record in hand to its source's `onError`. What the handler has stored or emitted stands. */
+  reject(reason: unknown): void
 }
 
 /** What an operator does with each record. */
 export type Handler<In, K = string> = (value: In, record: StreamRecord<In, K>) => NotAsync
+
+/** A handler for each input of an operator that has several. */
+export type Handlers<Inputs, K = string> = { readonly [Name in keyof Inputs]: Handler<Inputs[Name], K> }

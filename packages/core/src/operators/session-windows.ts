@@ -7,7 +7,7 @@ import { snapshot } from './snapshot.ts'
 import { endOfPrefix, ORDINAL_LENGTH, ordinal, prefix, readOrdinal } from './store-keys.ts'
 import type { Windows } from './windows.ts'
 
-type Session = readonly [start: number, last: number, total: unknown]
+export type Session = readonly [start: number, last: number, total: unknown]
 
 /** Session windows, stored by key and then by the time of their last record. */
 export function sessionWindows(context: ProcessorContext, windows: Windows, fold: Fold): OpenWindows {

@@ -68,13 +68,12 @@ export class SlidingTotals {
     if (low >= high) return { total: undefined, closedUpTo: -Infinity, record: undefined }
     const name = high - low === width ? `${head}${from} ${width}` : undefined
     const known = name === undefined ? undefined : this.#parts.get(name)
-    if (known) return { ...known, total: snapshot(known.total) }
+    if (known && known.closedUpTo < end) return { ...known, total: snapshot(known.total) }
 
     const half = width / 2
     const few = this.#sumIfFew(head, low, high, end, width === 1)
     const part =
       few ?? this.#join(this.#span(head, from, half, start, end), this.#span(head, from + half, half, start, end))
-    // The windows of a key close in order, so a total that left no record out holds for all that follow.
     if (name !== undefined && part.closedUpTo < end) {
       if (this.#parts.size >= MOST_REMEMBERED) this.#parts.clear()
       this.#parts.set(name, { ...part, total: snapshot(part.total) })

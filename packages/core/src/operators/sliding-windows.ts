@@ -11,7 +11,7 @@ import { arrivals, ORDINAL_LENGTH, ordinal, prefix, readOrdinal } from './store-
 import type { Windows } from './windows.ts'
 
 /** An open window that has no total yet, since it is summed when it closes. */
-export const UNSUMMED = null
+const UNSUMMED = null
 
 /** A reducer need not be associative, so it does not stand in for `merge` here. */
 export const mergesSpans = (fold: Fold): boolean => fold.kind !== 'reduce' && fold.merge !== undefined

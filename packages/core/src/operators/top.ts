@@ -3,7 +3,7 @@ import { keyId } from '../codec/index.ts'
 import { MillraceError } from '../errors.ts'
 import { checkCount, checkFunction, checkKeys, show } from '../options.ts'
 import type { Graph } from '../plan/graph.ts'
-import type { Callback, Edge } from '../plan/nodes.ts'
+import type { Callback, Edge, StateSpec } from '../plan/nodes.ts'
 import { callName } from './call-name.ts'
 import type { Fold } from './fold.ts'
 import { earlierWindows } from './same-windows.ts'
@@ -49,11 +49,10 @@ export function top(graph: Graph, results: Edge, name: string, count: number, op
   earlierWindows(call, [results])
   const by = checkFunction(`${call}: by`, options.by ?? ((value: unknown) => value)) as Callback
   const step = (edge: Edge, kind: 'map' | 'keyBy', each: Callback) => graph.add({ kind, call: each }, edge)
-  const picking = (edge: Edge) => ({
-    ...windowedAggregate(name, sameWindow() as Windows, best(count), edge),
-    label: `top ${count}`,
-    layout: 'top',
-  })
+  function picking(edge: Edge): StateSpec {
+    const { openWindows: _, ...spec } = windowedAggregate(name, sameWindow() as Windows, best(count), edge)
+    return { ...spec, label: `top ${count}`, layout: 'top' }
+  }
 
   const ranked = step(results, 'map', (value, record) =>
     value === null ? null : [[checkRank(call, by(value, record)), record.key, value] satisfies Entry],

@@ -1,11 +1,12 @@
 import { MillraceError } from '../errors.ts'
-import { windowsOf } from '../plan/lineage.ts'
+import { ancestry, windowsOf } from '../plan/lineage.ts'
 import type { Edge, StateSpec } from '../plan/nodes.ts'
 import type { AnyRecord } from '../record.ts'
 import { callName } from './call-name.ts'
 import type { Fold } from './fold.ts'
 import { hoppingWindows } from './hopping-windows.ts'
 import { lateOutputs, lateRecords } from './late.ts'
+import { openTotals } from './open-totals.ts'
 import { earlierWindows, inheritedPolicy, lateResultAdvice, sameWindows } from './same-windows.ts'
 import { sessionWindows } from './session-windows.ts'
 import { slidingWindows } from './sliding-windows.ts'
@@ -23,8 +24,9 @@ const PROCESSORS = {
  * and a second window would tear them apart, so each counts as of its window's last millisecond.
  */
 export function timedFor(edge: Edge): (record: AnyRecord) => AnyRecord {
-  if (!windowsOf(edge.node).some(({ kind, size, advance }) => kind === 'hopping' && advance < size))
-    return (record) => record
+  const overlaps = windowsOf(edge.node).some(({ kind, size, advance }) => kind === 'hopping' && advance < size)
+  const between = ancestry(edge.node, (node) => !(node.kind === 'state' && node.windows))
+  if (!overlaps || between.some(({ kind }) => kind === 'setTimestamp')) return (record) => record
   return (record) => (record.window ? { ...record, timestamp: record.window.end - 1 } : record)
 }
 
@@ -60,6 +62,7 @@ export function windowedAggregate(name: string, windows: Windows, fold: Fold, ed
     label: `${fold.kind} by ${labelOfWindows(windows)}`,
     layout: `${fold.kind} ${layoutOfWindows(windows)}`,
     tombstones: kind === 'session' && emit === 'updates',
+    openWindows: openTotals(windows, fold),
     create(context) {
       const { add, hold } =
         kind === 'same' ? sameWindows(context, spec.windows, fold) : PROCESSORS[kind](context, windows, fold)

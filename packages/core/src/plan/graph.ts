@@ -1,11 +1,12 @@
 import { MillraceError } from '../errors.ts'
 import { checkName } from '../options.ts'
-import type { Edge, NodeSpec, Plan, PlanNode, TableLookup, TopologyOptions } from './nodes.ts'
+import type { Edge, NodeSpec, Plan, PlanNode, StateSpec, TableLookup, TopologyOptions } from './nodes.ts'
 
 /** Collects the nodes of one topology while the DSL builds it. */
 export class Graph {
   readonly #nodes: PlanNode[] = []
   readonly #tables = new Map<string, TableLookup>()
+  #prefix = ''
 
   constructor(
     readonly name: string,
@@ -13,7 +14,8 @@ export class Graph {
   ) {}
 
   /** Adds a node and gives its port 0. */
-  add(spec: NodeSpec, ...inputs: Edge[]): Edge {
+  add(given: NodeSpec, ...inputs: Edge[]): Edge {
+    const spec = given.kind === 'state' && this.#prefix !== '' ? this.#prefixed(given) : given
     if (inputs.some(({ node }) => this.#nodes[node.id] !== node)) {
       throw new MillraceError(
         'MR_TOPOLOGY',
@@ -32,6 +34,22 @@ export class Graph {
     const node: PlanNode = Object.freeze({ ...spec, id: this.#nodes.length, inputs: Object.freeze(inputs) })
     this.#nodes.push(node)
     return { node, port: 0 }
+  }
+
+  /** Puts `name` and a dot before the name of each operator that `build` adds. */
+  within<T>(name: string, build: () => T): T {
+    const outer = this.#prefix
+    this.#prefix = `${outer}${name}.`
+    try {
+      return build()
+    } finally {
+      this.#prefix = outer
+    }
+  }
+
+  #prefixed(spec: StateSpec): StateSpec {
+    const name = this.#prefix + checkName(`${spec.label}: the name`, spec.name, 140)
+    return spec.partOf === undefined ? { ...spec, name } : { ...spec, name, partOf: this.#prefix + spec.partOf }
   }
 
   /** Lets a table be read under the name of its operator, or of its topic if it is global. Views of it do not replace it. */

@@ -38,7 +38,8 @@ export function descendants(
 }
 
 /** Whether the other inputs of `node` look things up in this one. */
-export const isLookup = (node: PlanNode, input: number): boolean => node.kind === 'state' && node.lookupInput === input
+export const isLookup = (node: PlanNode, input: number): boolean =>
+  node.kind === 'state' && input >= (node.lookupInput ?? Infinity)
 
 /** Whether the results of `node`, or of anything after it, depend on event time. */
 export const usesEventTime = (plan: Plan, node: PlanNode): boolean =>
@@ -54,13 +55,15 @@ export const isBucketedByEventTime = (window: Rolling): boolean =>
 export const sourcesOf = (node: PlanNode): (NodeOf<'topics'> | NodeOf<'source'>)[] =>
   ancestry(node).filter((each) => each.kind === 'topics' || each.kind === 'source')
 
-const KEEPS_VALUE = new Set(['filter', 'tap', 'keyBy', 'branch', 'merge', 'sink'])
-const KEEPS_KEY = new Set(['filter', 'tap', 'map', 'flatMap', 'mapAsync', 'pipe', 'branch', 'merge', 'sink'])
+const KEEPS_BOTH = ['filter', 'tap', 'setHeaders', 'setTimestamp', 'branch', 'merge', 'sink']
+const KEEPS_VALUE = new Set([...KEEPS_BOTH, 'keyBy'])
+const KEEPS_KEY = new Set([...KEEPS_BOTH, 'map', 'flatMap', 'mapAsync', 'pipe'])
 
 /** The nodes that last made the keys or values that reach `node`. */
 export function makersOf(node: PlanNode, part: 'key' | 'value'): PlanNode[] {
-  const keeps = part === 'key' ? KEEPS_KEY : KEEPS_VALUE
-  return ancestry(node, (each) => keeps.has(each.kind)).filter((each) => !keeps.has(each.kind))
+  const keeps = (each: PlanNode) =>
+    each.kind === 'state' ? each.keepsValues === true : (part === 'key' ? KEEPS_KEY : KEEPS_VALUE).has(each.kind)
+  return ancestry(node, keeps).filter((each) => !keeps(each))
 }
 
 /** Whether the plan alone shows that every key of `node`'s results is text. */

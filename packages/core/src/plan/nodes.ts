@@ -3,7 +3,7 @@ import type { Duration } from '../duration.ts'
 import type { OnError } from '../on-error.ts'
 import type { Windows } from '../operators/windows.ts'
 import type { Log } from '../ports/log.ts'
-import type { Processor, ProcessorContext } from '../ports/processor.ts'
+import type { OpenTotal, Processor, ProcessorContext, Stored } from '../ports/processor.ts'
 import type { Serde } from '../ports/serde.ts'
 import type { Sink } from '../ports/sink.ts'
 import type { Source } from '../ports/source.ts'
@@ -40,8 +40,11 @@ export interface TopicsSpec {
 }
 
 export interface PerRecordSpec {
-  readonly kind: 'map' | 'flatMap' | 'filter' | 'tap' | 'keyBy'
+  readonly kind: 'map' | 'flatMap' | 'filter' | 'tap' | 'keyBy' | 'setHeaders' | 'setTimestamp'
+  /** Gives what its kind replaces or asks for: a value, a key, all the headers, milliseconds. */
   readonly call: Callback
+  /** For a `map` whose values have a known schema, the serde that tells it. */
+  readonly declares?: Serde<unknown>
   /** Awaited before each batch, with its values. */
   readonly prepare?: ((values: readonly unknown[]) => Promise<void>) | undefined
 }
@@ -77,6 +80,20 @@ export interface StateSpec {
   readonly keyed: boolean
   /** The inputs on which a record with a null key is processed all the same, in whichever partition it is. */
   readonly takesNullKeys?: readonly number[]
+  /** What its inputs are called, where they are not a left and a right one. */
+  readonly inputNames?: readonly string[] | undefined
+  /** It is there to move records, into this many partitions or by default as many as they are in. */
+  readonly repartitions?: { readonly partitions: number | undefined }
+  /** It emits the values that it is given. */
+  readonly keepsValues?: boolean
+  /** Its rows are deleted as event time passes, so it follows the watermark also while it gets no records. */
+  readonly expires?: boolean
+  /** The committed windows of one `keyId` or of all, from a cursor on. Each comes with its own cursor, in their order. */
+  readonly openWindows?: (
+    stored: Stored,
+    id: string | undefined,
+    from: string,
+  ) => Iterable<readonly [string, OpenTotal]>
   /** The names of its ports after the first. */
   readonly sideOutputs?: readonly string[]
   /** It writes its late records to `<app>-late`. */
@@ -106,7 +123,7 @@ export interface StateSpec {
   readonly rekeys?: boolean
   /** It may emit null values. */
   readonly tombstones?: boolean
-  /** An input that the others look things up in, so that it must never be behind them. */
+  /** An input that those before it look things up in, so that it must never be behind them. So are all after it. */
   readonly lookupInput?: number
   /** With input caught up and quiet for this long, its event time moves on with the wall clock. */
   readonly idleTimeout?: number | undefined

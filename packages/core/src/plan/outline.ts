@@ -14,6 +14,8 @@ export interface OutlineNode {
     | 'filter'
     | 'tap'
     | 'keyBy'
+    | 'setHeaders'
+    | 'setTimestamp'
     | 'branch'
     | 'merge'
     | 'mapAsync'
@@ -52,7 +54,9 @@ function detailOf(node: PlanNode): string {
   if (node.kind === 'source') return node.source.description ?? 'source'
   if (node.kind === 'mapAsync') return `${node.concurrency} at a time`
   if (node.kind !== 'sink') return ''
-  return node.sink.kind === 'topic' ? `topic ${node.sink.topic}` : (node.sink.description ?? `${node.sink.kind} sink`)
+  return node.sink.kind === 'topic'
+    ? `topic ${node.sink.route ? 'by record' : node.sink.topic}`
+    : (node.sink.description ?? `${node.sink.kind} sink`)
 }
 
 const portLabel = (node: PlanNode, port: number): string =>

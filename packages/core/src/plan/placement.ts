@@ -1,6 +1,7 @@
 // Decides in which partitions each node runs, and where an internal topic must bring keys to their state.
 import { text } from '../serdes/index.ts'
 import type { Catalog, InternalTopic, Placement } from './layout.ts'
+import { ancestry, isLookup, sourcesOf } from './lineage.ts'
 import type { NodeOf, Plan, PlanNode } from './nodes.ts'
 
 /** The first two are by node id. */
@@ -26,7 +27,7 @@ export function inputTopic(
   input: number,
   kind: 'repartition' | 'feed',
 ): string {
-  const side = node.inputs.length === 1 ? '' : `-${['left', 'right'][input] ?? `input${input}`}`
+  const side = node.inputs.length === 1 ? '' : `-${(node.inputNames ?? ['left', 'right'])[input] ?? `input${input}`}`
   return `${app}-${catalog.storageOf(node.name)}${side}-${kind}`
 }
 
@@ -42,7 +43,26 @@ function placeTopics(node: NodeOf<'topics'>, catalog: Catalog): Placement | unde
   return others.every((other) => placedAlike(first, other)) ? first : undefined
 }
 
+/**
+ * A custom source has one partition, and a table of it would draw every stream that looks it up into that one. So the
+ * plan is spread once to learn where those streams are, and such a table is then placed as the widest of them.
+ */
 export function spread(plan: Plan, catalog: Catalog): Spread {
+  const first = spreadWith(plan, catalog, new Map())
+  const wishes = new Map<PlanNode, Placement>()
+  for (const join of plan.nodes) {
+    if (join.kind !== 'state' || join.lookupInput === undefined) continue
+    const [stream, table] = [join.inputs[0]!.node, join.inputs[join.lookupInput]!.node]
+    const partitions = Math.max(...ancestry(stream).map((node) => first.parallelism[node.id]!))
+    const own = first.placements[stream.id]
+    if (partitions <= (wishes.get(table)?.partitions ?? 1) || first.parallelism[table.id]! > 1) continue
+    if (sourcesOf(table).every(({ kind }) => kind === 'source'))
+      wishes.set(table, own?.partitions === partitions && !own.keysOf ? own : ownPlacement(partitions))
+  }
+  return wishes.size === 0 ? first : spreadWith(plan, catalog, wishes)
+}
+
+function spreadWith(plan: Plan, catalog: Catalog, wishes: ReadonlyMap<PlanNode, Placement>): Spread {
   const parallelism: number[] = []
   const placements: (Placement | undefined)[] = []
   const repartitions: InternalTopic[] = []
@@ -54,8 +74,10 @@ export function spread(plan: Plan, catalog: Catalog): Spread {
    * serde's bytes: equal keys may have unequal bytes, as under two versions of a schema.
    */
   function targetOf(node: NodeOf<'state'>, widest: number): Placement {
+    if (node.repartitions?.partitions) return ownPlacement(node.repartitions.partitions)
+    if (node.repartitions) return catalog.placementOf(node.name) ?? ownPlacement(widest)
     const inputs = arriving(node)
-    const fixed = inputs[node.lookupInput ?? -1] ?? catalog.placementOf(node.name)
+    const fixed = inputs[node.lookupInput ?? -1] ?? catalog.placementOf(node.name) ?? wishes.get(node)
     if (fixed) return fixed
     const usable = inputs.filter((placement, input) => placement && (!placement.keysOf || node.tableInputs?.[input]))
     return usable.toSorted((a, b) => b!.partitions - a!.partitions)[0] ?? ownPlacement(widest)

@@ -15,11 +15,11 @@ import {
   type Stage,
   type TaskSpec,
 } from './layout.ts'
-import { ancestry, consumersOf, labelOf } from './lineage.ts'
+import { ancestry, consumersOf, isLookup, labelOf } from './lineage.ts'
 import type { NodeOf, Plan, PlanNode } from './nodes.ts'
 import { inputTopic, spread } from './placement.ts'
 
-const PER_RECORD = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy'])
+const PER_RECORD = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy', 'setHeaders', 'setTimestamp'])
 
 /** For planning with no log at hand: every topic has one partition, and nothing has been deployed. */
 export const ASSUMED_TOPICS: Catalog = {
@@ -82,7 +82,7 @@ export function layOut(plan: Plan, catalog: Catalog): Layout {
       if (topicInto(node, input)) return
       if (node.kind === 'merge' && catalog.isInUse(mergeTopic(plan, node, input), node))
         feed(mergeTopic(plan, node, input), node, input)
-      if (node.kind !== 'state' || node.inputs.length === 1 || input === node.lookupInput) return
+      if (node.kind !== 'state' || node.inputs.length === 1 || isLookup(node, input)) return
       const topic = inputTopic(plan, catalog, node, input, 'feed')
       if (catalog.isInUse(topic, node) || mustWaitApart(node, input)) feed(topic, node, input)
     })

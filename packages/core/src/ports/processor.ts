@@ -18,6 +18,16 @@ export interface Store<V = unknown> {
   range(from: string, to: string, options?: { readonly reverse?: boolean }): Iterable<readonly [string, V]>
 }
 
+/** An operator's stores as of its last commit, by name. */
+export type Stored = <V>(store: string) => { range(from: string, to: string): Iterable<readonly [string, V]> }
+
+/** What a window that is still open holds so far for one `keyId`. */
+export interface OpenTotal {
+  readonly id: string
+  readonly window: WindowBounds
+  readonly value: unknown
+}
+
 /** An upper bound for a range that is to reach the end of a store. */
 export const LAST_KEY = '\uffff'.repeat(8)
 
@@ -86,6 +96,8 @@ export interface ProcessorContext {
   row(input: number, id: string): Row | undefined
   /** The present row of a global table that the node lists in `globals`. It must not be changed. */
   global(topic: string, id: string): Row | undefined
+  /** Called by a table's timer before it changes the row of a `keyId`. */
+  willChange(id: string): void
   /** The `keyId`s of a few rows of the table on an input, or of a global table by its topic. */
   sampleIds(table: number | string): readonly string[]
 }

@@ -248,8 +248,12 @@ export type ExternalSink<V = unknown, K = unknown> = SinkOptions &
 export interface TopicSink<V = unknown, K = unknown> extends SinkOf<V, K> {
   /** @internal */
   readonly kind: 'topic'
-  /** @internal */
+  /** @internal Empty if there is a `route`. */
   readonly topic: string
+  /** @internal Chooses each record's topic. */
+  readonly route: ((value: unknown, record: SinkRecord) => unknown) | undefined
+  /** @internal */
+  readonly partitioner: ((value: unknown, record: SinkRecord, partitions: number) => unknown) | undefined
   /** @internal */
   readonly key: Pick<Serde<never>, 'open'> & { readonly encode: Serde<NonNullable<K>>['encode'] }
   /** @internal */

@@ -1,8 +1,8 @@
 import { MillraceError } from '../errors.ts'
 import { checkOnError, type OnError } from '../on-error.ts'
-import { badOption, checkChoice, checkCount, checkKeys, checkName, checkTopic } from '../options.ts'
+import { badOption, checkChoice, checkCount, checkFunction, checkKeys, checkName, checkTopic } from '../options.ts'
 import type { Serde } from '../ports/serde.ts'
-import type { Sink } from '../ports/sink.ts'
+import type { Sink, SinkRecord, TopicSink } from '../ports/sink.ts'
 import { json, text } from '../serdes/index.ts'
 import { sinkName } from './sink-name.ts'
 
@@ -16,6 +16,8 @@ export interface TopicOptions<V, K> {
   readonly value?: Serde<V> | undefined
   /** For a topic that must be created. By default as many as the stream has. */
   readonly partitions?: number | undefined
+  /** Gives each record's partition, from 0 to `partitions - 1`. By default keys are placed as Kafka's Java client places them. */
+  readonly partitioner?: ((value: V, record: SinkRecord<V, K | null>, partitions: number) => number) | undefined
   /** For a topic that must be created. By default the broker's. */
   readonly replicationFactor?: number | undefined
   /** Applied at each start, also to a topic that exists. */
@@ -68,30 +70,37 @@ export function checkSerde(where: string, serde: unknown, method: 'encode' | 'de
 }
 
 /**
- * A topic as a sink. It is created if it is missing. Keys are placed as Kafka's Java client places them, and a null
- * value is a tombstone.
+ * A topic as a sink. It is created if it is missing, and a null value is a tombstone. With a function in place of the
+ * name, each record goes to the topic that the function gives for it.
  *
  * @example orders.to(topic('clean-orders', { config: { 'retention.ms': -1 } }))
+ * @example orders.to(topic((order) => `orders-${order.country}`))
  */
 export function topic<V = unknown, K = string>(
-  name: string,
+  name: string | ((value: V, record: SinkRecord<V, K | null>) => string),
   options: TopicOptions<V, K> = {},
 ): Sink<V | null, K | null> {
   checkKeys('topic', options, [
     'key',
     'value',
     'partitions',
+    'partitioner',
     'replicationFactor',
     'config',
     'timestamp',
     'onError',
     'name',
   ])
-  const { partitions, replicationFactor } = options
+  const { partitions, partitioner, replicationFactor } = options
+  const isRouted = typeof name === 'function'
   return Object.freeze({
     kind: 'topic',
-    topic: checkTopic('topic: the name', name),
-    name: checkName('topic: name', options.name ?? sinkName('topic', name)),
+    topic: isRouted ? '' : checkTopic('topic: the name', name),
+    route: isRouted ? (name as TopicSink['route']) : undefined,
+    partitioner: (partitioner === undefined
+      ? undefined
+      : checkFunction('topic: partitioner', partitioner)) as TopicSink['partitioner'],
+    name: checkName('topic: name', options.name ?? sinkName('topic', isRouted ? 'by-record' : name)),
     key: checkSerde('topic: key', options.key ?? text(), 'encode'),
     value: checkSerde('topic: value', options.value ?? json(), 'encode'),
     partitions: partitions === undefined ? undefined : checkCount('topic: partitions', partitions),

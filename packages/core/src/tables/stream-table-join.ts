@@ -6,21 +6,22 @@ import type { Callback, PlanNode, StateSpec } from '../plan/nodes.ts'
 import type { ProcessorContext } from '../ports/processor.ts'
 import type { Row, TableView } from '../ports/table.ts'
 import type { AnyRecord } from '../record.ts'
-import { loaderOf, readValue } from './rows.ts'
+import { loaderOf, readValue, timeOfRow } from './rows.ts'
 
-interface LookupJoin {
+export interface LookupJoin {
   readonly type: 'inner' | 'left'
   readonly combine: Combine
   readonly view: TableView
   /** The table's keys are known to be text. */
   readonly textKeys: boolean
+  readonly ttl: number | undefined
 }
 
 const LOOKUP = { kind: 'state', storesNothing: true, timeless: true } as const
 
-function enricher(
+export function enricher(
   context: ProcessorContext,
-  { type, combine, view, textKeys }: LookupJoin,
+  { type, combine, view, textKeys, ttl = Infinity }: LookupJoin,
   table: number | string,
   keyFor: (record: AnyRecord) => unknown,
   rowOf: (key: unknown) => Row | undefined,
@@ -34,7 +35,8 @@ function enricher(
     if (!row && wanted !== null && !canMatch(wanted)) return
     let found: unknown
     try {
-      found = readValue(view, row, wanted)
+      // A table that gets no records deletes nothing, while the stream's time goes on.
+      found = ttl < Infinity && timeOfRow(row) + ttl <= timestamp ? null : readValue(view, row, wanted)
     } catch (error) {
       return context.reject(error as Error)
     }

@@ -5,7 +5,8 @@ import { snapshot } from '../operators/snapshot.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { Serde } from '../ports/serde.ts'
 import type { Row, RowSource } from '../ports/table.ts'
-import { bytesOfRow, isDelete, isOlder, placeOfRow, ROWS, topicRow } from './rows.ts'
+import type { AnyRecord } from '../record.ts'
+import { bytesOfRow, isDelete, isOlder, placeOfRow, ROWS, timeOfRow, topicRow } from './rows.ts'
 
 /** How long a delete is remembered, in case an older row of its key is still to come from another partition. */
 const DELETES_KEPT = 86_400_000
@@ -75,6 +76,16 @@ interface Change {
   readonly row: Buffer
   readonly deletes: boolean
 }
+
+/** What a record of a versioned table's topic makes of a row. A serde that merges has an order of its own, which stands. */
+export const topicChange =
+  (topic: string, serde: Serde<unknown>) =>
+  ({ value }: AnyRecord, stored: Row | undefined): Change | undefined => {
+    const row = value as Buffer
+    if (!serde.merge) return { row, deletes: isDelete(row) }
+    const place = { ...placeOfRow(row), timestamp: Math.max(timeOfRow(row), timeOfRow(stored)) }
+    return merged(serde, topic, stored, topicRow(place, bytesOfRow(row)))
+  }
 
 /** What a serde that merges makes of a row and the stored one. Undefined if the stored one stands. */
 export function merged(serde: Serde<unknown>, topic: string, stored: Row | undefined, row: Buffer): Change | undefined {

@@ -24,6 +24,8 @@ export interface OperatorState {
   seal(outbox: Outbox): (written: readonly Position[]) => void
   /** A fresh copy of the last committed value. */
   committed(store: string, key: string): unknown
+  /** The same for the entries with `from <= key < to`, in order. They are read lazily, and before anything is awaited. */
+  committedRange(store: string, from: string, to: string): Iterable<readonly [string, unknown]>
   /** Estimated heap, of changes not yet applied and of the whole cache with them. */
   readonly dirtyBytes: number
   readonly cacheBytes: number

@@ -12,8 +12,11 @@ import {
 
 export const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
 
+/** A sink that chooses a topic for each record sees to its topics as it runs, and is not among these. */
 export const topicSinks = (plan: Plan) =>
-  plan.nodes.flatMap((node) => (node.kind === 'sink' && node.sink.kind === 'topic' ? [{ node, sink: node.sink }] : []))
+  plan.nodes.flatMap((node) =>
+    node.kind === 'sink' && node.sink.kind === 'topic' && !node.sink.route ? [{ node, sink: node.sink }] : [],
+  )
 
 /** `<app>-late` is one of them. */
 export function deadLetterTopics(plan: Plan): string[] {

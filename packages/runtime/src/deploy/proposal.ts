@@ -21,7 +21,7 @@ function partsOf(layout: Layout, storageOf: (operator: string) => string) {
     .map((node): SinkEntry => {
       const stage = stages.find((each) => each.kind === 'sink' && each.sink === node)
       const { sink } = node
-      const target = sink.kind === 'topic' ? `topic ${sink.topic}` : (sink.description ?? null)
+      const target = sink.kind === 'topic' ? (sink.route ? null : `topic ${sink.topic}`) : (sink.description ?? null)
       return { name: sink.name, target, route: !stage ? 'stage' : stage.entries.some(isInternal) ? 'feed' : 'direct' }
     })
   const states = plan.nodes

@@ -46,7 +46,7 @@ export class Supervisor implements Member {
   rebalances = 0
   /** Undefined while another version of the app has taken over. */
   private membership: Membership | undefined
-  private outputTopics!: OutputTopics
+  outputTopics!: OutputTopics
   /** The tasks that are on their way out. */
   private readonly leaving = new Map<string, TaskRunner>()
   /** The tasks that it has been given and does not run yet, whose state it keeps ready meanwhile. */
@@ -184,7 +184,7 @@ export class Supervisor implements Member {
     const { env, upstream, send } = this.parts.services
     this.deployment = deployment
     this.globals = new GlobalTables(env, deployment, send, this.failed)
-    this.outputTopics = new OutputTopics(env, () => this.deployment.topics, deployment.manifest.created)
+    this.outputTopics = new OutputTopics(env, () => this.deployment, deployment.manifest.created)
     upstream.fit(deployment.layout)
   }
 

@@ -145,8 +145,7 @@ export class OperatorChain {
         // An operator with fewer partitions than its stage has no input here, and passes on its idleness.
         return this.parts.operators.get(node)?.run(inputs, purpose) ?? Array<RecordBatch>(portsOf(node)).fill(input)
       case 'sink':
-        this.parts.outputs.toTopic(node, input, reject)
-        return []
+        return this.parts.outputs.toTopic(node, input, reject)?.then((): RecordBatch[] => []) ?? []
       default:
         return runPerRecord(node, input, reject, this.parts.fanOut)
     }

@@ -2,6 +2,7 @@ import { type AnyRecord, type Clock, formatDuration, keyId, MillraceError, type 
 import pLimit from 'p-limit'
 import { emptyBatch, type RecordBatch, type Reject, withParts } from '../base/record-batch.ts'
 import { abortable, controller } from '../base/waiting.ts'
+import { tracingOf } from './tracing.ts'
 
 type AsyncNode = NodeOf<'mapAsync'>
 
@@ -45,6 +46,8 @@ export async function runMapAsync(
   clock: Clock,
   task: AbortSignal,
 ): Promise<RecordBatch> {
+  const tracing = tracingOf(records)
+  const inTrace = tracing && (await tracing)
   const batch = controller(task)
   const needsResult = node.isRead()
   const limit = pLimit(node.concurrency)
@@ -53,7 +56,8 @@ export async function runMapAsync(
   async function call(record: AnyRecord, index: number): Promise<AnyRecord | undefined> {
     try {
       const id = record.key === null ? undefined : keyId(record.key)
-      const start = () => limit(resultOf, node, record, clock, batch.signal)
+      const make = () => resultOf(node, record, clock, batch.signal)
+      const start = () => limit(inTrace ? () => inTrace(record, make) : make)
       const result = (id === undefined ? undefined : lastOfKey.get(id))?.then(start) ?? start()
       const outcome = result.then(
         (value) =>

@@ -102,6 +102,7 @@ export class StatefulOperator {
       keepLate: (error) => around.keepLate(this.record!, this.trace, error),
       row: around.rows.input,
       global: around.global,
+      willChange: (id) => around.rows.willChange(id),
       sampleIds: (table) => (typeof table === 'string' ? around.globalSample(table) : around.rows.sampleIds(table)),
     })
   }

@@ -1,5 +1,5 @@
 // The operators that look at one record at a time.
-import { type AnyRecord, MillraceError, type NodeOf, type PerRecordSpec, show } from '@millrace/core'
+import { type AnyRecord, type Headers, MillraceError, type NodeOf, type PerRecordSpec, show } from '@millrace/core'
 import { emptyBatch, type RecordBatch, type Reject, withParts } from '../base/record-batch.ts'
 import { ignore } from '../base/waiting.ts'
 import type { FanOut } from './fan-out.ts'
@@ -41,6 +41,8 @@ function runEach(
       const result = settled(kind, call(record.value, record))
       if (kind === 'map') kept.push(mapped(record, result))
       else if (kind === 'keyBy') kept.push(withParts(record, result ?? null, record.value))
+      else if (kind === 'setHeaders') kept.push({ ...record, headers: result as Headers })
+      else if (kind === 'setTimestamp') kept.push({ ...record, timestamp: result as number })
       else if (kind === 'flatMap')
         for (const item of itemsOf(result, fanOut)) kept.push(withParts(record, record.key, item))
       else if (result) kept.push(record)

@@ -70,15 +70,18 @@ export class TableRows {
     const copies = this.node.tableInputs?.[input]
     if (!this.before && copies === undefined) return
     const id = keyId(key)
-    if (this.before && !this.before.has(id)) {
-      const row = this.row(id)
-      this.before.set(id, Buffer.isBuffer(row) ? row : snapshot(row))
-    }
+    this.willChange(id)
     if (copies === undefined) return
     if (this.shared[input]) this.changed[input]!.set(id, (value ?? undefined) as Row | undefined)
     // Format 1 kept a copy of a shared table too, which goes as its rows change.
     if (this.state && (value === null || this.shared[input])) this.store(copies).delete(id)
     else if (this.state) this.store(copies).set(id, [snapshot(value)])
+  }
+
+  willChange(id: string): void {
+    if (!this.before || this.before.has(id)) return
+    const row = this.row(id)
+    this.before.set(id, Buffer.isBuffer(row) ? row : snapshot(row))
   }
 
   endBatch(): void {

@@ -1,26 +1,52 @@
-import { formatDuration, MillraceError, type TopicInfo, type TopicSink } from '@millrace/core'
-import type { Env } from '../base/env.ts'
+import { formatDuration, MillraceError, type PlanNode, type TopicInfo, type TopicSink } from '@millrace/core'
+import type { Env, Fitted } from '../base/env.ts'
 import { abortable } from '../base/waiting.ts'
 
 /** The topics that a process writes. One that the app created is made to keep records whose event time is old. */
 export class OutputTopics {
+  /** The topics that sinks have chosen for records, and whether this process created each. */
+  readonly chosen = new Map<string, boolean>()
   private readonly toKeep = new Set<string>()
   private readonly keeping = new Set<string>()
 
   constructor(
     private readonly env: Env,
-    private readonly topics: () => ReadonlyMap<string, TopicInfo>,
+    private readonly fitted: () => Fitted,
     private readonly created: readonly string[],
   ) {}
 
   info(name: string): TopicInfo {
-    return this.topics().get(name)!
+    return this.fitted().topics.get(name)!
+  }
+
+  /** Does for topics that a sink has chosen what a start does for those that it names: creates or configures them. */
+  async open(node: PlanNode, sink: TopicSink, names: readonly string[]): Promise<Map<string, TopicInfo>> {
+    const { log } = this.env
+    const { partitions = this.fitted().layout.parallelismOf(node), replicationFactor, config } = sink
+    const found = await log.describeTopics(names)
+    const missing = names.filter((name) => !found.has(name))
+    if (missing.length > 0)
+      await log.createTopics(missing.map((name) => ({ name, partitions, replicationFactor, config })))
+    const differing = [...found.values()].filter(
+      (topic) => topic.config && Object.entries(config).some(([key, value]) => topic.config![key] !== value),
+    )
+    for (const { name } of differing) await log.configureTopic(name, config)
+    const topics = missing.length + differing.length > 0 ? await log.describeTopics(names) : found
+    for (const topic of names) {
+      if (!topics.has(topic))
+        throw new MillraceError('MR_TOPIC_MISSING', `the topic "${topic}" vanished after it was created.`, {
+          retryable: true,
+        })
+      this.chosen.set(topic, missing.includes(topic) || this.chosen.get(topic) === true)
+      for (const part of ['key', 'value'] as const) await sink[part].open?.({ topic, part })
+    }
+    return topics
   }
 
   /** Called for a record that the topic's retention of `kept` would soon delete. It throws if that cannot be prevented. */
-  admitOld({ topic, config }: TopicSink, kept: number): void {
+  admitOld({ config }: TopicSink, topic: string, kept: number): void {
     if (config['retention.ms'] !== undefined || this.keeping.has(topic)) return
-    if (this.created.includes(topic)) return void this.toKeep.add(topic)
+    if (this.created.includes(topic) || this.chosen.get(topic)) return void this.toKeep.add(topic)
     const summary = `"${topic}" keeps records for ${formatDuration(kept)} by their timestamps, so this old one would be deleted within minutes. Give the sink timestamp: 'now' to write the present time, or config: { 'retention.ms': -1 } to keep all records.`
     throw new MillraceError('MR_RETENTION', summary, { summary })
   }

@@ -22,7 +22,8 @@ import { ignore } from '../base/waiting.ts'
 import { type Letter, letterOf, writeDeadLetter } from './dead-letters.ts'
 import type { OutputTopics } from './output-topics.ts'
 import { failureAt, policyAt, rejected, stopping } from './rejections.ts'
-import { type Appender, TopicEncoder } from './topic-encoder.ts'
+import type { Appender } from './topic-encoder.ts'
+import { TopicRouter } from './topic-router.ts'
 
 /** More rejections than this in one commit are only counted. */
 const MOST_TOLD = 5
@@ -38,7 +39,7 @@ export class Outputs {
   private sorted = true
   /** During a backfill, the nodes that have seen these records before. What they refuse was dealt with then. */
   repeating: ReadonlySet<PlanNode> | undefined
-  private readonly encoders = new Map<PlanNode, { readonly encoder: TopicEncoder; readonly shared: boolean }>()
+  private readonly routers = new Map<PlanNode, { readonly router: TopicRouter; readonly shared: boolean }>()
 
   constructor(
     private readonly env: Env,
@@ -48,12 +49,10 @@ export class Outputs {
     this.outbox = env.log.outbox()
     const sinks = spec.stage.nodes.filter((node) => node.kind === 'sink')
     const topicOf = (node: NodeOf<'sink'>) => (node.sink as TopicSink).topic
+    const mayMeet = (a: NodeOf<'sink'>, b: NodeOf<'sink'>) => topicOf(a) === topicOf(b) || !topicOf(a) || !topicOf(b)
     for (const node of sinks) {
-      const encoder = new TopicEncoder(node.sink as TopicSink, topics, spec.partition)
-      this.encoders.set(node, {
-        encoder,
-        shared: sinks.some((each) => each !== node && topicOf(each) === topicOf(node)),
-      })
+      const router = new TopicRouter(env.plan.name, node, topics, spec.partition)
+      this.routers.set(node, { router, shared: sinks.some((each) => each !== node && mayMeet(each, node)) })
     }
   }
 
@@ -141,8 +140,30 @@ export class Outputs {
       if (tapped === node) for (const { records } of made) tap(records, this.spec.stage)
   }
 
-  toTopic(node: PlanNode, { records, traces }: RecordBatch, reject: Reject): void {
-    const { encoder, shared } = this.encoders.get(node)!
+  /** It waits only for topics that the sink has not chosen before. */
+  toTopic(node: PlanNode, batch: RecordBatch, reject: Reject): Promise<void> | undefined {
+    const { router } = this.routers.get(node)!
+    if (!router.sink.route) return void this.encode(node, batch, undefined, reject)
+    const topics = batch.records.map((record, index) => {
+      try {
+        return router.topicOf(record)
+      } catch (error) {
+        return void reject(record, batch.traces[index]!, error)
+      }
+    })
+    const encode = () => this.encode(node, batch, topics, reject)
+    return router.open(new Set(topics.filter((name) => name !== undefined)))?.then(encode) ?? void encode()
+  }
+
+  /** `topics` has each record's topic if the sink chooses them, and none for a record that it has refused. */
+  private encode(
+    node: PlanNode,
+    { records, traces }: RecordBatch,
+    topics: readonly (string | undefined)[] | undefined,
+    reject: Reject,
+  ): void {
+    const { router, shared } = this.routers.get(node)!
+    const only = topics ? undefined : router.encoderOf(router.sink.topic)
     const now = this.env.clock.now()
     let index = 0
     const inOrder: Appender = {
@@ -153,6 +174,8 @@ export class Outputs {
     }
     const to = shared ? inOrder : this.outbox
     for (; index < records.length; index++) {
+      const encoder = only ?? router.encoderOf(topics![index] ?? '')
+      if (!encoder) continue
       try {
         encoder.write(records[index]!, to, now)
         this.tally.written++

@@ -10,6 +10,7 @@ import {
   type Payload,
   partitionFor,
   type SerdeContext,
+  show,
   type TopicInfo,
   type TopicSink,
   type WindowBounds,
@@ -51,9 +52,8 @@ export function timeLimits({ config = {} }: TopicInfo): { before: number; after:
   }
 }
 
-/** Encodes, checks and places the records of one topic sink. */
+/** Encodes, checks and places a sink's records for one topic. */
 export class TopicEncoder {
-  private readonly topic: TopicInfo
   /** A record of this age would be deleted soon after it is written. */
   private readonly tooOld: number
   private readonly keyContext: SerdeContext
@@ -64,11 +64,10 @@ export class TopicEncoder {
 
   constructor(
     private readonly sink: TopicSink,
+    private readonly topic: TopicInfo,
     private readonly topics: OutputTopics,
     private readonly ownPartition: number,
   ) {
-    const topic = topics.info(sink.topic)
-    this.topic = topic
     this.keyContext = { topic: topic.name, part: 'key' }
     this.valueContext = { topic: topic.name, part: 'value' }
     this.limits = timeLimits(topic)
@@ -88,8 +87,17 @@ export class TopicEncoder {
       const summary = `"${topic.name}" is compacted, so it takes no null key. Give one with keyBy.`
       throw new MillraceError('MR_NULL_KEY', summary, { summary })
     }
-    const partition = key === null ? this.ownPartition % topic.partitions : partitionFor(key, topic.partitions)
-    to.append(topic.name, partition, key, value, timestamp, headers)
+    to.append(topic.name, this.partitionOf(record, key), key, value, timestamp, headers)
+  }
+
+  private partitionOf(record: AnyRecord, key: Payload | null): number {
+    const { name, partitions } = this.topic
+    const { partitioner } = this.sink
+    if (!partitioner) return key === null ? this.ownPartition % partitions : partitionFor(key, partitions)
+    const chosen = partitioner(record.value, record, partitions)
+    if (typeof chosen === 'number' && Number.isInteger(chosen) && chosen >= 0 && chosen < partitions) return chosen
+    const summary = `the partitioner of "${name}" must return a whole number from 0 to ${partitions - 1}`
+    throw new MillraceError('MR_CALLBACK', `${summary}, got ${show(chosen)}.`, { summary })
   }
 
   private encodeValue(value: unknown): Payload {
@@ -107,12 +115,12 @@ export class TopicEncoder {
     const timestamp = Math.max(0, record.timestamp)
     if (sink.timestamp === 'now' || timestamp - now > limits.after) return now
     if (now - timestamp > limits.before) {
-      const summary = `"${sink.topic}" takes timestamps up to ${formatDuration(limits.before)} before the wall clock. Give the sink timestamp: 'now', or raise the topic's message.timestamp.before.max.ms.`
+      const summary = `"${this.topic.name}" takes timestamps up to ${formatDuration(limits.before)} before the wall clock. Give the sink timestamp: 'now', or raise the topic's message.timestamp.before.max.ms.`
       throw new MillraceError('MR_TIMESTAMP', `${summary} This one is ${new Date(timestamp).toISOString()}.`, {
         summary,
       })
     }
-    if (now - timestamp > this.tooOld) this.topics.admitOld(sink, limits.kept)
+    if (now - timestamp > this.tooOld) this.topics.admitOld(sink, this.topic.name, limits.kept)
     return timestamp
   }
 

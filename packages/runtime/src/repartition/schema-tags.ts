@@ -17,10 +17,11 @@ const HEADER = { key: 'millrace.key.schema', value: 'millrace.value.schema' }
 
 const isTag = ([name]: Headers[number]) => name === HEADER.key || name === HEADER.value
 
-/** The serde that decoded the keys or values that reach `node`, if there is one and no operator has replaced them. */
+/** The serde that decoded or declared the keys or values that reach `node`, if there is one and no operator has replaced them. */
 export function serdeUpstreamOf(node: PlanNode, part: Part): Serde<unknown> | undefined {
   const [maker, ...others] = makersOf(node, part)
-  return maker?.kind === 'topics' && others.length === 0 ? maker[part] : undefined
+  if (others.length > 0) return undefined
+  return maker?.kind === 'topics' ? maker[part] : maker?.kind === 'map' && part === 'value' ? maker.declares : undefined
 }
 
 /**

@@ -46,17 +46,18 @@ export class InternalWriter {
   }
 
   append(record: AnyRecord, { streamTime, schemas }: Trace, now: number): void {
-    const partition = this.partitionFor(record.key)
+    const partition = this.partitionFor(record)
     const headers = this.tagged?.(record, schemas) ?? record.headers
     const envelope = sealRecord(record, streamTime)
     checkSize(this.topic, null, envelope, headers)
     this.outputs.outbox.append(this.topic.name, partition, null, envelope, now, headers)
   }
 
-  private partitionFor(key: unknown): number {
+  private partitionFor({ key, origin }: AnyRecord): number {
     const { placement, partitions, to, input } = this.internal
     if (placement && key !== null) return partitionOf(placement, key)
     if (placement && to.kind === 'state' && !to.takesNullKeys?.includes(input)) throw nullKey(to.name)
-    return this.partition % partitions
+    const spread = to.kind === 'state' && to.repartitions ? Math.max(0, origin.offset) : 0
+    return (this.partition + spread) % partitions
   }
 }

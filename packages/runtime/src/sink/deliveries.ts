@@ -8,6 +8,7 @@ import {
   type PlainWriter,
   type PreparingWriter,
   type SinkBatch,
+  type SinkStage,
   type SinkTask,
   type SinkWriter,
   show,
@@ -22,7 +23,7 @@ import { abortable, coalesce, ignore } from '../base/waiting.ts'
 import { type Checkpoint, type Pending, type Progress, writeVersioned } from '../checkpoint/format.ts'
 import { readCheckpoint } from '../checkpoint/upgrade.ts'
 import type { Outputs } from '../output/outputs.ts'
-import { TopicEncoder } from '../output/topic-encoder.ts'
+import { TopicRouter } from '../output/topic-router.ts'
 import { InternalWriter } from '../repartition/writer.ts'
 import { packLetter, unpackLetter } from './packing.ts'
 
@@ -56,7 +57,9 @@ const logged = async (checkpoint: Checkpoint) => checkpoint
 
 /** The window's records are one log transaction, which is open only while they are written. */
 export function toTopic({ env, spec, outputs, progress, commit }: DeliveryContext, sink: TopicSink): Delivery {
-  const encoder = new TopicEncoder(sink, outputs.topics, spec.partition)
+  const router = new TopicRouter(env.plan.name, (spec.stage as SinkStage).sink, outputs.topics, spec.partition)
+  /** That of the record in hand. Where the sink chooses topics, each is a bucket of the window. */
+  let topic = sink.topic
   let packed!: Buffer
   const packer: Pick<Outbox, 'append'> = {
     append(_topic, partition, key, value, timestamp, headers) {
@@ -68,7 +71,7 @@ export function toTopic({ env, spec, outputs, progress, commit }: DeliveryContex
     for (const batch of batches) {
       for (const bytes of batch.encoded()) {
         const { partition, key, value, timestamp, headers } = unpackLetter(bytes)
-        outbox.append(sink.topic, partition, key, value, timestamp, headers)
+        outbox.append(batch.bucket.name || sink.topic, partition, key, value, timestamp, headers)
         if (outbox.bytes < OUTBOX_BYTES) continue
         yield outbox
         outbox = env.log.outbox()
@@ -78,8 +81,15 @@ export function toTopic({ env, spec, outputs, progress, commit }: DeliveryContex
   }
   return {
     writer: {
+      ...(sink.route && {
+        ready(record) {
+          topic = router.topicOf(record)
+          return router.open([topic])
+        },
+        bucket: () => topic,
+      }),
       encode(record) {
-        encoder.write(record, packer, env.clock.now())
+        router.encoderOf(topic)!.write(record, packer, env.clock.now())
         return packed
       },
     },
@@ -87,8 +97,8 @@ export function toTopic({ env, spec, outputs, progress, commit }: DeliveryContex
     async deliver(batches) {
       await outputs.topics.prepare()
       await commit(outboxes(batches), progress())
-      const records = batches.reduce((sum, { count }) => sum + count, 0)
-      if (records > 0) env.report.emit({ type: 'wrote', task: spec.id, sink: sink.name, name: sink.topic, records })
+      for (const { bucket, count: records } of batches)
+        env.report.emit({ type: 'wrote', task: spec.id, sink: sink.name, name: bucket.name || sink.topic, records })
     },
   }
 }

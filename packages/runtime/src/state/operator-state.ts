@@ -125,6 +125,25 @@ export class CachedState implements OperatorState {
     return bytes && cache.decode(bytes)
   }
 
+  *committedRange(store: string, from: string, to: string): Iterable<readonly [string, unknown]> {
+    this.behind.flush()
+    const { copy } = this.local
+    const cache = this.find('store', store)?.cache ?? new Cache(entryPrefix('store', store), copy)
+    const { prefix } = cache
+    for (let limit = 1; from < to; limit = Math.min(limit * 4, 256)) {
+      const page: [string, unknown][] = []
+      copy.scan(
+        prefix + from,
+        prefix + to,
+        false,
+        (key, bytes) => page.push([key.slice(prefix.length), cache.decode(bytes)]) < limit,
+      )
+      yield* page
+      if (page.length < limit) return
+      from = `${page.at(-1)![0]}\0`
+    }
+  }
+
   get dirtyBytes(): number {
     return this.sections.reduce((sum, { cache }) => sum + cache.pinnedBytes, 0)
   }

@@ -224,7 +224,7 @@ export class ProcessingBody implements TaskBody {
   private readonly inputsFor = (entries: readonly Entry[], starts: readonly StartingPoint[]): TaskInputs => {
     const { env, deployment, spec, upstream, startingPoints, share } = this.context
     const hooks = { wake: this.loop.wake, maxBytes: () => fetchBytes(share(), spec.inputs.length) }
-    const timesOut = this.state.nodes.some((node) => node.idleTimeout !== undefined)
+    const timesOut = this.state.nodes.some((node) => node.idleTimeout !== undefined || node.expires)
     const wakesAt = () =>
       this.reporting.length > 0 || timesOut || this.inputs!.count > 1
         ? -Infinity

@@ -7,7 +7,7 @@ const ICONS = {
   state: 'M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0',
   sink: 'M12 3v11m-4-4 4 4 4-4M4 14v6h16v-6',
 }
-const STEPS = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy', 'pipe', 'mapAsync'])
+const STEPS = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy', 'setHeaders', 'setTimestamp', 'pipe', 'mapAsync'])
 
 /** The outline, with each run of stateless steps as one box. */
 function condense({ nodes, edges }) {

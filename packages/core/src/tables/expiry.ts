@@ -1,0 +1,57 @@
+import { keyId, keyOf } from '../codec/index.ts'
+import type { StateSpec } from '../plan/nodes.ts'
+import { LAST_KEY } from '../ports/processor.ts'
+import type { Row } from '../ports/table.ts'
+import { isDelete, ROWS, timeOfRow } from './rows.ts'
+
+const ROWS_PER_SWEEP = 2000
+
+/** A stored table whose rows are deleted once event time is `ttl` past their timestamps. */
+export const expiring = (table: StateSpec, ttl: number): StateSpec => ({
+  ...table,
+  timeless: false,
+  expires: true,
+  create(context) {
+    const inner = table.create(context)
+    const rows = context.store<Row>(ROWS)
+    const applied = context.store<number>('ttl')
+    // A busy row does not move its timer at every change: the timer looks, and sets itself again.
+    const checks = context.timers('ttl', {
+      clock: 'event',
+      housekeeping: true,
+      fire(id, at) {
+        const row = rows.get(id)
+        if (!row) return
+        const due = timeOfRow(row) + ttl
+        if (due > at) return checks.set(id, due)
+        context.willChange(id)
+        rows.delete(id)
+        if (!isDelete(row)) context.emit({ key: keyOf(id), value: null, timestamp: Math.max(due, at) })
+      },
+    })
+    /** Gives timers to the rows from before the table had this time to live. */
+    const sweeps = context.timers('ttl-sweep', {
+      clock: 'wall',
+      fire(from, at) {
+        let count = 0
+        for (const [id, row] of rows.range(from, LAST_KEY)) {
+          if (count++ === ROWS_PER_SWEEP) return sweeps.set(id, at)
+          checks.set(id, timeOfRow(row) + ttl)
+        }
+      },
+    })
+    return {
+      prepare: inner.prepare,
+      process(record, input) {
+        if (applied.get('') !== ttl) {
+          applied.set('', ttl)
+          sweeps.set('', context.now())
+        }
+        const id = keyId(record.key)
+        const isNew = rows.get(id) === undefined
+        inner.process(record, input)
+        if (isNew && rows.get(id) !== undefined) checks.set(id, record.timestamp + ttl)
+      },
+    }
+  },
+})
