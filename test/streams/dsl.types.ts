@@ -74,3 +74,40 @@ orders
   .window(rolling({ flushSize: 10 }))
   .batches('bulk')
   .map(({ records }) => expectTypeOf(records[0]!.value).toEqualTypeOf<Order>())
+
+type Event = { type: 'click'; page: string } | { type: 'sale'; cents: number } | { type: 'other' }
+const { clicks, large, rest } = app.stream<Event>('events').branch({
+  clicks: (event): event is Event & { type: 'click' } => event.type === 'click',
+  large: (event, { key }) => key !== null && event.type === 'sale' && event.cents > 100,
+})
+clicks.map((click) => expectTypeOf(click.page).toEqualTypeOf<string>())
+large.map((event) => expectTypeOf(event).toEqualTypeOf<Event>())
+rest.map((event) => expectTypeOf(event.type).toEqualTypeOf<'sale' | 'other'>())
+
+orders
+  .map((order): unknown => order)
+  .validate(Order)
+  .to(topic((order) => `orders-${order.country}`, { partitioner: (order, _, count) => order.customer % count }))
+
+byCountry
+  .window(tumbling('1m'))
+  .count('per-minute')
+  .top('busiest', 3, { by: (count) => count })
+  .map((best, { window }) => {
+    expectTypeOf(best).toEqualTypeOf<{ key: string; value: number }[]>()
+    return window.start
+  })
+// @ts-expect-error only the results of a window have a top
+orders.top('busiest', 3)
+
+const limited = defineOperator.withInputs<{ order: Order; name: string | null }, number>('limited', (context) => ({
+  order: (order) => context.emit(order.amount),
+  name: (name) => context.emit(name?.length ?? 0),
+}))
+app
+  .process(limited, { order: orders, name: names.toStream() })
+  .map((value) => expectTypeOf(value).toEqualTypeOf<number>())
+// @ts-expect-error each input has its own type
+app.process(limited, { order: names.toStream(), name: names.toStream() })
+// @ts-expect-error and none may be left out
+app.process(limited, { order: orders })

@@ -18,6 +18,8 @@ function build(app, { op, params }) {
       return join(app.stream('left'), app.stream('right'), reach)
     case 'stream-table':
       return join(app.stream('left'), app.table('right'))
+    case 'versioned':
+      return join(app.stream('left'), app.table('right', reach))
     case 'table-table':
       return join(app.table('left'), app.table('right')).toStream()
     case 'foreign-key':

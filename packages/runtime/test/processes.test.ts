@@ -31,7 +31,7 @@ describe('several processes', () => {
     await vi.waitFor(() => expect(tasksOf(again)).toEqual(held))
   })
 
-  it('name the owner of a key that lives elsewhere', async () => {
+  it('fetch a key that lives elsewhere', async () => {
     const rig = clusterRig({ in: 2 })
     const pipelines = [await rig.launch(counts, { instanceId: 'a' }), await rig.launch(counts, { instanceId: 'b' })]
     await vi.waitFor(() => expect(tasksOf(pipelines[1])).toHaveLength(1))
@@ -40,9 +40,7 @@ describe('several processes', () => {
     await pipelines[0].idle()
     const [owner, other] = tasksOf(pipelines[0]).includes(partition) ? pipelines : pipelines.toReversed()
     expect(await owner.store('n').get('k')).toBe(2)
-    await expect(other.store('n').get('k')).rejects.toThrow(
-      new RegExp(`MR_KEY_ELSEWHERE.*host-${owner.status().instance}`),
-    )
+    expect(await other.store('n').get('k')).toBe(2)
     await expect(other.flush({ closeWindows: true })).rejects.toThrow('MR_NOT_ALONE')
   })
 })

@@ -50,7 +50,7 @@ export class CapturedSinks {
     const replaced = new Map<PlanNode, PlanNode>()
     for (const node of outer) {
       const sink = node.sink as ExternalSink
-      if (wanted === true || (wanted && wanted.includes(sink.name)))
+      if (typeof wanted === 'boolean' ? wanted : wanted.includes(sink.name))
         replaced.set(node, { ...node, sink: this.standIn(sink) })
     }
     const nodes = plan.nodes.map((node) => {

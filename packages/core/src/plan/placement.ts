@@ -88,7 +88,8 @@ function spreadWith(plan: Plan, catalog: Catalog, wishes: ReadonlyMap<PlanNode, 
     const placement = targetOf(node, widest)
     node.inputs.forEach((from, input) => {
       const topic = inputTopic(plan, catalog, node, input, 'repartition')
-      if (input === node.lookupInput || (placedAlike(inputs[input], placement) && !catalog.isInUse(topic, node))) return
+      const stays = placedAlike(inputs[input], placement) && !catalog.isInUse(topic, node) && !node.repartitions
+      if (stays || isLookup(node, input)) return
       const { partitions } = placement
       const upstreamPartitions = parallelism[from.node.id]!
       repartitions.push({ topic, from, to: node, input, placement, partitions, upstreamPartitions })
