@@ -58,7 +58,7 @@ export const topicTable = (name: string, topic: string, serde: Serde<unknown>): 
           try {
             change = merged(serde, topic, rows.get(id), change.row)
           } catch (error) {
-            return context.reject(error as Error, bytesOfRow(value as Buffer))
+            return context.reject(error as Error, { value: bytesOfRow(value as Buffer) })
           }
         } else if (context.isRepartitioned && isOlder(change.row, rows.get(id))) change = undefined
         if (!change) return

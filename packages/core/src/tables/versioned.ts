@@ -10,7 +10,7 @@ import { keyPrefix, ordinal } from '../operators/store-keys.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { Row } from '../ports/table.ts'
 import type { AnyRecord } from '../record.ts'
-import { isDelete, loaderOf, ROWS, timeOfRow, topicRow } from './rows.ts'
+import { bytesOfRow, isDelete, loaderOf, ROWS, timeOfRow, topicRow } from './rows.ts'
 import { enricher, type LookupJoin } from './stream-table-join.ts'
 
 /** The port on which a table gives its past versions. */
@@ -47,7 +47,7 @@ export const versioned = (table: StateSpec, changeOf: ChangeOf): StateSpec => ({
         try {
           change = changeOf(record, stored)
         } catch (error) {
-          return context.reject(error as Error)
+          return context.reject(error as Error, { value: bytesOfRow(record.value as Buffer) })
         }
         if (!change) return
         const { row, deletes } = change
