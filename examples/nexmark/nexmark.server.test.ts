@@ -55,8 +55,8 @@ const TABLES = {
   q4: 'select category::text as key, sum(price) / count(*) average from sale group by all',
   q6: `select seller::text as key, sum(price) / count(*) average from (
     from sale qualify row_number() over (partition by seller order by expires desc, auction desc) <= 10) group by all`,
-  q15: `select day as key, ${FIGURES} from dated group by day`,
-  q16: `select channel || ' ' || day as key, ${FIGURES} from dated group by channel, day`,
+  q15: `select day as key, ${FIGURES}, max(dateTime // 60000) as minute from dated group by day`,
+  q16: `select channel || ' ' || day as key, ${FIGURES}, max(dateTime // 60000) as minute from dated group by channel, day`,
   q17: `select auction || ' ' || day as key, count(*) bids, count_if(rank = 'low') low, count_if(rank = 'middle') middle,
     count_if(rank = 'high') high, min(price) as min, max(price) as max, sum(price) as sum, sum(price) / count(*) average
     from dated group by auction, day`,

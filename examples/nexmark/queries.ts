@@ -42,7 +42,7 @@ const dayOf = (bid: Bid) => new Date(bid.dateTime).toISOString().slice(0, 10)
 const rankOf = ({ price }: Bid) => (price < 10_000 ? 'low' : price < 1_000_000 ? 'middle' : 'high')
 const average = (prices: number[]) => prices.reduce((sum, price) => sum + price) / prices.length
 
-/** For each key, the number of distinct bids, bidders and auctions, in all and by the rank of the price. */
+/** For each key, the number of distinct bids, bidders and auctions, in all and by the rank of the price, and the last minute. */
 const statistics = (bids: Stream<Bid, string>) =>
   bids
     .flatMap((bid) =>
@@ -56,7 +56,11 @@ const statistics = (bids: Stream<Bid, string>) =>
     .groupByKey()
     .aggregate('figures', {
       initial: (): Record<string, number> => ({}),
-      add: (figures, { figure }) => ({ ...figures, [figure]: (figures[figure] ?? 0) + 1 }),
+      add: (figures, { figure }, { timestamp }) => ({
+        ...figures,
+        [figure]: (figures[figure] ?? 0) + 1,
+        minute: Math.max(figures.minute ?? 0, Math.floor(timestamp / 60_000)),
+      }),
     })
     .toStream()
     .throttle('latest', '1s')

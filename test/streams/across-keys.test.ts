@@ -2,7 +2,7 @@
 import { hopping, sameWindow, sliding, topology, tumbling } from '@millrace/core'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { batchSize, check, driving, events, inTwoRuns, SHAPES, upTo } from './property-rig.ts'
+import { batchSize, checkBriefly, driving, events, inTwoRuns, SHAPES, upTo } from './property-rig.ts'
 import { appOf, backlog, drive, JOINS, pair, rowsOf, sorted, windowsOf } from './rig.ts'
 import { windowModel } from './window-model.ts'
 
@@ -18,16 +18,19 @@ const inOrder = (topics = ['in']) =>
 
 describe.each(Object.keys(SHAPES))('the results of %s windows', (kind) => {
   const checkResults = (build, model) =>
-    check({ shape: SHAPES[kind], input: inOrder(), batchSize, cut: upTo(45) }, ({ shape, input, batchSize, cut }) => {
-      const app = appOf((app) => build(app.stream('in').groupByKey().window(windowsOf(kind, shape)).count('count')))
-      return driving(app, { batchSize, partitions: 3 }, async (driver) => {
-        await inTwoRuns(driver, input, cut)
-        await driver.advanceEventTime(100)
-        const { rows } = windowModel(kind, { ...shape, grace: 0, emit: 'final' }, input, Infinity)
-        const counts = rows.map((row) => ({ ...row, value: row.value.length }))
-        expect(sorted(await rowsOf(driver))).toEqual(sorted(model(counts)))
-      })
-    })
+    checkBriefly(
+      { shape: SHAPES[kind], input: inOrder(), batchSize, cut: upTo(45) },
+      ({ shape, input, batchSize, cut }) => {
+        const app = appOf((app) => build(app.stream('in').groupByKey().window(windowsOf(kind, shape)).count('count')))
+        return driving(app, { batchSize, partitions: 3 }, async (driver) => {
+          await inTwoRuns(driver, input, cut)
+          await driver.advanceEventTime(100)
+          const { rows } = windowModel(kind, { ...shape, grace: 0, emit: 'final' }, input, Infinity)
+          const counts = rows.map((row) => ({ ...row, value: row.value.length }))
+          expect(sorted(await rowsOf(driver))).toEqual(sorted(model(counts)))
+        })
+      },
+    )
 
   test('give the top of the model', () =>
     checkResults(
@@ -91,7 +94,7 @@ describe.each(Object.keys(JOINS))('the %s join by window', (type) => {
     )
   }
   const checkJoin = (build, rowsOfSide) =>
-    check(
+    checkBriefly(
       { shape: SHAPES.hopping, input: inOrder(['left', 'right']), batchSize, cut: upTo(45) },
       ({ shape, input, batchSize, cut }) => {
         const app = appOf((app) => build(app.stream('left'), app.stream('right'), windowsOf('hopping', shape)))
@@ -145,7 +148,7 @@ test.each<[(counts, app) => unknown, string]>([
 })
 
 test('windows on the wall clock count records by when they came, whatever their timestamps', () =>
-  check({ input: events(), pauses: fc.array(upTo(7), { minLength: 6, maxLength: 6 }) }, ({ input, pauses }) => {
+  checkBriefly({ input: events(), pauses: fc.array(upTo(7), { minLength: 6, maxLength: 6 }) }, ({ input, pauses }) => {
     const windows = hopping(10, 5, { clock: 'wall' })
     const app = appOf((app) => app.stream('in').groupByKey().window(windows).count('count').top('all', 3))
     return driving(app, { now: 0, partitions: 2 }, async (driver) => {
@@ -189,7 +192,7 @@ describe('a busy key in a sliding window', () => {
     })
 
   test('gives the totals of the model, also when deployments add and remove merge', () =>
-    check({ size: upTo(40, 15), grace: upTo(6), input: busy }, ({ input, ...params }) =>
+    checkBriefly({ size: upTo(40, 15), grace: upTo(6), input: busy }, ({ input, ...params }) =>
       driving(summing(params, false), {}, async (driver) => {
         for (const [turn, merges] of [true, true, false, true, true].entries()) {
           await driver.send('in', input.slice(turn * 30, turn * 30 + 30))

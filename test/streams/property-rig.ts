@@ -3,9 +3,15 @@ import { testDriver } from '@millrace/testing'
 import fc from 'fast-check'
 import { backlog } from './rig.ts'
 
-const RUNS = Number(process.env.PROPERTY_RUNS ?? 8)
-export const check = (cases, property) =>
-  fc.assert(fc.asyncProperty(fc.record(cases), property), { seed: 20_240_229, numRuns: RUNS, endOnFailure: true })
+const checker = (runs) => (cases, property) =>
+  fc.assert(fc.asyncProperty(fc.record(cases), property), {
+    seed: 20_240_229,
+    numRuns: Number(process.env.PROPERTY_RUNS ?? runs),
+    endOnFailure: true,
+  })
+export const check = checker(8)
+/** For a property that is tried for several kinds of window or join, or whose runs are slow. */
+export const checkBriefly = checker(3)
 export const upTo = (max, min = 0) => fc.noBias(fc.integer({ min, max }))
 export const batchSize = fc.constantFrom(1, 3, 500)
 export const many = (item) => fc.array(item, { minLength: 10, maxLength: 45, size: 'max' })

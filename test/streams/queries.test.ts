@@ -3,7 +3,7 @@ import { json, partitionFor, topology } from '@millrace/core'
 import { describe, expect, test, vi } from 'vitest'
 import { clusterRig } from '../../packages/runtime/test/cluster-rig.ts'
 import { tableOf } from './join-model.ts'
-import { check, driving, events, inTwoRuns, SHAPES, upTo } from './property-rig.ts'
+import { checkBriefly, driving, events, inTwoRuns, SHAPES, upTo } from './property-rig.ts'
 import { drive, show, sorted, windowsOf } from './rig.ts'
 import { windowModel } from './window-model.ts'
 
@@ -15,7 +15,7 @@ async function listOf(entries) {
 const keysOf = async (entries) => (await listOf(entries)).map(({ key }) => key)
 
 test.each(['table', 'globalTable'])('the scans of a %s give the rows of the model, in order', (kind) =>
-  check({ input: events(), cut: upTo(45) }, ({ input: given, cut }) => {
+  checkBriefly({ input: events(), cut: upTo(45) }, ({ input: given, cut }) => {
     const input = given.map(({ key, value }) => ({ key: key + (value % 4), value: value % 5 === 0 ? null : value }))
     const app = topology('test')
     const odd = app[kind]('in').filter((value) => value % 2 === 1)
@@ -47,7 +47,7 @@ test('a range of numbers is in their order, and a number is no key of a text tab
 })
 
 test.each(Object.keys(SHAPES))('the open %s windows are those of the model', (kind) =>
-  check({ shape: SHAPES[kind], input: events({ disorder: 5 }), cut: upTo(45) }, ({ shape, input, cut }) => {
+  checkBriefly({ shape: SHAPES[kind], input: events({ disorder: 5 }), cut: upTo(45) }, ({ shape, input, cut }) => {
     const params = { ...shape, grace: 8, emit: 'final' }
     const app = topology('test')
     const counts = app.stream('in').groupByKey().window(windowsOf(kind, params)).count('count')

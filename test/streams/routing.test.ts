@@ -42,6 +42,17 @@ describe('a topic by record', () => {
       })
     }))
 
+  test('is created once when several tasks choose it at the same moment', async () => {
+    const app = topology('test')
+    app.stream('in').to(topic(() => 'shared'))
+    const driver = await drive(app, { partitions: 3 })
+    await driver.send(
+      'in',
+      [0, 1, 2].map((partition) => ({ value: partition, partition })),
+    )
+    expect(await placed(driver, 'shared')).toEqual([0, 1, 2].map((partition) => [partition, partition]))
+  })
+
   test(`leaves a bad name or partition to the sink's onError`, async () => {
     const app = topology('test')
     const partitioner = (value) => (value === 'beyond' ? 1 : 0)
