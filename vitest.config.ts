@@ -7,8 +7,11 @@ import { SummaryReporter } from './test/support/summary-reporter.ts'
 const root = fileURLToPath(new URL('.', import.meta.url))
 
 const ALL = ['{packages,test,examples}/**/*.test.ts']
-/** These run servers, processes or whole programs, so each gets a worker that ends with it. They also take longest. */
-const HEAVY = ['{test,examples,packages/cli}/**/*.test.ts', 'packages/**/*{.server,process,processes}.test.ts']
+/** These run servers, processes or whole programs, or mock a module, so each gets a worker that ends with it. They also take longest. */
+const HEAVY = [
+  '{test,examples,packages/cli}/**/*.test.ts',
+  'packages/**/*{.server,process,processes,network-volume}.test.ts',
+]
 
 export default defineConfig({
   resolve: {

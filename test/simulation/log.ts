@@ -81,7 +81,11 @@ export function logOf(
     description: server.description,
     listTopics: () => ask('list topics', () => server.listTopics()),
     describeTopics: (names) => ask('describe topics', () => server.describeTopics(names)),
-    createTopics: (topics) => ask('create topics', () => server.createTopics(topics)),
+    createTopics(topics) {
+      life.world.repartitioned ||=
+        life.world.counts.has('commit') && topics.some(({ name }) => name.endsWith('-repartition'))
+      return ask('create topics', () => server.createTopics(topics))
+    },
     growTopic: (name, partitions) => ask(`grow ${name}`, () => server.growTopic(name, partitions)),
     configureTopic: (name, config) => ask(`configure ${name}`, () => server.configureTopic(name, config)),
     deleteTopics: (names) => ask('delete topics', () => server.deleteTopics(names)),

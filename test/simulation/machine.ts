@@ -69,6 +69,9 @@ export class Machine implements Fate {
       joined ||= event.type === 'assigned'
       if (life.state === 'dead') return
       world.note(life.name, event.type, () => JSON.stringify(event))
+      // The other partitions went on while the misplaced key waited for its repartition.
+      if (event.type === 'warning' && event.code === 'MR_LATE' && world.repartitioned && scenario.ordered)
+        world.reported = 'late records after a misplaced key'
       if (event.type === 'rolled') world.count(`roll on ${event.trigger}`)
       else if (event.type === 'retrying') world.count(`retry after ${event.code}`)
       else if (event.type === 'committed') world.count('commit')
@@ -77,7 +80,7 @@ export class Machine implements Fate {
       // A start is refused while a server is away, and the other two need a person by design.
       const excused =
         (!joined && isRetryable(error)) || hasCode(error, 'MR_STATE_DISK') || hasCode(error, 'MR_STOP_TIMEOUT')
-      if (world.truncated && hasCode(error, 'MR_TRUNCATED')) world.refused = true
+      if (world.truncated && hasCode(error, 'MR_TRUNCATED')) world.reported = 'refusal after a truncation'
       else if (!excused)
         world.violate(`recovery: ${life.name} failed for good: ${(error as Error).stack ?? reasonOf(error)}`)
     }

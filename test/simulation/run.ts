@@ -153,6 +153,7 @@ class Run {
     } finally {
       this.flushing.delete(call)
     }
+    if (world.reported) return true
     world.note(life.name, 'FLUSHED')
     world.count('flush')
     scenario.branches.forEach((branch, index) => {
@@ -173,7 +174,7 @@ class Run {
   private async until(what: string, done: () => boolean, step = 200, moment?: Moment): Promise<void> {
     const { world } = this
     for (let waited = 0; world.violations.length === 0; waited += step) {
-      if (world.refused) break
+      if (world.reported) break
       if (done()) return
       if (world.steps > MOST_STEPS) world.violate(`progress: the processes spin while waiting for ${what}`)
       else if (waited > PATIENCE) {
@@ -200,7 +201,7 @@ export async function simulate(seed: number, print?: (line: string) => void): Pr
     await run.storm()
     await run.calm()
   } catch (error) {
-    if (world.refused) world.count('refusal after a truncation')
+    if (world.reported) world.count(world.reported)
     if (!(error instanceof GaveUp)) world.violate(`recovery: a timer threw: ${(error as Error).stack}`)
   }
   // Node tells of unhandled rejections only between turns of its loop.

@@ -28,9 +28,12 @@ export class World {
   steps = 0
   /** Called after each request that may have changed the bucket. */
   watchBucket = () => {}
-  /** An input has lost records, and the app has refused to go on past that. */
+  /** An input has lost records. */
   truncated = false
-  refused = false
+  /** A key in an unexpected partition has made the app add a repartition while it ran. */
+  repartitioned = false
+  /** Why the run has ended early, with the app having said what went wrong. */
+  reported: string | undefined
   private tokens = 0
 
   constructor(

@@ -28,12 +28,13 @@ export interface RunOptions extends LogOptions {
   readonly address?: string | undefined
 }
 
-const SETTINGS = Object.keys(DEFAULT_SETTINGS).filter((name) => name !== 'fetchWait' && name !== 'trustsTimestamps')
+const NOT_OPTIONS = ['fetchWait', 'trustsTimestamps', 'liveIdleAfter'] as const
+const SETTINGS = Object.keys(DEFAULT_SETTINGS).filter((name) => !NOT_OPTIONS.includes(name as never))
 export const RUN_OPTIONS = [...LOG_OPTIONS, ...SETTINGS, 'address']
 
 const LEAST_MEMORY = 1024 * 1024
 
-type Interval = Exclude<keyof Settings, 'memory' | 'batchSize' | 'fetchWait' | 'standbyReplicas' | 'trustsTimestamps'>
+type Interval = Exclude<keyof Settings, 'memory' | 'batchSize' | 'standbyReplicas' | (typeof NOT_OPTIONS)[number]>
 
 export function settingsOf(options: RunOptions): Settings {
   const interval = (name: Interval, least = 1) =>
@@ -50,6 +51,7 @@ export function settingsOf(options: RunOptions): Settings {
     sessionTimeout: interval('sessionTimeout'),
     startTimeout: interval('startTimeout', 0),
     idleAfter: interval('idleAfter', 0),
+    liveIdleAfter: options.idleAfter === undefined ? DEFAULT_SETTINGS.liveIdleAfter : interval('idleAfter', 0),
     pipeTimeout: interval('pipeTimeout'),
     stallAfter: interval('stallAfter'),
     discoveryInterval: interval('discoveryInterval'),

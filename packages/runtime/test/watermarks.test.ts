@@ -7,6 +7,7 @@ import { combineUpstream } from '../src/time/upstream.ts'
 
 const check = (property) => fc.assert(property, { seed: 20_260_101, numRuns: 300 })
 const IDLE_AFTER = 10
+const LIVE_IDLE_AFTER = 3
 const PARTITIONS = [0, 1, 2]
 const time = fc.integer({ min: 0, max: 120 })
 
@@ -30,7 +31,8 @@ describe('the watermark of a task', () => {
             each.idle = false
             return
           }
-          each.idle = now >= each.activeAt + IDLE_AFTER
+          const isLive = greatest(each) + IDLE_AFTER >= each.activeAt
+          each.idle ||= now >= each.activeAt + (isLive ? LIVE_IDLE_AFTER : IDLE_AFTER)
           each.counted.push(...each.ahead.filter((timestamp) => timestamp + IDLE_AFTER <= now))
         })
       },
@@ -49,7 +51,11 @@ describe('the watermark of a task', () => {
     check(
       fc.property(fc.array(batch, { maxLength: 8 }), (batches) => {
         const expected = model()
-        const tracker = new WatermarkTracker(['in'], { idleAfter: IDLE_AFTER, trustsTimestamps: false })
+        const tracker = new WatermarkTracker(['in'], {
+          idleAfter: IDLE_AFTER,
+          liveIdleAfter: LIVE_IDLE_AFTER,
+          trustsTimestamps: false,
+        })
         const sources = PARTITIONS.map(() => tracker.addSource([{ entry: 'in', saved: undefined }], false, 0))
         let now = 0
         for (const { elapsed, records, ...drawn } of batches) {

@@ -148,6 +148,7 @@ export function streamStreamJoin(name: string, join: WindowJoin): StateSpec {
     takesNullKeys: { inner: [], left: [0], outer: [0, 1] }[join.type],
     ...lateOutputs(join.late),
     idleTimeout: join.idleTimeout,
+    grace: join.grace,
     create: (context) => joiner(context, join),
   }
 }

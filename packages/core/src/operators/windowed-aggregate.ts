@@ -39,6 +39,7 @@ export function windowing(call: string, windows: Windows, edges: readonly Edge[]
     keyed: true,
     windows: earlier ?? [windows],
     idleTimeout: windows.idleTimeout,
+    grace: windows.grace,
     onWallClock: windows.clock === 'wall',
     ...lateOutputs(policy),
   } satisfies Partial<StateSpec>

@@ -127,6 +127,8 @@ export interface StateSpec {
   readonly lookupInput?: number
   /** With input caught up and quiet for this long, its event time moves on with the wall clock. */
   readonly idleTimeout?: number | undefined
+  /** How long it waits for records that are out of order, if the user has said so. */
+  readonly grace?: number | undefined
   /** The global tables that it reads. */
   readonly globals?: readonly PlanNode[]
   create(context: ProcessorContext): Processor

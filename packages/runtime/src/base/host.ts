@@ -35,6 +35,8 @@ export interface Settings {
   readonly batchSize: number
   /** How long a partition must be caught up and quiet before it stops holding event time back. */
   readonly idleAfter: number
+  /** The same for a live partition, where every window's grace already covers a delay of `idleAfter`. */
+  readonly liveIdleAfter: number
   /** How long a batch may stay inside `pipe` with nothing coming out. */
   readonly pipeTimeout: number
   /** How often to look for new partitions and matching topics. */
@@ -56,6 +58,7 @@ export const DEFAULT_SETTINGS: Settings = {
   startTimeout: 0,
   batchSize: 500,
   idleAfter: 1000,
+  liveIdleAfter: 250,
   pipeTimeout: 60_000,
   discoveryInterval: 15_000,
   stallAfter: 30_000,

@@ -7,7 +7,7 @@ import type { Progress } from '../checkpoint/format.ts'
 import type { Outputs } from '../output/outputs.ts'
 import { entriesInto } from '../repartition/lineage.ts'
 import type { UpstreamWatermarks } from '../repartition/upstream-watermarks.ts'
-import { WatermarkTracker } from '../time/tracker.ts'
+import { type TimeSettings, WatermarkTracker } from '../time/tracker.ts'
 import { InternalInput } from './internal-input.ts'
 import { LookupGuard } from './lookup-guard.ts'
 import type { Reader, ReaderHooks } from './reader.ts'
@@ -41,6 +41,14 @@ interface Queue {
   next: number | undefined
 }
 
+function timeSettingsOf({ plan, settings }: Env): TimeSettings {
+  const timed = plan.nodes.filter((node) => node.kind === 'state').filter((node) => !node.timeless)
+  const idleAfter = Math.min(settings.idleAfter, ...timed.map(({ idleTimeout }) => idleTimeout ?? Infinity))
+  const isGraced = timed.every(({ grace = 0 }) => grace >= idleAfter)
+  const liveIdleAfter = isGraced ? Math.min(idleAfter, settings.liveIdleAfter) : idleAfter
+  return { idleAfter, liveIdleAfter, trustsTimestamps: settings.trustsTimestamps }
+}
+
 /** All inputs of a processing task. It makes batches of them, in timestamp order. */
 export class TaskInputs {
   readonly topics: TopicInput[] = []
@@ -68,9 +76,7 @@ export class TaskInputs {
     const env = { ...parent, signal: this.life.signal }
     this.env = env
     const { layout, spec, entries, outputs, upstream, hooks } = options
-    const timeouts = env.plan.nodes.map((node) => (node.kind === 'state' && node.idleTimeout) || Infinity)
-    const { idleAfter, trustsTimestamps } = env.settings
-    this.tracker = new WatermarkTracker(entries, { idleAfter: Math.min(idleAfter, ...timeouts), trustsTimestamps })
+    this.tracker = new WatermarkTracker(entries, timeSettingsOf(env))
     this.builders = new Map(entries.map((entry) => [entry, new BatchBuilder()]))
     const parts = {
       layout,

@@ -8,6 +8,8 @@ import { combinedWatermark, type EventTime, leastHold } from './watermark.ts'
 
 export interface TimeSettings {
   readonly idleAfter: number
+  /** For an input whose records arrive within `idleAfter` of their timestamps. It is no longer than that. */
+  readonly liveIdleAfter: number
   readonly trustsTimestamps: boolean
 }
 
@@ -96,7 +98,7 @@ class SourceTime {
     const status = this.#status
     // The wall clock may have been set back.
     if (status.kind === 'idle' ? !caughtUp : status.since > now) this.stirred(now)
-    else if (status.kind === 'active' && caughtUp && now >= status.since + this.settings.idleAfter) this.#status = IDLE
+    else if (status.kind === 'active' && caughtUp && now >= this.#idleAt(status.since)) this.#status = IDLE
     let changed = false
     for (const { streamTime, time } of this.#streams) {
       if (caughtUp && streamTime.release(now - this.#leeway())) changed = true
@@ -109,7 +111,7 @@ class SourceTime {
 
   /** When `check` will next change something, if the input stays caught up. */
   due(): number {
-    let due = this.#status.kind === 'active' ? this.#status.since + this.settings.idleAfter : Infinity
+    let due = this.#status.kind === 'active' ? this.#idleAt(this.#status.since) : Infinity
     for (const { streamTime } of this.#streams) due = Math.min(due, streamTime.next + this.#leeway())
     return due
   }
@@ -123,6 +125,12 @@ class SourceTime {
 
   save(stream: number): SavedStreamTime {
     return this.#streams[stream]!.streamTime.save()
+  }
+
+  #idleAt(since: number): number {
+    const { idleAfter, liveIdleAfter } = this.settings
+    const isLive = this.#streams.every(({ streamTime }) => streamTime.value >= since - idleAfter)
+    return since + (isLive ? liveIdleAfter : idleAfter)
   }
 
   /** The time that a punctual record may take to arrive. */
