@@ -73,8 +73,6 @@ describeWith(['readers'], "a union's branch", () => {
     expect((await inFiles('parquet', readParquet)).map(parsed)).toEqual(spelled)
     const database = new Database(`${folder}/a.db`)
     onTestFinished(() => void database.close())
-    expect(database.prepare('SELECT change FROM events').all().map(parsed)).toEqual(
-      twice({ change: spelled[0].change }),
-    )
+    expect(database.prepare('SELECT change, tries FROM events').all().map(parsed)).toEqual(spelled)
   })
 })

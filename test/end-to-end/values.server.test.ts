@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import Database from 'libsql'
-import { avro, bytes, Decimal, deadLetter, rolling, topology } from 'millrace'
+import { avro, bytes, Decimal, deadLetter, protobuf, rolling, topic, topology } from 'millrace'
 import { jdbc } from 'millrace/jdbc'
 import { jsonLines, parquet, s3 } from 'millrace/s3'
 import { testDriver } from 'millrace/testing'
@@ -143,6 +143,35 @@ describeWith(['readers'], 'values, from a topic to a sink', () => {
       expect((await readParquet(file))[0]._headers).toEqual([{ name: 'trace', value: 'a', bytes: null }])
     },
   )
+
+  it('takes Protobuf whose schema id is in a header through a table and an internal topic, across a crash', async () => {
+    const schema = 'syntax = "proto3"; message Order { uint64 id = 1; }'
+    const server = createServer((_, response) => response.end(JSON.stringify({ id: 7, schemaType: 'PROTOBUF', schema })))
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
+    onTestFinished(() => server.close().closeAllConnections())
+    const [folder, registry] = [temporaryFolder('values'), `http://127.0.0.1:${server.address().port}`]
+    function build() {
+      const app = topology('app')
+      const value = protobuf({ registry })
+      const orders = app.stream('in', { value }).filter(() => true)
+      orders.to(s3(`file:${folder}/rows`, { format: parquet() }))
+      orders
+        .join('known', app.table('latest', { value }), { combine: (_, latest) => latest })
+        .to(topic('out', { value }))
+      return app
+    }
+    const headers = [['__value_schema_id', Buffer.of(0, 0, 0, 0, 7, 0)]]
+    const recordWith = (id) => [{ key: Buffer.from('a'), value: Buffer.of(8, id), headers }]
+    const driver = await drive(build())
+    await driver.send('latest', recordWith(1), AS_BYTES)
+    await driver.send('in', recordWith(2), AS_BYTES)
+    await driver.crash(build())
+    await driver.send('in', recordWith(3), AS_BYTES)
+    await driver.flush()
+    const framedOne = { value: Buffer.of(0, 0, 0, 0, 7, 0, 8, 1), headers: [] }
+    expect(await driver.read('out', AS_BYTES)).toMatchObject([framedOne, framedOne])
+    expect(await rowsIn(`${folder}/rows`, readParquet)).toEqual([{ id: new Decimal(2) }, { id: new Decimal(3) }])
+  })
 
   it.each(['no operator', 'a shared filter'])("mirrors Debezium's Avro events through %s", async (route) => {
     const [folder, registry] = [temporaryFolder('values'), await startRegistry()]
