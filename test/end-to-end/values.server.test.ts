@@ -146,7 +146,9 @@ describeWith(['readers'], 'values, from a topic to a sink', () => {
 
   it('takes Protobuf whose schema id is in a header through a table and an internal topic, across a crash', async () => {
     const schema = 'syntax = "proto3"; message Order { uint64 id = 1; }'
-    const server = createServer((_, response) => response.end(JSON.stringify({ id: 7, schemaType: 'PROTOBUF', schema })))
+    const server = createServer((_, response) =>
+      response.end(JSON.stringify({ id: 7, schemaType: 'PROTOBUF', schema })),
+    )
     await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
     onTestFinished(() => server.close().closeAllConnections())
     const [folder, registry] = [temporaryFolder('values'), `http://127.0.0.1:${server.address().port}`]

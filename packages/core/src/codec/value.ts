@@ -2,7 +2,6 @@ import { isUtf8 } from 'node:buffer'
 import { MillraceError, reasonOf } from '../errors.ts'
 import type { Payload } from '../ports/log.ts'
 import { hasBranches } from '../values/branch.ts'
-import { briefJsonBytes } from '../values/json-bytes.ts'
 import { JsonReader } from '../values/json-reader.ts'
 import { readTagged } from './read-tagged.ts'
 import { TaggedWriter } from './write-tagged.ts'
@@ -32,9 +31,6 @@ export function encodeValue(value: unknown): Payload {
   const text = writer.write(value)
   return `${String.fromCharCode(writer.version)}~${text}`
 }
-
-/** As `encodeValue`, for a caller that copies the result at once. */
-export const encodeValueBriefly = (value: unknown): Payload => briefJsonBytes(value, VERSION) ?? encodeValue(value)
 
 /** The inverse of `encodeValue`. The result shares no memory with `bytes`. */
 export function decodeValue(bytes: Buffer, start = 0, end = bytes.length): unknown {

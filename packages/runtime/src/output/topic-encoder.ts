@@ -1,10 +1,8 @@
 import {
   type AnyRecord,
-  briefJsonBytes,
   formatDuration,
   type Headers,
   headersToWrite,
-  json,
   MillraceError,
   type Outbox,
   type Payload,
@@ -20,7 +18,6 @@ import type { OutputTopics } from './output-topics.ts'
 /** As an outbox does, it must copy what it is given. */
 export type Appender = Pick<Outbox, 'append'>
 
-const BRIEF = 2048
 const HOUR = 3_600_000
 const WINDOW_HEADERS = ['millrace.window.start', 'millrace.window.end'] as const
 /** At most what Kafka's framing adds to one header. */
@@ -59,7 +56,6 @@ export class TopicEncoder {
   private readonly keyContext: SerdeContext
   private readonly valueContext: SerdeContext
   private readonly limits: ReturnType<typeof timeLimits>
-  private triesBrief = false
   private last: WindowBounds & { readonly bounds: Headers } = { start: NaN, end: NaN, bounds: [] }
 
   constructor(
@@ -77,7 +73,7 @@ export class TopicEncoder {
   write(record: AnyRecord, to: Appender, now: number): void {
     const { sink, topic } = this
     const key = record.key === null || record.key === undefined ? null : sink.key.encode(record.key, this.keyContext)
-    const value = record.value === null ? null : this.encodeValue(record.value)
+    const value = record.value === null ? null : this.sink.value.encode(record.value as object, this.valueContext)
     let headers = record.window ? this.withWindow(record) : record.headers
     headers = headersToWrite(headers, sink.key, record.key, this.keyContext)
     headers = headersToWrite(headers, sink.value, record.value, this.valueContext)
@@ -98,14 +94,6 @@ export class TopicEncoder {
     if (typeof chosen === 'number' && Number.isInteger(chosen) && chosen >= 0 && chosen < partitions) return chosen
     const summary = `the partitioner of "${name}" must return a whole number from 0 to ${partitions - 1}`
     throw new MillraceError('MR_CALLBACK', `${summary}, got ${show(chosen)}.`, { summary })
-  }
-
-  private encodeValue(value: unknown): Payload {
-    const serde = this.sink.value
-    const payload = (this.triesBrief && briefJsonBytes(value)) || serde.encode(value as object, this.valueContext)
-    // Values of one sink are alike, and a try at a large one costs as much as writing it.
-    this.triesBrief = payload.length < BRIEF && serde === json()
-    return payload
   }
 
   /** A record that is further ahead than the topic allows gets the present time, as it would from a plain producer. */

@@ -4,7 +4,6 @@ import {
   type AnyRecord,
   decodeValue,
   encodeValue,
-  encodeValueBriefly,
   finishedRow,
   type LogRecord,
   MillraceError,
@@ -37,13 +36,12 @@ export interface Envelope {
   readonly streamTime: number
 }
 
-/** The result must be copied before anything else is encoded. */
 export function sealRecord({ key, value, timestamp, origin, window }: AnyRecord, streamTime: number): Payload {
   const ahead = streamTime === -Infinity ? null : streamTime - timestamp
   const items: Items = [RECORD, origin.topic, origin.partition, origin.offset, timestamp, ahead, key, value]
   if (window) items.push(window.start, window.end)
   try {
-    return encodeValueBriefly(items)
+    return encodeValue(items)
   } catch (error) {
     // Alone, the part that is at fault is named by its own path.
     encodeValue(value)
