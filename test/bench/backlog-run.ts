@@ -5,7 +5,7 @@ import type { Job } from './expected.ts'
 import type { Input } from './orders.ts'
 import type { Peer } from './peers.ts'
 import type { Rig } from './rig.ts'
-import { BUCKET, digestOfObjects, digestOfTable } from './targets.ts'
+import { BUCKET, digestOfIceberg, digestOfObjects, digestOfTable } from './targets.ts'
 import { type Backlog, digestOfTopic, pagesOf, partitionsOf } from './topics.ts'
 import { cpuSeconds, peakMemory } from './usage.ts'
 
@@ -118,6 +118,10 @@ async function outputOf(rig: Rig, { job, peer, input }: Trial) {
     return { env: { ...env, DATABASE_URL: url }, read: () => digestOfTable(url, name) }
   }
   const minio = await rig.minio()
+  if (job === 'iceberg') {
+    const { url } = await rig.catalog()
+    return { env: { ...env, ...minio.env, BUCKET, CATALOG_URL: url }, read: () => digestOfIceberg(minio, url, name) }
+  }
   return {
     env: { ...env, ...minio.env, BUCKET },
     read: () => digestOfObjects(minio, name, input.encoding ? 'parquet' : job),

@@ -17,7 +17,7 @@ const LIVE = {
 } as const
 export const LIVE_GROUPS = Object.keys(LIVE) as (keyof typeof LIVE)[]
 
-export const BACKLOG_GROUPS = [...TOPIC_JOBS, 'nested', 'zstd', 'large-state', ...SINK_JOBS] as const
+export const BACKLOG_GROUPS = [...TOPIC_JOBS, 'nested', 'zstd', 'large-state', ...SINK_JOBS, 'iceberg'] as const
 export const GROUPS = [...BACKLOG_GROUPS, 'startup', 'latency', 'idle', 'scaling', ...LIVE_GROUPS] as const
 export type Group = (typeof GROUPS)[number]
 
@@ -76,6 +76,7 @@ export function casesOf(size: number): Case[] {
         ? of(job, job, even(1), ['millrace'])
         : of(job, job, { ...even(0.3), ...ENCODINGS[job] }, ['millrace', 'bare']),
     ),
+    ...of('iceberg', 'iceberg', even(0.3), ['millrace']),
     ...of('idle', 'window', tiny, ['millrace'], { idle: seconds }),
     ...scaling('a tenth of the records', keyed(0.1)),
     ...scaling('a fifth of the records', keyed(0.2)),

@@ -3,7 +3,7 @@ import { customerAt, type Input, MINUTE, type Order, orderAt, ordersOf } from '.
 
 export const TOPIC_JOBS = ['transform', 'window', 'join', 'repartition'] as const
 export const SINK_JOBS = ['jsonl', 'parquet', 'avro', 'postgres', 'from-avro', 'from-protobuf'] as const
-export type Job = (typeof TOPIC_JOBS)[number] | (typeof SINK_JOBS)[number]
+export type Job = (typeof TOPIC_JOBS)[number] | (typeof SINK_JOBS)[number] | 'iceberg'
 
 export function addTransformed(digest: Digest, order: Order): void {
   if (order.status !== 'cancelled') digest.add(order.customer, { ...order, total: order.quantity * order.cents })

@@ -36,6 +36,7 @@ export const TITLES: Record<Group, string> = {
   jsonl: 'To S3 as JSON Lines',
   parquet: 'To S3 as Parquet',
   avro: 'To S3 as Avro',
+  iceberg: 'To an Iceberg table',
   postgres: 'To PostgreSQL',
   'from-avro': 'Avro to Parquet',
   'from-protobuf': 'Protobuf to Parquet',

@@ -4,6 +4,7 @@ import { NO_HEADERS } from '@millrace/core'
 import { openKafkaLog } from '@millrace/kafka'
 import kafkajs from 'kafkajs'
 import { startProxy } from '../chaos/proxy.ts'
+import { startCatalog } from '../servers/iceberg.ts'
 import { startKafka } from '../servers/kafka.ts'
 import { startMinio } from '../servers/minio.ts'
 import { startPostgres } from '../servers/postgres.ts'
@@ -100,6 +101,8 @@ export async function openRig(warmUpCommits: number) {
     await Promise.all([plain.disconnect(), log.deleteTopics([topic])])
   }
 
+  const minio = () => once(['minio'], () => startMinio({ buckets: [BUCKET] }).then(kept))
+
   return {
     brokers: brokers.join(),
     /** The same broker, `ROUND_TRIP_MS` away. */
@@ -113,7 +116,8 @@ export async function openRig(warmUpCommits: number) {
     backlog: (input: Input) => once(['backlog', input], () => load(input)),
     file: (input: Input) => once(['file', input], () => writeOrders(input)),
     expected: (job: Job, input: Input) => once([input.even ? 'sink' : job, input], () => expectedOf(job, input)),
-    minio: () => once(['minio'], () => startMinio({ buckets: [BUCKET] }).then(kept)),
+    minio,
+    catalog: () => once(['catalog'], async () => kept(await startCatalog(await minio(), BUCKET))),
     postgres: () => once(['postgres'], () => startPostgres().then(kept)),
     /** A group's committed offsets, without waiting for its open transactions. */
     async committed(groupId: string) {

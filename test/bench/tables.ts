@@ -39,6 +39,7 @@ function targets(results: Results): string[][] {
     ...less(`${TITLES[group]}, median latency`, group, 'p50', latency),
   ]
   const growth = figureOf('transform-1024', 'millrace', 'cpu') / figureOf('transform-64', 'millrace', 'cpu')
+  const tableCost = figureOf('parquet', 'millrace', 'warm') / figureOf('iceberg', 'millrace', 'warm')
   const passing = figureOf('jsonl', 'millrace', 'warm') / figureOf('transform', 'millrace', 'warm')
   return [
     faster('transform', 'streams', 1.25),
@@ -56,6 +57,7 @@ function targets(results: Results): string[][] {
     less('p99 latency', 'latency', 'p99', 1),
     row(`${TITLES.jsonl}, against our own transform`, passing, 'at least', 2),
     ...SINK_JOBS.map((job) => faster(job, 'bare', job === 'postgres' ? 0.8 : 0.7)),
+    row(`${TITLES.iceberg}, CPU against our Parquet sink`, tableCost, 'at most', 1.25),
     row('Idle, share of a core', figureOf('idle', 'millrace', 'idle'), 'at most', 1, '%'),
     ...(['transform-4', 'transform-64', 'transform-256'] as const).map((group) => live(group, 1)),
     ...(['window-64', 'window-256'] as const).map((group) => live(group, 2)),

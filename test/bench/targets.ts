@@ -33,6 +33,16 @@ export async function digestOfObjects(minio: Minio, prefix: string, format: stri
   return digest
 }
 
+/** The table's data files, once its last snapshot is seen to count all their rows. */
+export async function digestOfIceberg(minio: Minio, catalog: string, table: string): Promise<Digest> {
+  const digest = await digestOfObjects(minio, table, 'parquet')
+  const answer = await fetch(`${catalog}/v1/namespaces/bench/tables/${table}?snapshots=refs`)
+  const { metadata } = (await answer.json()) as { metadata: { snapshots: { summary: Record<string, string> }[] } }
+  const rows = Math.max(...metadata.snapshots.map(({ summary }) => Number(summary['total-records'])))
+  if (rows !== digest.rows) throw new Error(`The table has ${rows} rows, and its files ${digest.rows}.`)
+  return digest
+}
+
 export async function digestOfTable(url: string, table: string): Promise<Digest> {
   const digest = new Digest()
   const client = new pg.Client(url)

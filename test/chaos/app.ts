@@ -1,6 +1,7 @@
 // The app under test. The run copies this file next to its own build of the package.
 import { randomInt } from 'node:crypto'
 import { json, rolling, topic, topology, tumbling } from 'millrace'
+import { iceberg } from 'millrace/iceberg'
 import { jdbc } from 'millrace/jdbc'
 import { jsonLines, parquet, s3 } from 'millrace/s3'
 import { z } from 'zod'
@@ -29,6 +30,10 @@ const drawn = app.stream('events', { value: json(Event), timestamp: (event) => e
 drawn.to(topic('drawn'))
 drawn.window(window).to(s3('s3://lake/drawn', { name: 'lake', format: parquet() }))
 drawn.window(window).to(jdbc(database, { name: 'rows', table: 'drawn', autoCreate: true }))
+if (process.env.CATALOG_URL) {
+  const table = { table: 'chaos.drawn', autoCreate: true, partitionBy: ['bucket(2, id)'], keepSnapshots: 5 }
+  drawn.window(window).to(iceberg(process.env.CATALOG_URL, { name: 'table', ...table, commitInterval: '2s' }))
+}
 
 drawn
   .groupBy((event) => event.account)

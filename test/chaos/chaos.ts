@@ -3,12 +3,13 @@ import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { until } from '../servers/process.ts'
 import { gatherEvidence } from './evidence.ts'
-import type { Blow } from './faults.ts'
+import { type Blow, FAULTS } from './faults.ts'
 import { Fleet } from './fleet.ts'
 import { judge } from './judge.ts'
 import { Load } from './load.ts'
 import { Recoveries } from './recoveries.ts'
 import { type Planned, schedule, seeded } from './schedule.ts'
+import { CATALOG_FAULTS } from './table.ts'
 import { startWorld, type World } from './world.ts'
 
 /** Durations are milliseconds. */
@@ -19,6 +20,8 @@ export interface ChaosOptions {
   readonly records: number
   readonly sessionTimeout: number
   readonly commitInterval: number
+  /** Adds an Iceberg table, and faults of its catalog. */
+  readonly iceberg?: boolean
   /** For logs and the report, and after a failure for the evidence and the servers' data. */
   readonly folder: string
   say?(line: string): void
@@ -79,7 +82,7 @@ export async function runChaos(options: ChaosOptions) {
     options.say?.(line)
   }
   say(`Starting the servers, for seed ${seed}`)
-  const world = await startWorld(3)
+  const world = await startWorld(3, options.iceberg)
   const flags = ['--session-timeout', `${sessionTimeout}ms`, '--commit-interval', `${commitInterval}ms`]
   const fleet = new Fleet(world, folder, flags)
   const load = new Load(world.outsider, (records * 1000) / duration)
@@ -97,7 +100,7 @@ export async function runChaos(options: ChaosOptions) {
       .follow('chaos-checkpoints', (task, began) => recoveries.committed(task, began))
       .catch((error) => over.signal.aborted || problems.push(`The checkpoints could not be followed: ${error}`))
     say('The load begins')
-    const plan = schedule(seed, faults, duration, sessionTimeout)
+    const plan = schedule(seed, faults, duration, sessionTimeout, world.table ? [...CATALOG_FAULTS, ...FAULTS] : FAULTS)
     const striking = inflict(plan, { world, fleet, recoveries }, say, over.signal)
     ;[struck] = await Promise.all([striking, load.steadily(records, over.signal)])
     say('The faults are over; waiting for the output')
@@ -119,7 +122,7 @@ export async function runChaos(options: ChaosOptions) {
   }
   try {
     say('Judging')
-    verdict = await judge(evidence, load)
+    verdict = await judge(evidence, load, options.iceberg)
     for (const { check, count, example } of verdict.findings) problems.push(`${check}: ${count}, such as ${example}`)
   } catch (error) {
     problems.push(`The evidence cannot be read: ${error}`)

@@ -44,12 +44,13 @@ async function download(minio: World['minio'], folder: string): Promise<void> {
 }
 
 /** Streams the inputs and all outputs into files for the judge, with Java's consumer, pg and the AWS SDK. */
-export async function gatherEvidence({ outsider, minio, postgres }: World, folder: string): Promise<void> {
+export async function gatherEvidence({ outsider, minio, postgres, table }: World, folder: string): Promise<void> {
   mkdirSync(folder, { recursive: true })
   await Promise.all([
     ...TOPICS.map((topic) => outsider.ask('dump', topic, join(folder, `${topic}.jsonl`))),
     pipeline(rowsOf(postgres.url), createWriteStream(join(folder, 'table.jsonl'))),
     pipeline(versionsOf(minio), createWriteStream(join(folder, 'versions.jsonl'))),
     download(minio, join(folder, 'objects')),
+    table?.download(join(folder, 'iceberg')),
   ])
 }

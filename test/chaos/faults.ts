@@ -22,7 +22,7 @@ export interface Blow {
 export interface Fault {
   readonly name: string
   /** Faults of one lane take turns, so two brokers are never down together. Those of different lanes overlap. */
-  readonly lane: 'process' | 'kafka' | 's3' | 'sql' | 'network' | 'topic'
+  readonly lane: 'process' | 'kafka' | 's3' | 'sql' | 'network' | 'topic' | 'catalog'
   /** How many of it a round holds. */
   readonly weight: number
   /** Strikes, and mends. */

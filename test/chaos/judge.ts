@@ -11,7 +11,7 @@ const WINDOW = 5000
 
 const quoted = (text: string) => `'${text.replaceAll("'", "''")}'`
 
-function tables(folder: string): string {
+function tables(folder: string, withTable: boolean): string {
   const lines = (file: string, columns: string) =>
     `read_json(${quoted(join(folder, file))}, format = 'newline_delimited', hive_partitioning = false, columns = {${columns}})`
   const topic = (name: string, columns: string) => lines(`${name}.jsonl`, `${PLACE}, ${columns}`)
@@ -21,6 +21,7 @@ function tables(folder: string): string {
     drawn_topic: topic('drawn', DRAWN),
     drawn_table: lines('table.jsonl', DRAWN),
     drawn_objects: `read_parquet(${quoted(join(folder, 'objects/drawn/**/*.parquet'))}, hive_partitioning = false)`,
+    ...(withTable && { drawn_iceberg: `read_parquet(${quoted(join(folder, 'iceberg/*.parquet'))})` }),
     totals: topic('totals', `account: TEXT, ${SUMS}`),
     windows: topic('windows', `band: TEXT, start: BIGINT, ${SUMS}`),
     clicks_copied: topic('clicks-copied', DRAWN),
@@ -47,12 +48,16 @@ const onceEach = (output: string, input: string) => ({
 })
 
 /** Each query gives the rows that break a promise. */
-const checks = (sent: Sent): Record<string, string> => ({
+const checks = (sent: Sent, withTable: boolean): Record<string, string> => ({
   'events: not what was sent': differences('SELECT id FROM events', `FROM range(${sent.events})`),
   'clicks: not what was sent': differences('SELECT id FROM clicks', `FROM range(${sent.clicks})`),
   ...onceEach('drawn_topic', 'events'),
   ...onceEach('drawn_table', 'events'),
   ...onceEach('drawn_objects', 'events'),
+  ...(withTable && {
+    ...onceEach('drawn_iceberg', 'events'),
+    'drawn_iceberg: another draw': unlike('drawn_iceberg', 'drawn_topic', ['account', 'luck']),
+  }),
   ...onceEach('clicks_copied', 'clicks'),
   ...onceEach('clicks_rolled', 'clicks'),
   ...onceEach('clicks_objects', 'clicks'),
@@ -88,8 +93,8 @@ export interface Finding {
 }
 
 /** Judges the files that `gatherEvidence` wrote. It throws if one is missing or cannot be read. */
-export async function judge(folder: string, sent: Sent) {
-  const all = Object.entries(checks(sent))
+export async function judge(folder: string, sent: Sent, withTable = false) {
+  const all = Object.entries(checks(sent, withTable))
   const steps = all.map(
     ([check, query]) =>
       `INSERT INTO findings SELECT ${quoted(check)}, count(*), min(wrong)::TEXT FROM (${query}) wrong;`,
@@ -97,7 +102,7 @@ export async function judge(folder: string, sent: Sent) {
   const rows = (await duckdb(`
     SET memory_limit = '3GB';
     SET temp_directory = ${quoted(join(folder, 'spill'))};
-    ${tables(folder)}
+    ${tables(folder, withTable)}
     CREATE TABLE findings ("check" TEXT, count BIGINT, example TEXT);
     ${steps.join('\n')}
     SELECT *, (SELECT count(*) FROM versions) AS objects, (SELECT count(*) FROM windows) AS windows FROM findings`)) as unknown as (Finding & {

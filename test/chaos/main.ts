@@ -32,6 +32,7 @@ program
   .option('--records <n>', 'how many events; a tenth as many clicks come on top', whole(100), 5_000_000)
   .option('--session-timeout <ms>', 'for the processes; the faults last in proportion', whole(1000), 10_000)
   .option('--commit-interval <ms>', 'for the processes', whole(0), 250)
+  .option('--no-iceberg', 'leaves out the Iceberg table and its catalog')
   .action(async ({ minutes, ...flags }) => {
     const folder = folderFor('chaos')
     const report = await runChaos({ ...flags, duration: minutes * 60_000, folder, say: console.error })

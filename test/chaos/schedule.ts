@@ -24,9 +24,15 @@ export interface Planned {
  * Deals `count` faults in shuffled rounds, so every kind comes up, at random times within the first 95% of `duration`.
  * They last from a fifth of a session timeout to one and a half, so some cost a process its tasks and some do not.
  */
-export function schedule(seed: number, count: number, duration: number, sessionTimeout: number): Planned[] {
+export function schedule(
+  seed: number,
+  count: number,
+  duration: number,
+  sessionTimeout: number,
+  kinds = FAULTS,
+): Planned[] {
   const random = seeded(seed)
-  const round = [1, 2, 3].flatMap((copy) => FAULTS.filter(({ weight }) => weight >= copy))
+  const round = [1, 2, 3].flatMap((copy) => kinds.filter(({ weight }) => weight >= copy))
   const dealt: Fault[] = []
   while (dealt.length < count) {
     const hand = round.slice(0, count - dealt.length).map((fault) => ({ fault, order: random() }))

@@ -6,6 +6,7 @@ import { startPostgres } from '../servers/postgres.ts'
 import { builtPackage, project } from '../support/cli.ts'
 import { startOutsider } from './outsider.ts'
 import { startProxy } from './proxy.ts'
+import { startTable } from './table.ts'
 
 export const BUCKET = 'lake'
 export const EVENT_PARTITIONS = 3
@@ -14,7 +15,7 @@ export const CLICK_PARTITIONS = 1
 export type World = Awaited<ReturnType<typeof startWorld>>
 
 /** The servers, each behind a proxy that only millrace goes through, and a build of the app. */
-export async function startWorld(brokers: 1 | 3) {
+export async function startWorld(brokers: 1 | 3, withTable = false) {
   const started: { stop(): Promise<unknown> }[] = []
   const stop = async () => void (await Promise.all(started.splice(0).map((part) => part.stop())))
   async function own<T extends (typeof started)[number]>(starting: T | Promise<T>): Promise<T> {
@@ -36,6 +37,7 @@ export async function startWorld(brokers: 1 | 3) {
     ports = kafka.ports
     const toS3 = await own(startProxy(() => Number(new URL(minio.endpoint).port)))
     const toSql = await own(startProxy(() => postgres.port))
+    const table = withTable ? await own(startTable(minio)) : undefined
     const outsider = await own(startOutsider(kafka.directBrokers))
     await Promise.all([
       outsider.ask('create', 'events', EVENT_PARTITIONS),
@@ -50,12 +52,14 @@ export async function startWorld(brokers: 1 | 3) {
       minio,
       postgres,
       outsider,
+      table,
       proxies: { kafka: toKafka, s3: toS3, sql: toSql },
       folder: project({ 'app.ts': readFileSync(new URL('app.ts', import.meta.url), 'utf8') }),
       env: {
         ...minio.env,
         AWS_ENDPOINT_URL: `http://127.0.0.1:${toS3.port}`,
         DATABASE_URL: `postgres://postgres@127.0.0.1:${toSql.port}/postgres`,
+        CATALOG_URL: table?.url,
         MILLRACE_BROKERS: kafka.bootstrap,
       },
       stop,

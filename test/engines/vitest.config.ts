@@ -3,5 +3,11 @@ import all from '../../vitest.config.ts'
 
 export default defineConfig({
   ...all,
-  test: { ...all.test, include: ['test/engines/*.check.ts'], testTimeout: 600_000, hookTimeout: 1_200_000 },
+  test: {
+    ...all.test,
+    projects: undefined,
+    include: ['test/engines/*.check.ts'],
+    testTimeout: 600_000,
+    hookTimeout: 1_200_000,
+  },
 })

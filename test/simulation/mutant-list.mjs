@@ -1,10 +1,13 @@
 // Deliberate faults, as patches `[file, text, replacement]` that load.mjs applies to a bundle.
+import { icebergMutants } from './iceberg-mutants.mjs'
+
 const runtime = (file) => `packages/runtime/src/${file}.ts`
 const protocol = runtime('task/protocol')
 const deliveries = runtime('sink/deliveries')
 const sql = 'packages/jdbc/src/sink/checkpoint.ts'
 
 export const mutants = {
+  ...icebergMutants,
   'no fencing': [
     [runtime('checkpoint/fencing'), 'fresh.map((owner) => log.claim(names.transaction(plan, owner)))', '[]'],
   ],
@@ -126,6 +129,7 @@ export const likelyIn = {
   'publishing before the commit': into('s3'),
   'pending uploads forgotten': into('s3'),
   'a plain sink written after its commit': into('plain'),
+  ...Object.fromEntries(Object.keys(icebergMutants).map((name) => [name, into('iceberg')])),
   'no epoch check': (scenario) => scenario.machines > 1 && into('sql')(scenario),
   'rows outside the transaction of their position': into('sql'),
   'dead letters after the rows': stormy(({ outlet }) => outlet.refuses),

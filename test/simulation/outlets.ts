@@ -5,6 +5,7 @@ import { parseTableName } from '../../packages/jdbc/src/database/table-name.ts'
 import { jdbcOn } from '../../packages/jdbc/src/sink/jdbc.ts'
 import { objectSink } from '../../packages/s3/src/s3.ts'
 import type { Rows } from './cores.ts'
+import { icebergSink } from './iceberg.ts'
 import type { Life } from './life.ts'
 import type { Branch, Outlet, Row } from './scenario.ts'
 import type { World } from './world.ts'
@@ -62,6 +63,8 @@ function sinkOf({ name, outlet }: Branch, life: Life): Sink<Row, string | null> 
       const options = { name, table: name, batchSize: 5, onError: deadLetter(`${name}-dead`) }
       return jdbcOn(() => database, 'postgres://simulated/db', options)
     }
+    case 'iceberg':
+      return icebergSink(name, life)
     case 'plain':
       return defineSink<Row, string | null>(name, () => ({
         write({ records }) {

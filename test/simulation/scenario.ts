@@ -52,7 +52,7 @@ export const TRIGGERS = [
 ] as const
 
 export interface Outlet {
-  readonly kind: 'topic' | 'rolled topic' | 's3' | 'sql' | 'plain'
+  readonly kind: 'topic' | 'rolled topic' | 's3' | 'iceberg' | 'sql' | 'plain'
   readonly triggers: readonly (typeof TRIGGERS)[number][]
   readonly flushSize: number
   /** The table has a constraint that some rows break. */
@@ -161,7 +161,7 @@ function drawBranches(random: Random, ordered: boolean, stateless: boolean): Bra
       ? [path([['left']], !isTable), path([['right']], !isTable)]
       : [path(isTable ? [['left']] : [['left'], ['left'], ['left'], ['left', 'right'], ['feed']], !isTable)]
     const inOrder = ['topic', 'topic', 'rolled topic', 'sql', 'sql'] as const
-    const kind = random.pick(isTable ? inOrder : [...inOrder, 's3', 's3', 'plain'])
+    const kind = random.pick(isTable ? inOrder : [...inOrder, 's3', 's3', 'iceberg', 'plain'])
     const triggers = random.some(TRIGGERS, 0.3)
     const outlet = {
       kind,

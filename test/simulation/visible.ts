@@ -23,6 +23,8 @@ export function visibleRows(world: World, { name, outlet }: Branch): Row[][] {
   switch (outlet.kind) {
     case 'plain':
       return (world.posted.get(name) ?? []).map((row) => [row])
+    case 'iceberg':
+      return world.warehouse.rows(name)
     case 'sql':
       return [
         world.database.tables.get(name)!.rows.map((row) => ({ ...(row as unknown as Row), seq: Number(row.seq) })),

@@ -2,6 +2,7 @@ import { MemoryBucket } from '../../packages/s3/src/stores/memory.ts'
 import { FakeClock } from '../../packages/testing/src/fake-clock.ts'
 import { MemoryCluster } from '../../packages/testing/src/memory-log-cluster.ts'
 import { MemoryDatabase } from './database.ts'
+import { Warehouse } from './iceberg.ts'
 import { LateMarkers } from './markers.ts'
 import type { Random } from './random.ts'
 import type { Row } from './scenario.ts'
@@ -17,6 +18,7 @@ export class World {
   readonly cluster = new MemoryCluster({ clock: this.clock, transactionTimeoutMs: 8000 })
   readonly markers = new LateMarkers(this)
   readonly bucket = new MemoryBucket()
+  readonly warehouse = new Warehouse(this)
   readonly database = new MemoryDatabase(this.clock, 4000)
   /** What each plain sink has been given. */
   readonly posted = new Map<string, Row[]>()

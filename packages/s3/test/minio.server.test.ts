@@ -143,7 +143,7 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
       expect(await minio.read('lake', 'killed/t+0+0000000000.parquet')).toEqual(first)
     })
 
-    it('stops at a committed upload that is gone', async () => {
+    it('writes a committed upload that is gone again, under the same key', async () => {
       const { produce, run } = pipeline('lost')
       const place = { Bucket: 'lake', Key: 'lost/t+0+0000000000.parquet' }
       await produce(3, 0)
@@ -155,9 +155,14 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
         await minio.client.send(new AbortMultipartUploadCommand({ ...place, UploadId }))
       await produce(2, 3)
 
-      const { code, stderr } = await run()
-      expect([code, await minio.keys('lake', 'lost/')]).toEqual([1, []])
-      expect(stderr).toMatch(/MR_S3_UPLOAD_LOST t\[0\]@0: .*3 records from offsets 0 to 2/)
+      const { code } = await run()
+      const keys = await minio.keys('lake', 'lost/')
+      expect([code, keys.length, keys[0]]).toEqual([0, 2, place.Key])
+      const files = await minio.download('lake', 'lost/')
+      const counts = await duckdb(
+        `SELECT count(*) AS n FROM read_parquet('${files}/lost/*', filename = true) GROUP BY filename ORDER BY filename`,
+      )
+      expect(counts).toEqual([{ n: 3 }, { n: 2 }])
     })
   })
 

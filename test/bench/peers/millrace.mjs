@@ -83,6 +83,13 @@ const jobs = {
   avro: () => toObjects('avro'),
   'from-avro': () => toObjects('parquet'),
   'from-protobuf': () => toObjects('parquet'),
+  // With the codec of the Parquet job, and commits often enough that the measured spans have some.
+  async iceberg() {
+    const { iceberg } = await import('millrace/iceberg')
+    const table = { table: `bench.${OUTPUT}`, properties: { 'write.data.path': `s3://${BUCKET}/${OUTPUT}` } }
+    const options = { name: 'sink', ...table, autoCreate: true, codec: 'snappy', commitInterval: '1s' }
+    rolled().to(iceberg(process.env.CATALOG_URL, options))
+  },
   async postgres() {
     const { jdbc } = await import('millrace/jdbc')
     rolled().to(jdbc(DATABASE_URL, { name: 'sink', table: OUTPUT, autoCreate: true }))

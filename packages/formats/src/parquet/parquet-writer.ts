@@ -36,13 +36,16 @@ const loadEngine = async (name: ParquetSettings['engine']): Promise<Engine> =>
     ? (await import('./parquetjs-lite.ts')).parquetjsLite
     : (await import('./hyparquet.ts')).hyparquet
 
+const engines = new Map<ParquetSettings['engine'], Engine>()
+
 /** Loads what a codec and an engine need. */
 export async function parquetWriter({
   codec: algorithm,
   level,
   engine: name,
 }: ParquetSettings): Promise<ParquetWriter> {
-  const engine = await loadEngine(name)
+  if (!engines.has(name)) engines.set(name, await loadEngine(name))
+  const engine = engines.get(name)!
   const codec = { name: CODECS[algorithm], compress: await compressorOf(algorithm, level) }
   return async function* (schema, rows, written) {
     const file = engine(elementsOfSchema(schema), codec)

@@ -59,7 +59,14 @@ function timeWriter(column: ScalarType, declared: ColumnType | undefined, write:
   const expected = isTimestamp
     ? 'a Date, ISO 8601 text, or milliseconds since 1970 for a time after 1973'
     : `a ${column.kind === 'date' ? 'CalendarDate' : 'TimeOfDay'} or ISO 8601 text`
+  // PostgreSQL has these values, and Iceberg's readers fail on them.
+  const isEdge = (value: unknown) => {
+    if (column.kind !== 'time') return value === 'infinity' || value === '-infinity'
+    return isCount(value) ? BigInt(value) * scale === 86_400_000_000n : String(value).startsWith('24:')
+  }
   return (out, value) => {
+    if (isEdge(value))
+      throw Misfit.of((where) => badValue(where, column.kind === 'time' ? 'before 24:00' : 'finite', value))
     if (!isCount(value)) write(out, value)
     else if (isDeclared) write(out, isTimestamp ? BigInt(value) * scale : Number(value) * Number(scale))
     else if (isTimestamp && isEpochMilliseconds(value)) write(out, value < 8e12 ? value * 1000 : new Date(value))
