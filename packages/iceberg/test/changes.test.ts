@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { CalendarDate, Decimal, debezium, Instant } from 'millrace'
 import { expect, it } from 'vitest'
 import { eventsOf, readRecording } from '../../../test/cdc/recording.ts'
@@ -25,8 +26,9 @@ describeWith(['tableReaders'], "Debezium's changes, as real connectors wrote the
     await driver.flush()
     const letters = await driver.letters()
     expect([...new Set(letters.map((reason) => /value\.\w+\.(\w+)/.exec(reason)[1]))]).toEqual(refused)
+    const tables = dirname(lake.folder)
     let rows = 0
-    for (const table of readdirSync(`${lake.folder}/..`)) rows += (await byDuckdb(`${lake.folder}/../${table}`)).length
+    for (const table of readdirSync(tables)) rows += (await byDuckdb(join(tables, table))).length
     expect(rows + letters.length).toBe(values.filter(Boolean).length)
     return lake
   }
@@ -40,7 +42,7 @@ describeWith(['tableReaders'], "Debezium's changes, as real connectors wrote the
       'after.zoned': 'timestamptz',
       'before.day': 'date',
     })
-    const rows = await byPyiceberg(`${lake.folder}/../every_type`)
+    const rows = await byPyiceberg(join(lake.folder, '../every_type'))
     expect(rows.find(({ after }) => after?.id === 1)).toMatchObject({
       op: 'r',
       before: null,
