@@ -20,11 +20,8 @@ export const icebergMutants = {
   ],
   'Iceberg: a commit on a branch that has moved': [
     [committer, '[...requirements, ...expiry.requirements]', '[]'],
-    [
-      'packages/iceberg/src/commit/append.ts',
-      "metadata['last-sequence-number'] + 1",
-      'Math.floor(task.clock.now()) + 1e6',
-    ],
+    // The sequence number is a second guard.
+    ['packages/iceberg/src/catalog/apply-change.ts', "<= next['last-sequence-number']", '< 0'],
   ],
   'Iceberg: files deleted after a conflict': [
     [

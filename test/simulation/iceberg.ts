@@ -122,6 +122,7 @@ function catalogOf(life: Life): Catalog {
       }),
     update: (name, change) =>
       life.request(`commit to ${name}`, 8, lost, () => {
+        if (random.chance(0.1)) warehouse.rewrite(name)
         const next = applyChange(tables.get(name)!, change, clock.now())
         world.count(next ? 'table commit' : 'table conflict')
         if (!next) return undefined
