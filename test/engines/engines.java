@@ -103,7 +103,9 @@ class Engines {
         var isJava = request.get(0).asText().equals("java");
         answer = Map.of("result", exact(isJava ? byJava(catalog, request) : spark.sql(request.get(1).asText()).collectAsList()));
       } catch (Throwable error) {
-        answer = Map.of("error", error.toString());
+        var trace = new java.io.StringWriter();
+        error.printStackTrace(new java.io.PrintWriter(trace));
+        answer = Map.of("error", trace.toString());
       }
       answers.write(JSON.writeValueAsBytes(answer));
       answers.println();

@@ -26,6 +26,7 @@ afterAll(() => Promise.all([minio?.stop(), catalog?.stop()]))
 const sink = (table, options = {}) => iceberg(catalog.url, { table, storage: minio.options, ...options })
 const rows = (count, from = 0) => range(count, from).map((id) => ({ id, kind: 'abc'[id % 3] }))
 const scan = async (table) => `iceberg_scan('${(await lake.catalog.load(table)).metadataLocation}')`
+const isFloating = (column) => column === 'single' || column === 'ratio'
 const isBytes = (column) => column === 'hash' || column === 'blob'
 
 async function filled(table, fields, partitionBy, values) {
@@ -42,7 +43,18 @@ async function readersOf(table) {
   const found = (reading) => reading.then(idsOf, (error) => error.message.split('\n')[0])
   return {
     Java: ({ column, operator, value, where }) =>
-      found(java(table, column, operator, where.endsWith("'") ? JSON.stringify(value) : value)),
+      found(
+        java(
+          table,
+          column,
+          operator,
+          where.endsWith("'")
+            ? JSON.stringify(value)
+            : isFloating(column) && !value.includes('.')
+              ? `${value}.0`
+              : value,
+        ),
+      ),
     DuckDB: ({ column, operator, value, where }) =>
       found(
         duckdbWithIceberg(
