@@ -11,7 +11,13 @@ const options = { dataDir: process.env.MILLRACE_DATA_DIR ?? 'out/live/data', log
 // The traffic comes first, since it creates the topic that the shop reads.
 const customers = await run(traffic, options)
 const running = await run(shop, options)
-const { url } = await serveAdmin(running, { port: Number(process.argv[2] ?? 0) })
+const token = process.env.MILLRACE_ADMIN_TOKEN || undefined
+const port = process.argv[2]
+// The address stays the same from start to start, unless something else has taken the port.
+const { url } = await serveAdmin(running, { port: Number(port ?? 8080), token }).catch((error) => {
+  if (port !== undefined || error.code !== 'MR_ADMIN_PORT') throw error
+  return serveAdmin(running, { port: 0, token })
+})
 
 const stop = () => Promise.allSettled([customers.stop(), running.stop()])
 process.on('SIGINT', stop).on('SIGTERM', stop)

@@ -46,6 +46,6 @@ test('the commands and flags are those of the report', async () => {
 test('the routes and metrics are those of the report', async () => {
   const { running, stop } = await startShop()
   onTestFinished(stop)
-  const metrics = await prometheusMetrics(() => running.status(), running.events$)()
+  const metrics = await prometheusMetrics(running)()
   await expect(routesReport(adminRoutes(running, {}, '').routes, metrics)).toMatchFileSnapshot('report/routes.txt')
 })

@@ -1,6 +1,6 @@
-import { type ErrorCode, MillraceError, reasonOf, suggest } from '@millrace/core'
+import { type ErrorCode, hasCode, MillraceError, reasonOf, suggest } from '@millrace/core'
 import { dataDirOf } from '@millrace/host'
-import type { Status } from '@millrace/runtime'
+import type { Overview, Status } from '@millrace/runtime'
 import { noticesIn } from './endpoint.ts'
 
 export interface TargetFlags {
@@ -10,10 +10,12 @@ export interface TargetFlags {
   readonly app?: string
 }
 
+type Query = Readonly<Record<string, string | number | undefined>>
+
 /** A running process. */
 export interface Target {
-  readonly status: Status
-  post(action: string, sink: string | undefined, timeoutMs?: number): Promise<unknown>
+  readonly status: Status & { readonly overview: Overview }
+  ask<Answer>(method: 'GET' | 'POST', route: string, query?: Query, timeoutMs?: number): Promise<Answer>
 }
 
 const ANSWER_MS = 10_000
@@ -42,13 +44,13 @@ async function call(method: string, url: URL, token: string | undefined, timeout
       : `cannot reach ${url.origin}: ${reasonOf(cause)}. Is the pipeline running there, with --port?`
     throw new MillraceError('MR_ADMIN_UNREACHABLE', reason, { cause })
   })
-  let answer: { error?: { code?: ErrorCode; message: string }; ok?: boolean; instance?: string } | undefined
+  let answer: { error?: { code?: ErrorCode; message: string }; ok?: boolean; app?: string } | undefined
   try {
     answer = JSON.parse(body)
   } catch {
     // Named below, with any other answer that is not ours.
   }
-  if (statusCode === 200 && (answer?.ok || answer?.instance)) return answer
+  if (statusCode === 200 && (answer?.ok || answer?.app || Array.isArray(answer))) return answer
   const { code, message = '' } = answer?.error ?? {}
   if (code === 'MR_UNAUTHORIZED') {
     throw new MillraceError(code, `${url.origin} wants its admin token. Set MILLRACE_ADMIN_TOKEN, or give --token.`)
@@ -59,12 +61,31 @@ async function call(method: string, url: URL, token: string | undefined, timeout
 
 async function reach(url: string, token: string | undefined): Promise<Target> {
   const base = baseOf(url)
-  return {
-    status: (await call('GET', new URL('status', base), token, ANSWER_MS)) as Status,
-    post(action, sink, timeoutMs) {
-      const query = sink === undefined ? '' : `?${new URLSearchParams({ sink })}`
-      return call('POST', new URL(action + query, base), token, timeoutMs)
-    },
+  const ask: Target['ask'] = (method, route, query = {}, timeoutMs = undefined) => {
+    const address = new URL(route, base)
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) address.searchParams.set(name, String(value))
+    return call(method, address, token, timeoutMs) as Promise<never>
+  }
+  const status = await ask<Target['status']>('GET', 'status', {}, ANSWER_MS)
+  if (status.overview) return { status, ask }
+  throw new MillraceError(
+    'MR_ADMIN_UNREACHABLE',
+    `${base.origin} runs an earlier millrace. Use that version's command.`,
+  )
+}
+
+/** The app at an address, or all apps if it is the root of a process that runs several. */
+async function reachAll(url: string, token: string | undefined): Promise<Target[]> {
+  try {
+    return [await reach(url, token)]
+  } catch (error) {
+    if (!hasCode(error, 'MR_NOT_FOUND')) throw error
+    const base = baseOf(url)
+    const listed = await call('GET', new URL('apps', base), token, ANSWER_MS).catch(() => [])
+    const paths = (listed as { path: string | null }[]).flatMap(({ path }) => path ?? [])
+    if (paths.length === 0) throw error
+    return Promise.all(paths.map((path) => reach(new URL(`.${path}`, base).href, token)))
   }
 }
 
@@ -76,6 +97,8 @@ async function discover(dataDir: string, token: string | undefined): Promise<Tar
         return target.status.instance === notice.instance ? [target] : []
       } catch (error) {
         if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED') return []
+        // Another app may have the port of one that was killed.
+        if (hasCode(error, 'MR_NOT_FOUND') || hasCode(error, 'MR_NOT_RUNNING')) return []
         throw error
       }
     }),
@@ -91,7 +114,7 @@ async function discover(dataDir: string, token: string | undefined): Promise<Tar
 export async function findTargets({ url, token, dataDir, app }: TargetFlags): Promise<Target[]> {
   const urls = url ?? (dataDir === undefined ? process.env.MILLRACE_URL?.split(',').filter(Boolean) : undefined)
   const all = urls?.length
-    ? await Promise.all(urls.map((one) => reach(one.trim(), token)))
+    ? (await Promise.all(urls.map((one) => reachAll(one.trim(), token)))).flat()
     : await discover(dataDirOf({ dataDir }), token)
   const chosen = all.filter(({ status }) => app === undefined || status.app === app)
   if (chosen.length > 0) return chosen

@@ -1,6 +1,5 @@
-import type { Status } from '@millrace/runtime'
-import { totalLag } from './lag.ts'
-import { count, span } from './text.ts'
+import { lagOf, type Status } from '@millrace/runtime'
+import { count, span, sum } from './text.ts'
 
 const BAR = 24
 const CLEAR = '\r\x1b[K'
@@ -18,7 +17,14 @@ function workOf({ tasks }: Status): Work {
   if (left > 0) return { title: 'Restoring state', left, done: -left }
   const reading = tasks.filter(({ phase }) => phase === 'running')
   const done = reading.flatMap(({ inputs }) => inputs).reduce((sum, input) => sum + input.position, 0)
-  return { title: 'Catching up', left: totalLag(reading), done }
+  return {
+    title: 'Catching up',
+    left: sum(
+      reading.flatMap(({ inputs }) => inputs),
+      lagOf,
+    ),
+    done,
+  }
 }
 
 /** Turns successive statuses into a progress line, which is empty when there is no backlog and nothing to restore. */

@@ -5,6 +5,23 @@ export const count = (n: number): string => String(Math.round(n)).replace(/\B(?=
 
 export const plural = (n: number, noun: string): string => `${count(n)} ${noun}${n === 1 ? '' : 's'}`
 
+export const sum = <T>(items: readonly T[], of: (item: T) => number): number =>
+  items.reduce((total, item) => total + of(item), 0)
+
+/** `2030-01-09 14:00:00 UTC` */
+export const moment = (time: number): string => `${new Date(time).toISOString().slice(0, -5).replace('T', ' ')} UTC`
+
+/** `0-3, 7` */
+export function ranges(numbers: readonly number[]): string {
+  const runs: [first: number, last: number][] = []
+  for (const n of [...new Set(numbers)].sort((a, b) => a - b)) {
+    const run = runs.at(-1)
+    if (run?.[1] === n - 1) run[1] = n
+    else runs.push([n, n])
+  }
+  return runs.map(([first, last]) => (first === last ? first : `${first}-${last}`)).join(', ')
+}
+
 export function size(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10))
   return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMG'[power - 1]}B`

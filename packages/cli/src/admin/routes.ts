@@ -1,8 +1,19 @@
+import { setTimeout } from 'node:timers/promises'
 import type { HttpBindings } from '@hono/node-server'
-import { checkChoice, MillraceError, parseJson, reasonOf, show, stringifyJson, suggest } from '@millrace/core'
+import {
+  checkChoice,
+  type Duration,
+  MillraceError,
+  parseJson,
+  reasonOf,
+  show,
+  stringifyJson,
+  suggest,
+} from '@millrace/core'
 import type { Running } from '@millrace/runtime'
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { leftOpen, notYetHeeded } from '../explain.ts'
 import { type Access, admit, refuseOtherSites } from './access.ts'
 import { prometheusMetrics } from './metrics.ts'
 import { PAGE, PAGE_FILES } from './page-files.ts'
@@ -18,11 +29,14 @@ const STATUS_CODES: Record<string, ContentfulStatusCode> = {
   MR_METHOD: 405,
   MR_NO_SUCH_SINK: 404,
   MR_NO_SUCH_TABLE: 404,
+  MR_NO_SUCH_STEP: 404,
   MR_PAUSED: 409,
   MR_KEY_ELSEWHERE: 421,
   MR_NOT_RUNNING: 503,
   MR_STOPPED: 503,
 }
+
+const STORE_TIMEOUT = 10_000
 
 const HEADERS = {
   'cache-control': 'no-store',
@@ -42,8 +56,21 @@ function parameters(context: Context, known: readonly string[]): Record<string, 
   return context.req.query()
 }
 
+function checkRunning(running: Running): void {
+  const { phase } = running.status()
+  if (phase !== 'running') throw new MillraceError('MR_NOT_RUNNING', `the pipeline is not running (${phase}).`)
+}
+
+/** A pause waits for the log for as long as that is away, and its caller should not. */
+async function stored(action: string, storing: Promise<void>): Promise<void> {
+  if (await Promise.race([storing.then(() => true), setTimeout(STORE_TIMEOUT, false, { ref: false })])) return
+  const reason = `the log does not answer, so the ${action} holds only in this process for now. It is stored for the others once the log is back.`
+  throw new MillraceError('MR_NOT_STORED', reason, { retryable: true })
+}
+
 function addControls(routes: Routes, running: Running): void {
-  const control = (path: string, act: (sink: string | undefined) => unknown) =>
+  /** `act` gives what the caller should know beside its success. */
+  const control = (path: string, act: (sink: string | undefined) => Promise<string[]>) =>
     routes.post(path, async (context) => {
       const { sink } = parameters(context, ['sink'])
       const { 'content-length': length, 'transfer-encoding': chunked } = context.env.incoming.headers
@@ -53,14 +80,32 @@ function addControls(routes: Routes, running: Running): void {
       ) {
         throw new MillraceError('MR_OPTION', `this route takes no body. Name a sink as ${path}?sink=<name>.`)
       }
-      const { phase } = running.status()
-      if (phase !== 'running') throw new MillraceError('MR_NOT_RUNNING', `the pipeline is not running (${phase}).`)
-      await act(sink)
-      return context.json({ ok: true })
+      checkRunning(running)
+      return context.json({ ok: true, notes: await act(sink) })
     })
-  control('/flush', (sink) => running.flush({ sink }))
-  control('/pause', (sink) => running.pause({ sink }))
-  control('/resume', (sink) => running.resume({ sink }))
+  control('/flush', async (sink) => {
+    await running.flush({ sink })
+    return leftOpen(await running.overview(), running.outline(), sink)
+  })
+  for (const action of ['pause', 'resume'] as const) {
+    control(`/${action}`, async (sink) => {
+      await stored(action, running[action]({ sink }))
+      return notYetHeeded(await running.overview(), sink)
+    })
+  }
+}
+
+function addRecords(routes: Routes, running: Running): void {
+  routes.get('/sample', async (context) => {
+    const { step, limit, timeout } = parameters(context, ['step', 'limit', 'timeout'])
+    if (step === undefined) throw new MillraceError('MR_OPTION', 'name a step, as in /sample?step=<name>.')
+    checkRunning(running)
+    const options = { limit: limit === undefined ? undefined : Number(limit), timeout: timeout as Duration | undefined }
+    return context.json({ ok: true, records: await running.sample(step, options) })
+  })
+  routes.get('/dead-letters/:topic', async (context) =>
+    context.json({ ok: true, letters: await running.deadLetters(context.req.param('topic')) }),
+  )
 }
 
 function addStores(routes: Routes, running: Running): void {
@@ -96,7 +141,7 @@ function addPage(routes: Routes): void {
 
 /** Every route of the admin server. Those before `admit` tell nothing about the data. */
 export function adminRoutes(running: Running, access: Access, basePath: string): Routes {
-  const metrics = prometheusMetrics(() => running.status(), running.events$)
+  const metrics = prometheusMetrics(running)
   const view = followView(running)
   const routes: Routes = new Hono<{ Bindings: HttpBindings }>({ strict: false }).basePath(basePath)
 
@@ -120,13 +165,18 @@ export function adminRoutes(running: Running, access: Access, basePath: string):
     if (req.method !== 'GET' && req.method !== 'HEAD') refuseOtherSites(env.incoming)
     await next()
   })
-  routes.get('/status', (context) => context.json(running.status()))
+  routes.get('/status', async (context) => {
+    const overview = await running.overview()
+    const status = running.status()
+    return context.json({ ...status, tasks: overview.tasks.filter(({ owner }) => owner === status.instance), overview })
+  })
   routes.get('/topology', (context) => context.json(running.outline()))
   routes.get('/metrics', async (context) =>
     context.body(await metrics(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
   )
-  routes.get('/page/view.json', (context) => context.json(view()))
+  routes.get('/page/view.json', async (context) => context.json(await view(context.req.query('next') !== undefined)))
   addControls(routes, running)
+  addRecords(routes, running)
   addStores(routes, running)
 
   routes.all('*', ({ req, header }) => {

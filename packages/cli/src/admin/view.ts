@@ -1,110 +1,140 @@
-import type { Outline } from '@millrace/core'
-import type { PipelineEvent, Running, Status } from '@millrace/runtime'
-import { totalLag } from '../lag.ts'
+// All that the dashboard shows. It is worked out when a page asks, so rates and history begin with the first look.
+import { setTimeout } from 'node:timers/promises'
+import type { Outline, TriggerProgress } from '@millrace/core'
+import { lagOf, type Overview, type Running, type SinkOverview } from '@millrace/runtime'
+import {
+  dueOf,
+  fruitlessJoins,
+  leftOpen,
+  replayCommand,
+  silenceOf,
+  standbysText,
+  tasksText,
+  waitsFor,
+} from '../explain.ts'
+import { sum } from '../text.ts'
+import type { Diagram } from './diagram.ts'
 
-const SAMPLES = 120
-const RATE_OVER = 5
-const KEPT = 30
+const INTERVAL = 1000
+const HISTORY = 180_000
+const RATE_OVER = 6000
 
 interface Sample {
   readonly at: number
-  readonly rate: number
-  readonly lag: number
-  readonly waiting: number
-  readonly memory: number
+  /** Totals begin anew with each process, so two samples can be compared only if these are the same. */
+  readonly processes: string
+  /** The most that each step has been seen to emit. A sink that tries again goes over the same records. */
+  readonly emitted: ReadonlyMap<string, number>
+  readonly rates: ReadonlyMap<string, number>
+  readonly figures: Readonly<Record<'rate' | 'lag' | 'waiting' | 'setAside', number>>
 }
 
-/** Per second, over the last few seconds. */
-type Rates = Record<string, { readonly read: number; readonly written: number }>
-
-/** All that the dashboard shows. */
-export interface View {
-  readonly status: Status
-  readonly outline: Outline
-  readonly rates: Rates
-  readonly nodeRates: Record<string, number>
-  readonly history: readonly Sample[]
-  readonly recent: Record<'written' | 'commits' | 'problems', readonly object[]>
-}
-
-function waitingIn(status: Status, stage?: string): number {
-  const tasks = status.tasks.filter((task) => stage === undefined || task.stage === stage)
-  return tasks.reduce((sum, { window }) => sum + (window?.records ?? 0), 0)
-}
-
-function ratesBetween(before: Status, after: Status): Rates {
-  const seconds = Math.max(1, (after.now - before.now) / 1000)
-  return Object.fromEntries(
-    after.stages.map((stage) => {
-      const earlier = before.stages.find(({ name }) => name === stage.name) ?? { read: 0, written: 0 }
-      // A sink stage commits only when it rolls, so what waits in its windows counts too, or its rate would be spikes.
-      const filled = waitingIn(after, stage.name) - waitingIn(before, stage.name)
-      const rate = (field: 'read' | 'written') => Math.max(0, stage[field] - earlier[field] + filled) / seconds
-      return [stage.name, { read: rate('read'), written: rate('written') }]
-    }),
-  )
-}
-
-/** What each source and internal topic gives. A sink stage's rate misses what its filters drop, so it counts last. */
-function nodeRates({ nodes, stages }: Outline, rates: Rates): Record<string, number> {
-  const processing = new Set(stages.filter(({ kind }) => kind === 'processing').map(({ name }) => name))
-  return Object.fromEntries(
-    nodes.map((node) => {
-      const exact = node.stages.filter((stage) => processing.has(stage))
-      return [node.id, Math.max(0, ...(exact.length > 0 ? exact : node.stages).map((stage) => rates[stage]?.read ?? 0))]
-    }),
-  )
-}
-
-/** Sources that share a stage share its rate, which counts once. */
-function inputRate(outline: Outline, rates: Rates): number {
-  const byNode = nodeRates(outline, rates)
-  const sources = outline.nodes.filter(({ kind }) => kind === 'topics' || kind === 'source')
-  const byStage = new Map(sources.map(({ id, stages }) => [stages[0], byNode[id]!]))
-  return [...byStage.values()].reduce((sum, rate) => sum + rate, 0)
-}
-
-function keep<T>(list: T[], item: T, most: number): void {
-  list.unshift(item)
-  list.length = Math.min(list.length, most)
-}
-
-/** Keeps a short history of a pipeline until it ends, and gives a function that renders the view. */
-export function followView(running: Running): () => View {
-  const statuses = [running.status()]
-  const history: Sample[] = []
-  const recent: Record<keyof View['recent'], object[]> = { written: [], commits: [], problems: [] }
-  // A roll is reported after what it wrote.
-  const unexplained = new Map<string, { trigger?: string }[]>()
-  let rates: Rates = {}
-
-  const timer = setInterval(() => {
-    const status = running.status()
-    rates = ratesBetween(statuses.at(-1)!, status)
-    keep(statuses, status, RATE_OVER)
-    const [rate, lag] = [inputRate(running.outline(), rates), totalLag(status.tasks)]
-    keep(history, { at: status.now, rate, lag, waiting: waitingIn(status), memory: status.memory.used }, SAMPLES)
-  }, 1000).unref()
-
-  function note(event: PipelineEvent): void {
-    if (event.type === 'wrote') {
-      const entry: typeof event & { trigger?: string } = { ...event }
-      keep(recent.written, entry, KEPT)
-      unexplained.set(event.task, [entry, ...(unexplained.get(event.task) ?? [])].slice(0, KEPT))
-    } else if (event.type === 'rolled') {
-      // A sink of one's own need not say what it wrote.
-      if (!unexplained.has(event.task)) keep(recent.written, { ...event, name: event.sink }, KEPT)
-      for (const entry of unexplained.get(event.task) ?? []) entry.trigger = event.trigger
-      unexplained.delete(event.task)
-    } else if (event.type === 'committed' && event.read + event.written > 0) keep(recent.commits, event, KEPT)
-    else if ('code' in event) keep(recent.problems, { ...event, message: event.message.slice(0, 1000) }, KEPT)
+function sampleOf(
+  { now, members, steps, lag, sinks, deadLetters }: Overview,
+  { nodes }: Outline,
+  earlier: readonly Sample[],
+): Sample {
+  const processes = members.map(({ process }) => `${process?.instance} ${process?.startedAt}`).join()
+  const comparable = earlier.filter((sample) => sample.processes === processes && now - sample.at < RATE_OVER)
+  const [first, last] = [comparable[0], comparable.at(-1)]
+  const emitted = new Map(steps.map((step) => [step.id, Math.max(step.emitted, last?.emitted.get(step.id) ?? 0)]))
+  const rateOf = (id: string, total: number) =>
+    first ? ((total - (first.emitted.get(id) ?? total)) * 1000) / Math.max(INTERVAL, now - first.at) : 0
+  const rates = new Map(Array.from(emitted, ([id, total]) => [id, rateOf(id, total)]))
+  // Two streams over one topic take the same records.
+  const inputs = new Map<string, number>()
+  for (const { id, kind, label } of nodes)
+    if (kind === 'topics' || kind === 'source') inputs.set(label, Math.max(inputs.get(label) ?? 0, rates.get(id) ?? 0))
+  const figures = {
+    rate: sum([...inputs.values()], (rate) => rate),
+    lag,
+    waiting: sum(sinks, ({ waiting }) => waiting),
+    setAside: sum(deadLetters, ({ records }) => records),
   }
-  const end = () => clearInterval(timer)
-  running.events$.subscribe({ next: note, complete: end, error: end })
+  return { at: now, processes, emitted, rates, figures }
+}
 
-  return () => {
+function sinkView(sink: SinkOverview, overview: Overview, outline: Outline) {
+  const { now } = overview
+  const tasks = overview.tasks.filter(({ id, stage }) => stage === sink.stage && id.startsWith('sink/'))
+  const windows = tasks.flatMap(({ window }) => window ?? [])
+  const nearest = new Map<string, TriggerProgress>()
+  for (const each of windows.flatMap(({ triggers }) => triggers))
+    if (each.filled >= (nearest.get(each.trigger)?.filled ?? 0)) nearest.set(each.trigger, each)
+  return {
+    ...sink,
+    target: outline.nodes.find(({ id }) => id === sink.step)?.detail,
+    paused: overview.stages.some((stage) => stage.paused && stage.sink === sink.stage),
+    bytes: sum(windows, ({ bytes }) => bytes),
+    openedAt: windows.length > 0 ? Math.min(...windows.map(({ openedAt }) => openedAt)) : null,
+    awaitsEventTime: leftOpen(overview, outline, sink.name).length > 0,
+    triggers: [...nearest.values()].map((each) => ({ ...each, due: dueOf(each, now) })),
+    partitions: tasks.map(({ inputs, partition, window, health }) => ({
+      topic: inputs[0]?.topic,
+      partition,
+      state: health.state,
+      lag: sum(inputs, lagOf),
+      records: window?.records ?? 0,
+      filled: window ? Math.max(0, ...window.triggers.map(({ filled }) => filled)) : null,
+    })),
+  }
+}
+
+/** Gives a function that renders the view. With `next` it first waits a second, or until the pipeline ends. */
+export function followView(running: Running): (next: boolean) => Promise<object> {
+  let samples: Sample[] = []
+  let drawn: { readonly outline: string; readonly diagram: Diagram } | undefined
+  // A page that is waiting learns why the pipeline ended, before the server closes.
+  const waiting = new Set<AbortController>()
+  const end = () => {
+    for (const wait of waiting) wait.abort()
+  }
+  running.events$.subscribe({ complete: end, error: end })
+
+  return async (next) => {
+    if (next) {
+      const wait = new AbortController()
+      waiting.add(wait)
+      await setTimeout(INTERVAL, undefined, { signal: wait.signal }).catch(() => {})
+      waiting.delete(wait)
+    }
+    const { diagramOf } = await import('./diagram.ts')
+    const overview = await running.overview()
     const outline = running.outline()
-    const status = running.status()
-    return { status, outline, rates, nodeRates: nodeRates(outline, rates), history: history.toReversed(), recent }
+    const { log, phase } = running.status()
+    const { tasks, now, ...whole } = overview
+    if (drawn?.outline !== JSON.stringify(outline))
+      drawn = { outline: JSON.stringify(outline), diagram: diagramOf(outline) }
+    const sample = sampleOf(overview, outline, samples)
+    samples = samples.filter(({ at }) => now - at < HISTORY && at <= now)
+    if (now - (samples.at(-1)?.at ?? -Infinity) >= INTERVAL / 2) samples.push(sample)
+
+    const stores = tasks.flatMap((task) => task.stores)
+    return {
+      ...whole,
+      now,
+      log,
+      phase,
+      diagram: drawn.diagram,
+      history: [...samples.slice(0, -1), sample].map(({ figures }) => figures),
+      notices: fruitlessJoins(overview, outline),
+      sinks: overview.sinks.map((sink) => sinkView(sink, overview, outline)),
+      steps: outline.nodes.flatMap(({ id, kind, label }) => {
+        const step = overview.steps.find((each) => each.id === id)
+        const own = kind === 'state' ? stores.filter(({ name }) => name === label) : []
+        const state = own.length > 0 && {
+          bytes: sum(own, ({ bytes }) => bytes),
+          toRestore: sum(own, (store) => store.restoreRemaining),
+        }
+        return step ? [{ ...step, kind, label, state, rate: sample.rates.get(id), silence: silenceOf(step, now) }] : []
+      }),
+      eventTime: overview.eventTime.map((time) => ({ ...time, explanation: waitsFor(time, now) })),
+      deadLetters: overview.deadLetters.map((letters) => ({ ...letters, replay: replayCommand(letters, log) })),
+      members: overview.members.map((member) => ({
+        ...member,
+        tasks: tasksText(member.tasks, overview),
+        standbys: standbysText(member, overview),
+      })),
+    }
   }
 }

@@ -68,7 +68,8 @@ export class Journal {
     const now = this.env.clock.now()
     const seen = (state: HealthState, cause: string | null, since?: number): Health => {
       const noticed = this.sightings.since(id, state, now)
-      return { state, cause, since: since ?? noticed }
+      const code = state === 'retrying' || state === 'stalled' ? this.outages.get(id)?.failure?.code : undefined
+      return { state, cause, code, since: since ?? noticed }
     }
     if (pausedSince !== undefined) {
       const isWriting = phase === 'paused' && detail.busySince !== null

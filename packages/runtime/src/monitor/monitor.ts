@@ -177,7 +177,9 @@ export class Monitor {
       const pausedSince = runner.spec.stage.kind === 'sink' ? this.parts.paused.since(task.stage) : undefined
       for (const step of detail.steps) steps.get(env.report.totalOf(runner.spec.stage))?.passed(...step)
       const { eventTimes, operators } = detail
-      return { ...task, owner: instance, health: journal.healthOf(task, detail, pausedSince), eventTimes, operators }
+      const health = journal.healthOf(task, detail, pausedSince)
+      const isWriting = (task.phase === 'running' || task.phase === 'paused') && detail.busySince !== null
+      return { ...task, owner: instance, health, isWriting, eventTimes, operators }
     })
     return {
       ...{ instance, phase, startedAt, memory, standbys },
@@ -216,7 +218,7 @@ export class Monitor {
   private processHealth({ phase, failure, superseded, startedAt, now }: Status): Health | undefined {
     const since = this.sightings.since('process', `${phase} ${superseded}`, now)
     const { fault } = this.ends
-    if (phase === 'failed') return { state: phase, cause: failure!.message, since }
+    if (phase === 'failed') return { state: phase, cause: failure!.message, code: failure!.code, since }
     if (phase === 'stopped') return { state: phase, cause: 'This process has stopped.', since }
     if (superseded)
       return { state: 'superseded', cause: 'Another version of the app has taken over from this process.', since }
@@ -242,7 +244,7 @@ export class Monitor {
     const { checkpoints, paused } = this.parts
     const task: TaskOverview = reported ?? {
       ...{ id, stage: stage.name, partition, phase: 'stopped', owner: null, eventTime: null, window: null },
-      ...{ inputs: [], stores: [], eventTimes: [], operators: [] },
+      ...{ inputs: [], stores: [], eventTimes: [], operators: [], isWriting: false },
       health: { state: 'unowned', cause: unownedCause(id, members), since: now },
     }
     const unownedSince = this.sightings.since(`owner ${id}`, String(reported !== undefined), now)

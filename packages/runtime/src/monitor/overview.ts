@@ -21,6 +21,8 @@ export interface Health {
   readonly state: HealthState
   /** Null while it is healthy. It may quote a record, as errors do. */
   readonly cause: string | null
+  /** The code of the error behind it, if there is one. */
+  readonly code?: string | undefined
   readonly since: number
 }
 
@@ -38,6 +40,8 @@ export interface TaskOverview extends TaskStatus {
   /** The instance of the process that runs it. */
   readonly owner: string | null
   readonly health: Health
+  /** It is in the midst of a write or a batch. */
+  readonly isWriting: boolean
   readonly eventTimes: readonly InputTime[]
   readonly operators: readonly OperatorTime[]
 }

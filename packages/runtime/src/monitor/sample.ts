@@ -88,7 +88,7 @@ function textOf(part: unknown): string {
   try {
     text = stringifyJson(part ?? null)
   } catch {
-    text = show(part)
+    text = JSON.stringify(show(part))
   }
   return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT).toWellFormed()}…` : text
 }

@@ -1,5 +1,6 @@
 import { h } from './dom.js'
-import { count, plural, size, sum } from './numbers.js'
+import { toneOf } from './health.js'
+import { count, plural, span, sum } from './numbers.js'
 
 function sparkline(values) {
   const top = Math.max(1, ...values)
@@ -14,20 +15,26 @@ function sparkline(values) {
 }
 
 /** The four headline figures, each over its recent history. */
-export function figureCards({ stages, tasks, memory }, history) {
-  const figure = (tone, title, field, format, note) =>
+export function figureCards({ history, health, endsAt, now, sinks, stages, eventTime }) {
+  const figure = (tone, title, field, note) =>
     h(
       `div.card.figure.${tone}`,
       h('h2', title),
-      h('p.value', format(history.at(-1)?.[field] ?? 0), h('small', note)),
+      h('p.value', h('span', { id: field }, count(history.at(-1)[field])), h('small', note)),
       sparkline(history.map((sample) => sample[field])),
     )
-  const open = tasks.filter(({ window }) => window).length
-  const late = sum(stages, ({ counters }) => counters.late ?? 0)
+  const open = sum(sinks, ({ partitions }) => partitions.filter(({ records }) => records > 0).length)
+  const timed = eventTime.some((time) => time.open > 0) ? ', and more in event-time windows' : ''
+  const counted = (counter) => {
+    const total = sum(stages, ({ counters }) => counters[counter] ?? 0)
+    return total > 0 ? ` · ${count(total)} ${counter}` : ''
+  }
+  const isStale = health.state === 'disconnected'
+  const lagNote = isStale ? (endsAt ? `as of ${span(now - endsAt)} ago` : 'or more') : 'not yet processed'
   return [
-    figure('source', 'Throughput', 'rate', count, late > 0 ? `records/s · ${count(late)} late` : 'records/s'),
-    figure('good', 'Lag', 'lag', count, 'not yet read'),
-    figure('sink', 'Waiting', 'waiting', count, `in ${plural(open, 'open window')}`),
-    figure('state', 'Buffers', 'memory', size, `of ${size(memory.budget)}`),
+    figure('source', 'Throughput', 'rate', 'records/s'),
+    figure(toneOf(health.state), 'Lag', 'lag', lagNote),
+    figure('sink', 'Waiting', 'waiting', `in ${plural(open, 'rolling window')}${timed}`),
+    figure('state', 'Set aside', 'setAside', `not replayed${counted('late')}${counted('skipped')}`),
   ]
 }

@@ -1,124 +1,80 @@
 import { byId, h, patch } from './dom.js'
-import { compact, lagOf, size, sum } from './numbers.js'
+import { toneOf } from './health.js'
+import { compact, count, size } from './numbers.js'
 
-const TONES = { topics: 'source', source: 'source', state: 'state', sink: 'sink', internal: 'source' }
-const ICONS = {
-  source: 'M3 7c3-3 6 3 9 0s6 3 9 0M3 12c3-3 6 3 9 0s6 3 9 0M3 17c3-3 6 3 9 0s6 3 9 0',
-  state: 'M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0',
-  sink: 'M12 3v11m-4-4 4 4 4-4M4 14v6h16v-6',
-}
-const STEPS = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy', 'setHeaders', 'setTimestamp', 'pipe', 'mapAsync'])
+const TONES = { topics: 'source', source: 'source', internal: 'source', state: 'state', sink: 'sink' }
+/** On a narrower page the steps are a list, unless the graph fits. */
+const LEAST_TO_SCROLL = 700
 
-/** The outline, with each run of stateless steps as one box. */
-function condense({ nodes, edges }) {
-  const boxOf = new Map()
-  const boxes = []
-  for (const node of nodes) {
-    const inputs = edges.filter(({ to }) => to === node.id)
-    const before = boxOf.get(inputs[0]?.from)
-    const onlyReader = edges.filter(({ from }) => from === inputs[0]?.from).length === 1
-    if (STEPS.has(node.kind) && STEPS.has(before?.kind) && onlyReader) {
-      before.label += ` › ${node.label}`
-      boxOf.set(node.id, before)
-      continue
-    }
-    const box = { ...node, inputs: inputs.map(({ from }) => boxOf.get(from)), ports: inputs.map(({ label }) => label) }
-    boxOf.set(node.id, box)
-    boxes.push(box)
-  }
-  return boxes
-}
-
-/** Gives each box a column after its inputs and the row of its first input if that is free, and orders them depth first. */
-function arrange(boxes) {
-  const placed = []
-  let rows = 0
-  function place(box, row) {
-    box.row = row ?? ++rows
-    box.column = 1 + Math.max(0, ...box.inputs.map(({ column }) => column))
-    placed.push(box)
-    let free = box.row
-    for (const reader of boxes.filter(({ inputs }) => inputs.includes(box))) {
-      if (reader.row || !reader.inputs.every((input) => input.row)) continue
-      place(reader, free)
-      free = undefined
-    }
-  }
-  for (const box of boxes) if (box.inputs.length === 0) place(box)
-  const last = Math.max(...placed.map(({ column }) => column))
-  for (const box of placed) box.lane = box.kind === 'sink' ? last : box.column
-  return placed
-}
-
-/** A box's main figure and a note on it, if it has any. */
-function reading(box, { status, rates, nodeRates }) {
-  const tasks = status.tasks.filter(({ stage }) => box.stages.includes(stage))
-  if (TONES[box.kind] === 'source') {
-    const lagIn = (stage) => lagOf(tasks.flatMap((task) => (task.stage === stage ? task.inputs : [])))
-    return [`${compact(nodeRates[box.id])}/s`, `lag ${compact(Math.max(0, ...box.stages.map(lagIn)))}`]
-  }
+/** The lines of figures in a box. The server has left room for this many. */
+function figuresOf(box, step, { sinks }) {
+  const rate = `${compact(step.rate)}/s`
+  if (box.kind === 'internal') return [`lag ${compact(step.lag ?? 0)}`]
+  if (box.small) return [rate]
   if (box.kind === 'state') {
-    const stores = tasks.flatMap((task) => task.stores).filter(({ name }) => name === box.label)
-    const left = sum(stores, ({ restoreRemaining }) => restoreRemaining)
-    return left > 0 ? [compact(left), 'to restore'] : [size(sum(stores, ({ bytes }) => bytes)), 'state']
+    const counters = Object.entries(step.counters).map(([name, n]) => `${count(n)} ${name}`)
+    const { bytes, toRestore } = step.state || {}
+    const state = step.state && (toRestore > 0 ? `${compact(toRestore)} to restore` : `${size(bytes)} of state`)
+    return [`${compact(step.received)} in · ${compact(step.emitted)} out`, counters.join(' · ') || rate, state || '']
   }
-  const stage = status.stages.find(({ name, sink }) => sink !== null && box.stages.includes(name))
-  if (box.kind !== 'sink' || !stage) return undefined
-  const waiting = sum(tasks, ({ window }) => window?.records ?? 0)
-  return [stage.paused ? 'paused' : `${compact(rates[stage.name]?.written ?? 0)}/s`, `${compact(waiting)} waiting`]
-}
-
-function contents(box, tone, view) {
-  const figure = reading(box, view)
-  const text = (title, ...notes) =>
-    h('div.grow', h('h3.clip', title), h('small.note', [...box.ports, ...notes].filter(Boolean).join(' · ')))
-  if (box.kind === 'internal') return [text(box.detail, ...figure)]
-  if (tone === 'operator') return [text(box.label, box.detail)]
+  const sink = sinks.find((each) => each.step === box.id)
+  if (sink) return [sink.health.state === 'healthy' ? rate : sink.health.state, `lag ${count(sink.lag)}`]
+  if (box.detail === 'global table') return []
   return [
-    h('svg.icon', { viewBox: '0 0 24 24', 'aria-hidden': 'true' }, h('path', { d: ICONS[tone] })),
-    text(box.label, box.detail),
-    figure && h('div.readout', h('b', figure[0]), h('small', figure[1])),
+    step.silence ?? `${rate} · ${compact(step.emitted)} in all`,
+    step.lag === null ? '' : `lag ${count(step.lag)}`,
   ]
 }
 
-function card(box, view) {
-  const tone = TONES[box.kind] ?? 'operator'
-  const style = `--row: ${box.row}; --column: ${box.lane}; --depth: ${box.column}`
-  const title = [box.label, box.detail, box.window].filter(Boolean).join('\n')
-  return h(`div.node.${tone}.kind-${box.kind}`, { style, title }, contents(box, tone, view))
+function card(box, at, view) {
+  const step = view.steps.find(({ id }) => id === box.id)
+  const { state = 'healthy' } = view.sinks.find((sink) => sink.step === box.id)?.health ?? {}
+  const tone = state === 'healthy' ? (TONES[box.kind] ?? 'quiet') : toneOf(state)
+  const ports = box.inputs.map(({ port }) => port).filter(Boolean)
+  const style =
+    at && `left: ${at.x - at.width / 2}px; top: ${at.y - at.height / 2}px; width: ${at.width}px; height: ${at.height}px`
+  return h(
+    `button.node.${tone}.kind-${box.kind}${box.small ? '.small' : ''}`,
+    {
+      type: 'button',
+      style,
+      'data-step': box.id,
+      title: [box.label, box.detail, 'Click for a sample of its records'].filter(Boolean).join('\n'),
+    },
+    h('span.name', box.title),
+    !at &&
+      box.inputs.length > 0 &&
+      h('small', `from ${box.inputs.map((input) => view.diagram.boxes[input.box].title).join(' and ')}`),
+    ports.length > 0 && h('small', ports.join(' · ')),
+    !box.small && h('small', box.detail),
+    (step ? figuresOf(box, step, view) : []).filter(Boolean).map((text) => h('span.reading', text)),
+  )
 }
 
-let links = []
+/** A curve that begins and ends with the points, and rounds those between. */
+function pathOf([first, ...rest]) {
+  const bends = rest.slice(0, -1).map(({ x, y }, index) => {
+    const next = rest[index + 1]
+    return `Q${x},${y} ${index === rest.length - 2 ? `${next.x},${next.y}` : `${(x + next.x) / 2},${(y + next.y) / 2}`}`
+  })
+  return `M${first.x},${first.y} ${bends.join(' ')}`
+}
 
 export function drawGraph(view) {
-  const boxes = arrange(condense(view.outline))
-  const active = (box) => box.stages.some((stage) => view.rates[stage]?.read > 0)
-  links = boxes.flatMap((box, to) =>
-    box.inputs.map((input) => ({ from: boxes.indexOf(input), to, flowing: active(input) && active(box) })),
-  )
-  byId('graph').style.setProperty('--columns', Math.max(1, ...boxes.map(({ column }) => column)))
+  const { boxes, placings } = view.diagram
+  const room = byId('scroller').clientWidth
+  const narrowest = placings.reduce((least, each) => (each.width < least.width ? each : least))
+  const placing = placings.find(({ width }) => width <= room) ?? (room >= LEAST_TO_SCROLL ? narrowest : undefined)
+  byId('graph').className = placing ? 'placed' : 'listed'
+  byId('graph').style.cssText = placing ? `width: ${placing.width}px; height: ${placing.height}px` : ''
   patch(
     byId('nodes'),
-    boxes.map((box) => card(box, view)),
+    boxes.map((box, index) => card(box, placing?.boxes[index], view)),
   )
-  drawEdges()
-}
-
-/** Side by side an edge changes rows in a gap between columns; stacked, it is the elbow of a tree. */
-function route(from, to) {
-  const middle = (node) => node.offsetTop + node.offsetHeight / 2
-  const [x1, y1, x2, y2] = [from.offsetLeft + from.offsetWidth, middle(from), to.offsetLeft, middle(to)]
-  if (x2 <= x1) return `M${from.offsetLeft + 8},${y1} V${y2 - 6} q0,6 6,6 H${x2}`
-  if (Math.abs(y2 - y1) < 24) return `M${x1},${y1} L${x2},${y2}`
-  const [turn, dy] = y2 > y1 ? [x1 + 16, 10] : [x2 - 16, -10]
-  return `M${x1},${y1} H${turn - 10} q10,0 10,${dy} V${y2 - dy} q0,${dy} 10,${dy} H${x2}`
-}
-
-export function drawEdges() {
-  const nodes = byId('nodes').children
-  const paths = links.map(({ from, to, flowing }) => ({ d: route(nodes[from], nodes[to]), flowing }))
+  const flows = (from) => view.steps.some(({ id, rate }) => id === boxes[from].id && rate > 0)
+  const edges = placing?.edges ?? []
   patch(byId('edges'), [
-    ...paths.map(({ d }) => h('path.channel', { d })),
-    ...paths.map(({ d, flowing }) => h(flowing ? 'path.current.flowing' : 'path.current', { d })),
+    ...edges.map(({ points }) => h('path.channel', { d: pathOf(points) })),
+    ...edges.map(({ from, points }) => h(flows(from) ? 'path.current.flowing' : 'path.current', { d: pathOf(points) })),
   ])
 }

@@ -1,7 +1,7 @@
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 })
 const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })
 
-export const count = (n) => (n < 100_000 ? whole : short).format(n)
+export const count = (n) => (n < 10_000_000 ? whole : short).format(n)
 export const compact = (n) => (n >= 10 && n < 1000 ? whole : short).format(n)
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`
 export const sum = (items, of) => items.reduce((total, item) => total + of(item), 0)
@@ -18,4 +18,6 @@ export function span(ms) {
   return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`
 }
 
-export const lagOf = (inputs) => sum(inputs, ({ position, end }) => Math.max(0, end - position))
+export const moment = (time) => `${new Date(time).toISOString().slice(0, -5).replace('T', ' ')} UTC`
+
+export const place = ({ topic, partition, offset }) => `${topic}[${partition}]${offset < 0 ? '' : `@${offset}`}`

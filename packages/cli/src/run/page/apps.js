@@ -27,7 +27,7 @@ let shown = ''
 
 async function refresh() {
   const token = sessionStorage.getItem(TOKEN)
-  const headers = token ? { authorization: `Bearer ${token}` } : {}
+  const headers = /^[!-~]+$/.test(token ?? '') ? { authorization: `Bearer ${token}` } : {}
   let apps = []
   try {
     const response = await fetch('apps', { headers, signal: AbortSignal.timeout(10_000) })
