@@ -8,8 +8,8 @@ test('the live example prints its dashboard, fills windows, and rolls them on Ct
   await builtPackage()
   const cwd = project()
   cpSync(import.meta.dirname, cwd, { recursive: true })
-  const env = { ...withoutSettings, LAKE_URL: undefined, DATABASE_URL: undefined }
-  const live = startProcess(process.execPath, [join(root, 'node_modules/jiti/lib/jiti-cli.mjs'), 'main.ts'], {
+  const env = { ...withoutSettings, LAKE_URL: undefined, DATABASE_URL: undefined, MILLRACE_ADMIN_TOKEN: 'sesame' }
+  const live = startProcess(process.execPath, [join(root, 'node_modules/jiti/lib/jiti-cli.mjs'), 'main.ts', '0'], {
     cwd,
     env,
   })
@@ -17,8 +17,10 @@ test('the live example prints its dashboard, fills windows, and rolls them on Ct
 
   const [url] = await live.until(() => /http:\S+/.exec(live.stdout()))
   expect(await (await fetch(url)).text()).toContain('<title>millrace</title>')
+  expect((await fetch(`${url}/status`)).status).toBe(401)
+  const headers = { authorization: 'Bearer sesame' }
   await live.until(async () => {
-    const { tasks } = await (await fetch(`${url}/status`)).json()
+    const { tasks } = await (await fetch(`${url}/status`, { headers })).json()
     return tasks.filter(({ stage, window }) => stage === 'lake' && window).length === 4
   })
   expect((await live.stop('SIGINT')).code).toBe(0)

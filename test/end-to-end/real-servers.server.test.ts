@@ -8,6 +8,7 @@ import { backlogSuite } from './backlog.ts'
 import { earthquakesSuite } from './earthquakes.ts'
 import { kafkaInputSuite } from './kafka-input.ts'
 import { killSuite } from './kills.ts'
+import { outageSuite } from './outages.ts'
 import { partitionerSuite } from './partitioners.ts'
 
 describeWith(['kafka', 'minio', 'postgres', 'readers'], 'on Kafka, MinIO and PostgreSQL', () => {
@@ -31,4 +32,5 @@ describeWith(['kafka', 'minio', 'postgres', 'readers'], 'on Kafka, MinIO and Pos
   describe('awkward input', () => kafkaInputSuite(servers))
   describe('keys from librdkafka', () => partitionerSuite(servers))
   describe('an ordered backlog of 200,000 records', () => backlogSuite(servers))
+  describeWith(['chromium'], 'what an operator sees', () => outageSuite(servers))
 })

@@ -77,6 +77,10 @@ test.each([
   ['POST /pause?sink=', 404, 'lake'],
   ['POST /pause?sink=pond', 404, 'pond'],
   ['POST /flush?sink=pond', 404, 'pond'],
+  ['GET /sample', 400, 'name a step'],
+  ['GET /sample?step=laek', 404, 'Did you mean "lake"?'],
+  ['GET /sample?step=lake&limit=101', 400, 'at most 100'],
+  ['GET /dead-letters/orders', 404, 'orders-dead'],
   ['GET /stores/absent/DE', 404, 'absent'],
   ['GET /stores/per-country', 400, 'name a key'],
   ['GET /stores/per-country/XX', 404, '"per-country" has no key "XX"'],
@@ -119,7 +123,8 @@ describe('access', () => {
       Promise.all(lines.map(async (line) => (await call(line, { base, headers })).status))
     const guarded = ['GET /status', 'GET /topology', 'GET /metrics', 'GET /page/view.json', 'POST /resume']
     expect(await codes(['GET /health', 'GET /ready', 'GET /', 'GET /page/main.js'])).toEqual([200, 200, 200, 200])
-    expect(await codes([...guarded, 'GET /stores/per-country/DE'])).toEqual([401, 401, 401, 401, 401, 401])
+    const ofRecords = ['GET /stores/per-country/DE', 'GET /sample?step=lake', 'GET /dead-letters/orders-dead']
+    expect(await codes([...guarded, ...ofRecords])).toEqual(Array(8).fill(401))
     expect(await codes(guarded, { authorization: 'Bearer wrong' })).toEqual([401, 401, 401, 401, 401])
     expect(await codes(guarded, { authorization: 'Bearer sesame', host: 'shop' })).toEqual([200, 200, 200, 200, 200])
   })

@@ -126,6 +126,42 @@ describe('a running pipeline', () => {
     expect(await attempt('flush')).toMatchObject({ code: 1, stderr: expect.stringMatching(/^MR_NOT_RUNNING/) })
   })
 
+  test('tells of open event-time windows and dead letters, and gives a sample', async () => {
+    const cwd = project({
+      'app.ts': `
+        import { deadLetter, topic, topology, tumbling } from 'millrace'
+        const app = topology('shop')
+        app.stream('orders', { onError: deadLetter('dead'), timestamp: (order) => order.at })
+          .groupBy(() => 'all').window(tumbling('1h')).count('hourly').to(topic('out'))
+        export default app`,
+    })
+    const command = (line, input) => millrace(line.split(' '), { cwd, input })
+    const order = '{"at":"2020-01-01T10:15:00Z","id":12345678901234567890}'
+    await command('produce orders', `${order}\n{"at":"soon"}`)
+    const running = await spawnMillrace(['run', 'app.ts'], { cwd })
+    onTestFinished(() => running.stop().then(() => {}))
+    const flushed = await running.until(async () => {
+      const { code, stderr } = await command('flush')
+      return code === 0 && stderr
+    })
+    const open = 'The next window closes at 2020-01-01 11:00:00 UTC, 45m 0s of event time from now.'
+    expect(flushed).toContain(`does not close event-time windows:\nhourly is still open. ${open}`)
+    const { stdout } = await command('status')
+    expect(stdout).toContain(`hourly: ${open} The watermark is at 2020-01-01 10:15:00 UTC. All input has been read`)
+    expect(stdout).toMatch(/^dead holds 1 dead letter\. .*\n {2}1 x MR_\w+, the last from orders\[0\]@1: /m)
+
+    let sampled
+    void command('sample orders --limit 1 --timeout 1m').then((exit) => (sampled = exit))
+    await running.until(async () => sampled ?? void (await command('produce orders', order)))
+    expect(sampled.stdout).toContain(
+      `{"key":null,"value":${order},"timestamp":1577873700000,"origin":{"topic":"orders"`,
+    )
+
+    await running.stop()
+    const replay = /To replay: millrace (.+)/.exec(stdout)[1]
+    expect((await millrace([...replay.split(' '), '--dry-run'])).stderr).toContain('Would send 1 dead letter to orders')
+  })
+
   test('is reached at --port, with its token, which no log or file holds', async () => {
     const { cwd, succeed, attempt, lake } = await shop(LAKE)
     const env = { MILLRACE_ADMIN_TOKEN: 'sesame' }

@@ -1,11 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { defineSink } from 'millrace'
 import { serveAdmin } from 'millrace/admin'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { temporaryFolder } from '../../../test/servers/process.ts'
 import { promtool } from '../../../test/servers/promtool.ts'
 import { root } from '../../../test/support/cli.ts'
+import { clusterRig } from '../../runtime/test/cluster-rig.ts'
+import { prometheusMetrics } from '../src/admin/metrics.ts'
+import { totalOf } from './page.ts'
 import { startShop } from './shop.ts'
 
 const read = (path) => readFileSync(join(root, path), 'utf8')
@@ -25,11 +29,7 @@ beforeAll(async () => {
 })
 afterAll(() => shop.stop())
 
-const total = (name, labels = '') =>
-  served
-    .split('\n')
-    .filter((line) => line.startsWith(`millrace_${name}{`) && line.includes(labels))
-    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0)
+const total = (name, labels) => totalOf(served, name, labels)
 const servedNames = () => [...served.matchAll(/^# TYPE (\w+)/gm)].map(([, name]) => name)
 const namesIn = (text) => [...new Set(text.match(/millrace_\w+/g).map((name) => name.replace(/_bucket$/, '')))]
 
@@ -49,9 +49,20 @@ test('the metrics say what happened', () => {
   expect(total('state_bytes', 'store="per-country"')).toBeGreaterThan(0)
 })
 
+test('the event-time delay of a sink over two topics is not their sum', async () => {
+  const rig = clusterRig({ a: 1, b: 1 })
+  const pipeline = await rig.launch((app) => app.stream(['a', 'b']).to(defineSink('list', () => ({ write() {} }))))
+  await rig.write('a', [1], { timestamp: Date.now() - 1_000_000 })
+  await rig.write('b', [1], { timestamp: Date.now() - 2_000_000 })
+  await pipeline.flush()
+  const metrics = await prometheusMetrics(pipeline)()
+  const delayOf = (topic) => Math.floor(totalOf(metrics, 'event_time_delay_seconds', `topic="${topic}"`) / 1000)
+  expect([delayOf('a'), delayOf('b')]).toEqual([1, 2])
+})
+
 test('the dashboard and the alerts use only metrics that are served, and the manual lists them all', () => {
   expect(servedNames()).toEqual(expect.arrayContaining(namesIn(queries.join() + read('deploy/prometheus/alerts.yaml'))))
-  expect(namesIn(read('docs/operations.md')).sort()).toEqual(servedNames().sort())
+  expect(namesIn(read('docs/metrics.md')).sort()).toEqual(servedNames().sort())
 })
 
 describeWith(['promtool'], 'promtool', () => {
@@ -61,7 +72,9 @@ describeWith(['promtool'], 'promtool', () => {
 
   test('accepts the alert rules, and they fire when they should', async () => {
     const options = { cwd: join(root, 'deploy/prometheus') }
-    expect(await promtool(['check', 'rules', 'alerts.yaml'], options)).toContain('SUCCESS: 10 rules found')
+    const named = (file, key) => new Set(read(`deploy/prometheus/${file}`).match(new RegExp(`(?<=${key}: )\\w+`, 'g')))
+    expect(named('alerts.test.yaml', 'alertname')).toEqual(named('alerts.yaml', 'alert'))
+    expect(await promtool(['check', 'rules', 'alerts.yaml'], options)).toContain('SUCCESS')
     expect(await promtool(['test', 'rules', 'alerts.test.yaml'], options)).toContain('SUCCESS')
   })
 

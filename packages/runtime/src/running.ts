@@ -61,7 +61,7 @@ export interface Running {
   observe<V, K, R>(stream: Stream<V, K, R>): Observable<StreamRecord<V, K> & R>
   /** This process alone, as it stands in memory. */
   status(): Status
-  /** The whole app: its health, its lag behind the log's real ends, and the work of every process. It never rejects. */
+  /** The whole app: its health, its lag behind the log's real ends, and the work of every process. It waits at most a few seconds for them. */
   overview(): Promise<Overview>
   /** The next records that leave a step or reach a sink, in any process. They are not committed yet. */
   sample(step: string, options?: SampleOptions): Promise<SampledRecord[]>

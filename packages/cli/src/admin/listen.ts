@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net'
 import { hostname } from 'node:os'
 import { badOption, MillraceError, reasonOf } from '@millrace/core'
 import { checkToken, isLoopback } from './access.ts'
+import { STARTING_HEADERS, STARTING_PAGE, wantsPage } from './starting-page.ts'
 
 export interface ListenOptions {
   /** 0 takes a free port. */
@@ -21,22 +22,12 @@ export interface Listener {
   close(): Promise<void>
 }
 
-const STARTING_PAGE = `<!doctype html>
-<html lang="en">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<title>millrace</title>
-<h1>millrace is starting</h1>
-<p>It is loading the app and connecting to its log. The dashboard will appear here by itself.</p>
-<script>setTimeout(() => location.reload(), 1000)</script>
-</html>`
-
 const starting: RequestListener = (request, response) => {
   // A liveness probe must not end a process that waits for Kafka.
   if (request.url === '/health')
     return void response.writeHead(200, { 'content-type': 'application/json' }).end('{"phase":"starting"}')
-  if (request.method === 'GET' && request.headers.accept?.includes('text/html'))
-    return void response.writeHead(503, { 'content-type': 'text/html; charset=utf-8' }).end(STARTING_PAGE)
+  if (wantsPage(request))
+    return void response.writeHead(503, STARTING_HEADERS).end(STARTING_PAGE)
   const error = { code: 'MR_NOT_RUNNING', message: 'the pipeline is starting.' }
   response.writeHead(503, { 'content-type': 'application/json' }).end(JSON.stringify({ error }))
 }

@@ -7,6 +7,7 @@ import { type Context, Hono, type Next } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { type Access, admit, refuseOtherSites } from '../admin/access.ts'
 import { adminRoutes } from '../admin/routes.ts'
+import { STARTING_HEADERS, STARTING_PAGE, wantsPage } from '../admin/starting-page.ts'
 import { failureText } from '../failure.ts'
 import type { AppRunner } from './app-runner.ts'
 import { type Connectors, connectRoutes } from './connect-routes.ts'
@@ -110,6 +111,8 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
 
   routes.use(async ({ req, env }, next) => {
     const runner = ownerOf(req.path)
+    if (runner?.state === 'starting' && !runner.pipeline && wantsPage(env.incoming))
+      return new Response(STARTING_PAGE, { status: 503, headers: STARTING_HEADERS })
     return (runner && routesOf(runner)?.fetch(req.raw, env)) ?? next()
   })
 

@@ -107,6 +107,12 @@ describe('rolling', () => {
     expect(policy.description).toBe('rolls on flushSize (4 records), flushBytes (100 bytes), rotateSchedule (every 1m)')
   })
 
+  it("counts partitionDuration down to the bucket's end, and then to a whole duration after the first record", () => {
+    const policy = rolling({ partitionDuration: '1m' })
+    const due = (now) => policy.progress(windowAt(50_000), now).map(({ at, eventTime }) => [at, eventTime])
+    expect([due(55_000), due(61_000)]).toEqual([[[60_000, 60_000]], [[110_000, 60_000]]])
+  })
+
   it.each([
     [{ flushsize: 1 }, 'Did you mean "flushSize"?'],
     [{ flushSize: 0 }, 'rolling: flushSize must be a whole number of at least 1'],

@@ -3,7 +3,6 @@ import {
   type Bounds,
   type Layout,
   MillraceError,
-  names,
   show,
   sleep,
   suggest,
@@ -70,7 +69,7 @@ export class Monitor {
     })
     this.others = new Probe(env, PATIENCE + 500, () => this.group!.rollCall.ask<Account>({ kind: 'account' }, PATIENCE))
     this.letterTotals = new Probe(env, PATIENCE, () =>
-      Promise.all(this.letterTopics().map((topic) => this.letters.read(topic))),
+      Promise.all(deadLetterTopics(env.plan).map((topic) => this.letters.read(topic))),
     )
   }
 
@@ -136,21 +135,13 @@ export class Monitor {
   }
 
   async deadLetters(topic: string): Promise<DeadLetterEntry[]> {
-    const known = this.letterTopics()
+    const known = deadLetterTopics(this.env.plan)
     if (!known.includes(topic)) {
       const help = suggest(String(topic), known) || ` It has ${known.map((name) => `"${name}"`).join(', ') || 'none'}.`
       throw new MillraceError('MR_NOT_FOUND', `"${this.env.plan.name}" has no dead-letter topic ${show(topic)}.${help}`)
     }
     await this.letterTotals.refresh()
     return this.letters.newest(topic)
-  }
-
-  private letterTopics(): string[] {
-    const { plan } = this.env
-    const late = names.late(plan.name)
-    return [
-      ...new Set([...deadLetterTopics(plan), ...(this.group?.supervisor.deployment.topics.has(late) ? [late] : [])]),
-    ]
   }
 
   private async heedPauses(): Promise<void> {
