@@ -26,8 +26,7 @@ const starting: RequestListener = (request, response) => {
   // A liveness probe must not end a process that waits for Kafka.
   if (request.url === '/health')
     return void response.writeHead(200, { 'content-type': 'application/json' }).end('{"phase":"starting"}')
-  if (wantsPage(request))
-    return void response.writeHead(503, STARTING_HEADERS).end(STARTING_PAGE)
+  if (wantsPage(request)) return void response.writeHead(503, STARTING_HEADERS).end(STARTING_PAGE)
   const error = { code: 'MR_NOT_RUNNING', message: 'the pipeline is starting.' }
   response.writeHead(503, { 'content-type': 'application/json' }).end(JSON.stringify({ error }))
 }
