@@ -21,6 +21,8 @@ export default defineConfig({
     ],
   },
   test: {
+    // Vitest would otherwise give the dashboard empty style sheets.
+    css: { include: [/\.css\?raw$/] },
     projects: [
       { extends: true, test: { name: 'heavy', include: HEAVY } },
       // These share their workers, because loading the packages anew would take longer than most of them do.

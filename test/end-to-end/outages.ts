@@ -68,6 +68,8 @@ export function outageSuite(servers) {
   const rows = async () => Number((await servers.postgres.query('select count(*) as n from visits'))[0].n)
   const command = (line, { url } = processes[0]) => millrace([...line.split(' '), '--url', url])
   const scrape = async ({ url }) => (await fetch(`${url}/metrics`)).text()
+  /** These states have the colours of one that is checked in every run. */
+  const photograph = (name) => process.env.MILLRACE_SCREENSHOTS && expectReadable(page, name)
 
   /** As `kafka-consumer-groups` works it out. */
   async function lagAtBroker(sink) {
@@ -117,7 +119,7 @@ export function outageSuite(servers) {
     await send(200)
     await expectEverywhere('warehouse', 'paused', 800, /resumed/)
     expect(await rows()).toBe(80)
-    await expectReadable(page, 'paused')
+    await photograph('paused')
     await page.getByRole('button', { name: 'Resume warehouse' }).click()
     await eventually(async () => expect(await rows()).toBe(880))
   })
@@ -141,7 +143,7 @@ export function outageSuite(servers) {
       for (let press = 0; press < 8; press++) button.click()
     })
     await expectEverywhere('lake', 'stalled', 120, /A write has not ended/)
-    await expectReadable(page, 'hanging')
+    await photograph('hanging')
   })
 
   test('a broker that does not answer, and the recovery from all of it', async () => {
@@ -153,7 +155,7 @@ export function outageSuite(servers) {
       const metrics = await scrape(processes[1])
       expect(totalOf(metrics, 'health', 'state="disconnected"')).toBe(1)
       expect(metrics).toContain('millrace_sink_lag_records{sink="lake",topic="visits"')
-      if (process.env.MILLRACE_SCREENSHOTS) await expectReadable(page, 'disconnected')
+      await photograph('disconnected')
     } finally {
       process.kill(pid, 'SIGCONT')
     }

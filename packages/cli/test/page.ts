@@ -7,6 +7,10 @@ const LOOKS = [
   { width: 360, colorScheme: 'dark' },
 ] as const
 
+const TOO_WIDE = `[...document.querySelectorAll('body *')]
+  .filter((each) => each.getBoundingClientRect().right > innerWidth + 1)
+  .map((each) => each.outerHTML.slice(0, 80))`
+
 /**
  * Checks that the page fits and has WCAG AA contrast: wide and light, and narrow and dark. With MILLRACE_SCREENSHOTS set
  * to a folder, it saves each look there under `name`.
@@ -16,7 +20,7 @@ export async function expectReadable(page, name: string): Promise<void> {
   for (const { width, colorScheme } of LOOKS) {
     await page.setViewportSize({ width, height: 900 })
     await page.emulateMedia({ colorScheme })
-    await expect.poll(() => page.evaluate('document.documentElement.scrollWidth'), { timeout: 30_000 }).toBe(width)
+    await expect.poll(() => page.evaluate(TOO_WIDE), { timeout: 5000 }).toEqual([])
     const { violations, passes } = await page.evaluate(`axe.run({ runOnly: ['color-contrast'] })`)
     expect(violations.flatMap(({ nodes }) => nodes.map(({ html, failureSummary }) => html + failureSummary))).toEqual(
       [],

@@ -4,7 +4,17 @@ import type { Outline } from '@millrace/core'
 
 type Node = Outline['nodes'][number]
 
-const STATELESS = new Set(['map', 'flatMap', 'filter', 'tap', 'keyBy', 'pipe', 'mapAsync'])
+const STATELESS = new Set([
+  'map',
+  'flatMap',
+  'filter',
+  'tap',
+  'keyBy',
+  'setHeaders',
+  'setTimestamp',
+  'pipe',
+  'mapAsync',
+])
 const SMALL = new Set([...STATELESS, 'branch', 'merge', 'internal'])
 /** In pixels, as in graph.css. */
 const CHARACTER = 7.3

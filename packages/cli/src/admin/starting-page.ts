@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http'
 export const wantsPage = ({ method, headers }: IncomingMessage): boolean =>
   method === 'GET' && headers.accept?.includes('text/html') === true
 
-export const STARTING_HEADERS = { 'content-type': 'text/html; charset=utf-8', refresh: '1' }
+export const STARTING_HEADERS = { 'content-type': 'text/html; charset=utf-8' }
 
 export const STARTING_PAGE = `<!doctype html>
 <html lang="en">
@@ -13,4 +13,5 @@ export const STARTING_PAGE = `<!doctype html>
 <title>millrace</title>
 <h1>millrace is starting</h1>
 <p>It is loading the app and connecting to its log. The dashboard will appear here by itself.</p>
+<script>setTimeout(() => location.reload(), 1000)</script>
 </html>`

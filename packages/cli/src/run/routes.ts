@@ -82,6 +82,11 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
     if (req.method !== 'GET' && req.method !== 'HEAD') refuseOtherSites(env.incoming)
     await next()
   }
+  routes.use(async ({ req, env }, next) => {
+    const runner = ownerOf(req.path)
+    const waits = runner?.state === 'starting' && !runner.pipeline && wantsPage(env.incoming)
+    return waits ? new Response(STARTING_PAGE, { status: 503, headers: STARTING_HEADERS }) : next()
+  })
   routes.use((context, next) => {
     for (const [name, value] of Object.entries(HEADERS)) context.header(name, value)
     return next()
@@ -111,8 +116,6 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
 
   routes.use(async ({ req, env }, next) => {
     const runner = ownerOf(req.path)
-    if (runner?.state === 'starting' && !runner.pipeline && wantsPage(env.incoming))
-      return new Response(STARTING_PAGE, { status: 503, headers: STARTING_HEADERS })
     return (runner && routesOf(runner)?.fetch(req.raw, env)) ?? next()
   })
 
