@@ -83,7 +83,7 @@ export function specFor(table: string, terms: readonly PartitionTerm[], schema: 
     const type = primitiveOf(column.type)
     if (!type || !transformOf(transform, type)) {
       const name = typeof column.type === 'string' ? column.type : column.type.type
-      throw badTerm(table, term, `Iceberg does not allow that for a ${name}. Choose another column or transform.`)
+      throw badTerm(table, term, `that cannot be done with a ${name}. Choose another column or transform.`)
     }
     const known = earlier.find((field) => field['source-id'] === column.id && field.transform === transform)
     if (known) return known

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path'
 import { CalendarDate, Decimal, debezium, Instant } from 'millrace'
 import { expect, it } from 'vitest'
 import { eventsOf, readRecording } from '../../../test/cdc/recording.ts'
-import { byDuckdb, byPyiceberg } from '../../../test/readers/iceberg.ts'
+import { byDuckdb } from '../../../test/readers/iceberg.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { DEAD, drive, warehouse } from './rig.ts'
 
@@ -42,8 +42,8 @@ describeWith(['tableReaders'], "Debezium's changes, as real connectors wrote the
       'after.zoned': 'timestamptz',
       'before.day': 'date',
     })
-    const rows = await byPyiceberg(join(lake.folder, '../every_type'))
-    expect(rows.find(({ after }) => after?.id === 1)).toMatchObject({
+    const rows = await byDuckdb(join(lake.folder, '../every_type'), 'after.id = 1')
+    expect(rows.find(({ op }) => op === 'r')).toMatchObject({
       op: 'r',
       before: null,
       after: {

@@ -222,9 +222,9 @@ describe('an Iceberg sink refuses to start', () => {
   it.each([
     [{ table: 'db.other' }, /MR_ICEBERG_TABLE: There is no table db.other in .*set autoCreate/],
     [{ partitionBy: ['idd'] }, /there is no column "idd". Did you mean "id"/],
-    [{ partitionBy: ['day(id)'], autoEvolve: true }, /by day\(id\): Iceberg does not allow that for a long/],
+    [{ partitionBy: ['day(id)'], autoEvolve: true }, /by day\(id\): that cannot be done with a long/],
     [{ partitionBy: ['id'] }, /db.t is partitioned by \[\], but partitionBy is \[id\]/],
-    [{ table: 'db.new', autoCreate: true, schema, partitionBy: ['bucket(2, ok)'] }, /not allow that for a boolean/],
+    [{ table: 'db.new', autoCreate: true, schema, partitionBy: ['bucket(2, ok)'] }, /cannot be done with a boolean/],
   ])('with %j', async (options, message) => {
     await expect(drive((await table()).sink(options))).rejects.toThrow(message)
   })

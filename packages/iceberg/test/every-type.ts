@@ -88,7 +88,7 @@ export const SPECS = {
     'label',
     'place.city',
   ],
-  bytes: ['clock', 'ref', 'hash', 'blob'],
+  bytes: ['clock', 'ref', 'blob'],
   bucket: ['small', 'big', 'price', 'huge', 'born', 'clock', 'wall', 'moment', 'label', 'ref', 'hash', 'blob'].map(
     (name) => `bucket(97, ${name})`,
   ),

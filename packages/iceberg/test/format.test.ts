@@ -32,6 +32,10 @@ describe('partition transforms', () => {
     expect(apply('truncate[2]', 'string', '😀😀😀')).toBe('😀😀')
   })
 
+  it('has no identity of a fixed, whose manifests Java would misread', () => {
+    expect(transformOf('identity', primitiveOf('fixed[4]'))).toBeUndefined()
+  })
+
   it('has no partition for a value whose truncation is out of range', () => {
     expect(apply('truncate[10]', 'int', -(2 ** 31))).toBeUndefined()
   })

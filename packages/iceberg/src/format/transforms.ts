@@ -88,8 +88,10 @@ function ofTime(name: string, { kind }: Primitive): Transform | undefined {
 
 export const isOfTime = (transform: string): boolean => /^(?:year|month|day|hour)$/.test(transform)
 
-/** By its name in a partition spec, such as `bucket[16]`. Undefined if it is unknown, or does not apply to the type. */
+/** By its name in a partition spec, such as `bucket[16]`. Undefined if it is unknown, or cannot be used for the type. */
 export function transformOf(transform: string, source: Primitive): Transform | undefined {
+  // Java's Iceberg expects a length before a fixed value in a manifest, which Avro has not. No manifest suits all readers.
+  if (transform === 'identity' && source.kind === 'fixed') return undefined
   if (transform === 'identity') return { result: source, apply: (value) => value }
   if (transform === 'void') return { result: source, apply: () => null }
   if (isOfTime(transform)) return ofTime(transform, source)
