@@ -1,4 +1,4 @@
-import { encodeValueBriefly, type Payload, type SinkRecord } from '@millrace/core'
+import { encodeValue, type Payload, type SinkRecord } from '@millrace/core'
 import { formatTableName, parseTableName, type TableName } from '../database/table-name.ts'
 import type { SinkSettings } from './options.ts'
 import type { RowShape } from './row.ts'
@@ -44,7 +44,7 @@ export class Shapes {
     const shape = this.#last && alike(this.#last[0], traits) ? this.#last[1] : this.#find(traits, describe)
     shape.lastUsed = this.#rows++
     values.push(shape.id, shape.lastUsed)
-    return encodeValueBriefly(values)
+    return encodeValue(values)
   }
 
   /** Says that no row up to this number is needed any more. */
