@@ -21,7 +21,7 @@ interface Flight {
 /** The longest that a second latecomer waits behind the first one's poll. */
 const LATE_POLL_MS = 25
 /** A broker looks at every partition of the session for each poll, so a larger session is polled less often. */
-const pauseFor = (partitions: number): number => Math.min(10 + partitions / 16, 50)
+const pauseFor = (partitions: number): number => Math.min(4 + partitions / 16, 50)
 /** A poll that has been out for this long has reached the broker and found nothing, so its silence means something. */
 const SETTLED_MS = 100
 /** A poll that is this much overdue proves nothing: the broker may be gone. */
