@@ -83,6 +83,24 @@ describe('output whose event time is older than its retention', () => {
     expect([rig.values('out'), retentionOf(rig, 'out')]).toEqual([[1], '-1'])
   })
 
+  it.each([false, true])('is kept by a chosen topic that an earlier process created (reset: %s)', async (resets) => {
+    const [rig, routed] = [await setUp(false), (app) => app.stream('in').to(topic(() => 'out'))]
+    await rig.log.trim([{ topic: 'in', partition: 0, offset: 1 }])
+    await rig.write('in', [2], { timestamp: Date.now() })
+    await rig.deploy(routed)
+    expect(retentionOf(rig, 'out')).toBe(WEEK['retention.ms'])
+    if (resets) await (await rig.planReset(routed, { to: 'latest' })).apply()
+    await rig.write('in', [3], { timestamp: Date.UTC(2020, 0) })
+    await rig.deploy(routed, { instanceId: 'two' })
+    expect([rig.values('out'), retentionOf(rig, 'out')]).toEqual([[2, 3], '-1'])
+  })
+
+  it('goes to onError at a chosen topic that the app did not create', async () => {
+    const rig = await setUp(true)
+    await rig.deploy((app) => app.stream('in').to(topic(() => 'out', { onError: deadLetter('dead') })))
+    expect([rig.values('out'), rig.values('dead'), retentionOf(rig, 'out')]).toEqual([[], [1], WEEK['retention.ms']])
+  })
+
   it('follows a retention that the user has set', async () => {
     const rig = await setUp(false)
     await rig.deploy(copy({ config: { 'retention.ms': 60_000 } }))

@@ -10,6 +10,9 @@ export const RESET_KEY = 'reset'
 /** What the keys of the entries begin with that the tasks of a sink share. */
 export const sharedPrefix = (sink: string): string => `shared ${sink} `
 
+/** What the key of an entry begins with which says that the app created the topic that a sink chose. The name follows. */
+export const CREATED_PREFIX = 'created '
+
 export interface StateEntry {
   readonly name: string
   readonly layout: string

@@ -19,7 +19,7 @@ import type { Host } from '../base/host.ts'
 import { controller } from '../base/waiting.ts'
 import { claimLock, fenceAll } from '../checkpoint/fencing.ts'
 import { type Checkpoint, kindOfTask } from '../checkpoint/format.ts'
-import { MANIFEST_KEY, RESET_KEY, sharedPrefix } from '../checkpoint/manifest.ts'
+import { CREATED_PREFIX, MANIFEST_KEY, RESET_KEY, sharedPrefix } from '../checkpoint/manifest.ts'
 import { CheckpointStore } from '../checkpoint/store.ts'
 import { RESET_OFFSETS } from '../input/starting-points.ts'
 import { awaitNoMembers } from './checks.ts'
@@ -102,7 +102,8 @@ export async function planReset(plan: Plan, host: Host, options: ResetOptions = 
     partition === undefined
       ? key.startsWith(`sink/${sink}/`) || key.startsWith(sharedPrefix(sink!))
       : key.startsWith(`sink/${sink}/`) && key.endsWith(`/${partition}`)
-  const keys = checkpoints.keys().filter((key) => (sink === undefined ? key !== MANIFEST_KEY : isOfSink(key)))
+  const outlivesReset = (key: string) => key === MANIFEST_KEY || key.startsWith(CREATED_PREFIX)
+  const keys = checkpoints.keys().filter((key) => (sink === undefined ? !outlivesReset(key) : isOfSink(key)))
   const mark = sink === undefined ? RESET_KEY : `${RESET_KEY} ${sink}`
   const contents = () => JSON.stringify([checkpoints.read(MANIFEST_KEY), checkpoints.tasks()])
   const shown = contents()

@@ -119,7 +119,7 @@ async function attempt(app: RunningApp, request: FlushRequest): Promise<boolean>
     stages.some((stage) => (stage.kind === 'sink' ? stage.sink === node : stage.nodes.includes(node))),
   )
   const written = new Set([...outputs.map(({ sink }) => sink.topic), ...deadLetterTopics(env.plan)])
-  const names = [...supervisor.outputTopics.chosen.keys()]
+  const names = [...supervisor.outputTopics.chosen]
   const chosen = names.length === 0 ? [] : (await keepTrying(env, () => env.log.describeTopics(names))).values()
   await awaitVisible(env, [...[...written].flatMap((name) => supervisor.deployment.topics.get(name) ?? []), ...chosen])
   return true

@@ -181,10 +181,10 @@ export class Supervisor implements Member {
   }
 
   private open(deployment: Deployment): void {
-    const { env, upstream, send } = this.parts.services
+    const { env, checkpoints, upstream, send } = this.parts.services
     this.deployment = deployment
     this.globals = new GlobalTables(env, deployment, send, this.failed)
-    this.outputTopics = new OutputTopics(env, () => this.deployment, deployment.manifest.created)
+    this.outputTopics = new OutputTopics(env, () => this.deployment, deployment.manifest.created, checkpoints, send)
     upstream.fit(deployment.layout)
   }
 
