@@ -1,3 +1,4 @@
+import { memoryStorage } from '@millrace/runtime'
 import { deadLetter, defineSink, rolling, topic, tumbling } from 'millrace'
 import { describe, expect, it, vi } from 'vitest'
 import { clusterRig } from './cluster-rig.ts'
@@ -10,8 +11,8 @@ const listInto = (rows, name = 'list') =>
 const lagOf = ({ lag, sinks }) => ({ app: lag, ...Object.fromEntries(sinks.map((sink) => [sink.name, sink.lag])) })
 const endOf = async (rig, topic, partition = 0) => (await rig.log.bounds([{ topic, partition }]))[0].end
 
-async function pair(rig, build) {
-  const both = [await rig.launch(build), await rig.launch(build, { instanceId: 'two' })]
+async function pair(rig, build, options = {}) {
+  const both = [await rig.launch(build, options), await rig.launch(build, { ...options, instanceId: 'two' })]
   await eventually(async () => {
     const { members, health } = await both[0].overview()
     expect([members.map(({ tasks }) => tasks.length > 0), health.state]).toEqual([[true, true], 'healthy'])
@@ -94,17 +95,22 @@ describe('lag', () => {
     const build = (app) => app.stream('in').to(listInto([]))
     const [one, two] = await pair(rig, build)
     const [{ partition }] = two.status().tasks
+    await rig.write('in', [0], { partition })
+    await one.flush()
+    expect((await one.overview()).sinks[0].written).toBe(1)
     // It stays in the group, and neither reads nor answers.
     vi.spyOn(two.host.log, 'fetch').mockImplementation(() => new Promise(() => {}))
     await rig.write('in', [1], { partition })
-    await one.overview()
-    await eventually(() => expect(two.status().tasks[0].inputs[0].committed).toBeGreaterThan(0))
+    await eventually(() => expect(two.status().stages[0].written).toBe(2))
+    // The fetch that it had begun brings it one last question.
+    await eventually(async () => expect((await one.overview()).sinks[0].written).toBe(2))
     await rig.write('in', [2, 3], { partition })
     const lag = (await endOf(rig, 'in', partition)) - two.status().tasks[0].inputs[0].committed
     await eventually(async () =>
       expect(await one.overview()).toMatchObject({
         lag,
         health: { state: 'unowned', cause: 'list (1 of 2 tasks): Its process, host-two, does not answer.' },
+        sinks: [{ written: 2 }],
         members: [{ address: 'host-one' }, { address: 'host-two', process: null }],
       }),
     )
@@ -149,6 +155,33 @@ describe('health', () => {
     await eventually(async () => expect(await pipeline.overview()).toMatchObject({ lag, health }))
     away.mockRestore()
     await eventually(async () => expect((await pipeline.overview()).health.state).toBe('paused'))
+  })
+
+  it('is `restoring` while state is read back, and `rebuilding` while a new operator gets its history', async () => {
+    const rig = clusterRig()
+    const counts = (app) => app.stream('in').groupByKey().count('n')
+    await rig.write('in', [1, 2])
+    await rig.deploy(counts)
+    const gates = []
+    const gate = () => new Promise((resolve) => gates.push(resolve))
+    const storage = memoryStorage()
+    const restore = storage.restore.bind(storage)
+    vi.spyOn(storage, 'restore').mockImplementationOnce((request) => gate().then(() => restore(request)))
+    const edited = (app) => {
+      counts(app)
+      app
+        .stream('in', { from: 'earliest' })
+        .mapAsync((value) => (value === 1 ? gate().then(() => value) : value))
+        .groupByKey()
+        .count('again')
+    }
+    const pipeline = await rig.launch(edited, { storage })
+    for (const state of ['restoring', 'rebuilding']) {
+      await eventually(async () => expect([(await pipeline.overview()).health.state, gates.length]).toEqual([state, 1]))
+      gates.pop()()
+    }
+    await pipeline.flush()
+    expect((await pipeline.overview()).health.state).toBe('healthy')
   })
 
   it('gives the cause of a failure', async () => {
@@ -197,6 +230,18 @@ describe('event time', () => {
       { watermark: 7, closesAt: HOUR + 60_000, heldBy: { kind: 'quiet', partition: 0, eventTime: 7 } },
     ])
   })
+})
+
+it("lists each process's standbys", async () => {
+  const rig = clusterRig({ in: 2 })
+  const [one, two] = await pair(rig, (app) => app.stream('in').groupByKey().count('n'), { standbyReplicas: 1 })
+  const copiesOf = (other) => other.status().tasks.map(({ id }) => ({ id, warm: true }))
+  await eventually(async () =>
+    expect((await one.overview()).members.map(({ process }) => process.standbys)).toEqual([
+      copiesOf(two),
+      copiesOf(one),
+    ]),
+  )
 })
 
 it('shows a join that matches nothing, and its silent input', async () => {

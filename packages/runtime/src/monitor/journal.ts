@@ -76,6 +76,7 @@ export class Journal {
       const cause = isWriting ? 'A write that began before the pause has not ended.' : 'It waits to be resumed.'
       return seen('paused', cause, pausedSince)
     }
+    if (phase === 'stopped') return seen('unowned', 'Its process has stopped it.')
     const isSink = kindOfTask(id) === 'sink'
     if (phase === 'restoring' && !isSink) {
       const left = task.stores.reduce((sum, store) => sum + store.restoreRemaining, 0)

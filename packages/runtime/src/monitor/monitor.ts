@@ -52,6 +52,8 @@ export class Monitor {
   private readonly ends: Probe<Map<string, Bounds>>
   private readonly others: Probe<Account[]>
   private readonly letterTotals: Probe<DeadLetterOverview[]>
+  /** The last account from each address, so that the totals keep the work of a member that has fallen silent. */
+  private lastHeard = new Map<string, Account>()
   private group: { readonly supervisor: Supervisor; readonly rollCall: RollCall<Question> } | undefined
 
   constructor(private readonly parts: MonitorParts) {
@@ -100,6 +102,13 @@ export class Monitor {
     const byId = new Map(reported.map((task) => [task.id, task]))
     const tasks = group ? layout.tasks.map((spec) => this.taskOf(spec, byId.get(spec.id), members, now)) : []
 
+    const silent = members.flatMap(({ address, process }) => (process ? [] : (this.lastHeard.get(address) ?? [])))
+    const counted = [
+      ...accounts,
+      ...new Set(silent.filter((old) => accounts.every(({ instance }) => instance !== old.instance))),
+    ]
+    this.lastHeard = new Map(counted.slice(1).map((account) => [account.address, account]))
+
     const own = this.processHealth(status)
     const judge: Judge = (thing, needed) => {
       const worst = own ?? worstOf(needed)
@@ -113,7 +122,7 @@ export class Monitor {
       endsAt: this.ends.last?.at ?? null,
       members,
       tasks,
-      ...totalsOf(layout, tasks, accounts, judge),
+      ...totalsOf(layout, tasks, counted, judge),
       deadLetters: this.letterTotals.last?.answer ?? [],
     }
   }

@@ -121,7 +121,8 @@ byId('sign-in').addEventListener('submit', async (event) => {
     return toast('bad', 'A token has only ASCII characters and no spaces. Was a curly quote pasted with it?', 10_000)
   keepToken(token)
   await refresh()
-  if (!byId('sign-in').hidden) toast('bad', 'That token was refused.', 5000)
+  if (byId('sign-in').hidden) byId('toast').hidden = true
+  else toast('bad', 'That token was refused.', 5000)
 })
 
 // A fragment reaches no server and no log, and it is taken out of the address bar at once.
