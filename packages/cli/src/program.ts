@@ -3,11 +3,10 @@ import { Command } from 'commander'
 import { version } from '../../../package.json' with { type: 'json' }
 import { addControlCommands } from './commands/control.ts'
 import { addDescribeCommand } from './commands/describe.ts'
-import { addReplayCommand } from './commands/replay.ts'
-import { addResetCommand } from './commands/reset.ts'
 import { addRunCommand } from './commands/run.ts'
 import { addLogFlags, logOptionsOf } from './log-flags.ts'
 import { addTopicCommands, type WithLog } from './produce/command.ts'
+import { addRecoveryCommands } from './recovery/commands.ts'
 
 const withLog: WithLog = async (use, command) => {
   const log = await openLog({
@@ -30,7 +29,6 @@ export function createProgram(): Command {
   addTopicCommands(program, withLog).forEach(addLogFlags)
   addDescribeCommand(program)
   addControlCommands(program)
-  addResetCommand(program)
-  addReplayCommand(program, withLog)
+  addRecoveryCommands(program, withLog)
   return program
 }

@@ -8,6 +8,8 @@ export interface Failure {
   readonly origin: Origin
   /** What was thrown. */
   readonly cause: unknown
+  /** If a sink refused the record: its app and its name, as in `shop/warehouse`. */
+  readonly sink?: string | undefined
 }
 
 export interface DeadLetter {
@@ -19,9 +21,10 @@ export interface DeadLetter {
 /** What becomes of a record that cannot be processed. */
 export type OnError = 'fail' | 'skip' | DeadLetter
 
-const ownHeaders: DeadLetter['headers'] = ({ code, message, origin }) => [
+const ownHeaders: DeadLetter['headers'] = ({ code, message, origin, sink }) => [
   ['millrace.error.code', code],
   ['millrace.error.message', message],
+  ...(sink === undefined ? [] : [['millrace.error.sink', sink] as const]),
   ['millrace.origin.topic', origin.topic],
   ['millrace.origin.partition', String(origin.partition)],
   ['millrace.origin.offset', String(origin.offset)],

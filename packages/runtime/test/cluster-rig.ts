@@ -27,15 +27,15 @@ export function clusterRig(topics = { in: 1 }, id = 'memory') {
     }
   }
 
-  function planned(build, settings) {
+  function planned(build, settings = {}) {
     const app = topology('app', settings)
     build(app)
     return planOf(app)
   }
 
-  async function launch(build, { discard = undefined, ...options } = {}) {
+  async function launch(build, { discard = undefined, rename = undefined, migrate = undefined, ...options } = {}) {
     const host = hostOf(options)
-    const pipeline = start(planned(build, { discard }), host)
+    const pipeline = start(planned(build, { discard, rename, migrate }), host)
     const events = []
     pipeline.events$.subscribe((event) => events.push(event))
     onTestFinished(() => pipeline.abandon())
@@ -47,6 +47,8 @@ export function clusterRig(topics = { in: 1 }, id = 'memory') {
     cluster,
     log,
     launch,
+    planned,
+    hostOf,
     /** Runs to the end of the input, and stops. */
     async deploy(build, options = {}) {
       const pipeline = await launch(build, options)

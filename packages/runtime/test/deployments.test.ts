@@ -79,15 +79,6 @@ describe('a start is refused', () => {
     await expect(clusterRig({ in: 1 }, 'other').launch(build)).rejects.toThrow(/MR_OTHER_LOG.*reset --sink table/)
   })
 
-  it('for more partitions under state, also while it runs', async () => {
-    const rig = await deployed(sum)
-    const pipeline = await rig.launch(sum)
-    rig.cluster.growTopic('in', 2)
-    const refusal = /MR_PARTITIONS_CHANGED: "total" keeps its state in 1 partition\(s\), and its input now has 2/
-    await expect(pipeline.idle()).rejects.toThrow(refusal)
-    await expect(rig.launch(sum)).rejects.toThrow(refusal)
-  })
-
   it.each([0, 5])('when another tool has moved the group to %i, until it is moved back', async (offset) => {
     const rig = await deployed(copy)
     await rig.write('in', [3, 4])
@@ -114,37 +105,14 @@ describe('a start is refused', () => {
     )
   })
 
-  it('for a renamed sink, or one whose position would not carry over', async () => {
+  it('for a renamed sink, also when it is put back', async () => {
     const { sink, store } = table()
+    const renamed = (app) => app.stream('in').to(sink('rows'))
     const rig = await deployed((app) => app.stream('in').to(sink()))
-    await expect(rig.launch((app) => app.stream('in').to(sink('rows')))).rejects.toThrow(
-      /renamed to "rows".*name: 'table'/,
-    )
-    const behindACall = (app) =>
-      app
-        .stream('in')
-        .mapAsync(async (n) => n)
-        .to(sink())
-    await expect(rig.launch(behindACall)).rejects.toThrow(/would get records again.*reset --to latest/)
-    await (await rig.planReset(behindACall, { to: 'latest' })).apply()
-    await rig.write('in', [3])
-    await rig.deploy(behindACall)
-    expect(store.rows).toEqual([1, 2, 3])
-  })
-
-  it('for a sink that is put back under another name, or where its position would not carry over', async () => {
-    const { sink, store } = table()
-    const rig = await deployed((app) => app.stream('in').to(sink()))
-    await rig.deploy((app) => app.stream('in').to(topic('out')))
+    await expect(rig.launch(renamed)).rejects.toThrow(/renamed to "rows".*name: 'table'/)
+    await rig.deploy(copy)
     await rig.deploy((app) => app.stream('in').to(topic('other')))
-
-    await expect(rig.launch((app) => app.stream('in').to(sink('rows')))).rejects.toThrow('renamed to "rows"')
-    const behindACall = (app) =>
-      app
-        .stream('in')
-        .mapAsync(async (n) => n)
-        .to(sink())
-    await expect(rig.launch(behindACall)).rejects.toThrow('would get records again')
+    await expect(rig.launch(renamed)).rejects.toThrow('renamed to "rows"')
     await rig.write('in', [3])
     await rig.deploy((app) => app.stream('in').to(sink()))
     expect(store.rows).toEqual([1, 2, 3])
@@ -178,12 +146,6 @@ describe('a start is refused', () => {
     await expect(rig.launch(copy)).rejects.toThrow(/"bucket" has committed output that is not visible yet/)
   })
 
-  it('for other state while the old version still runs', async () => {
-    const rig = clusterRig()
-    await rig.launch(copy)
-    await expect(rig.launch(sum, { instanceId: 'two' })).rejects.toThrow(/MR_APP_RUNNING: 1 process/)
-  })
-
   it("for a takeover of another tool's group by more than one direct sink", async () => {
     const app = topology('app', { takeOverGroup: 'connect-archive' })
     sum(app)
@@ -192,8 +154,8 @@ describe('a start is refused', () => {
 
   it('for a checkpoint of a newer format', async () => {
     const rig = await deployed(copy)
-    await rig.write('app-checkpoints', [{ version: 2 }], { key: 'stage/in/0' })
-    await expect(rig.launch(copy)).rejects.toThrow(/MR_FORMAT_VERSION.*has format 2.*Upgrade/)
+    await rig.write('app-checkpoints', [{ version: 3 }], { key: 'stage/in/0' })
+    await expect(rig.launch(copy)).rejects.toThrow(/MR_FORMAT_VERSION.*has format 3.*Upgrade/)
   })
 })
 

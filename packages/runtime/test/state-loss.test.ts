@@ -1,4 +1,5 @@
-import { defineSink, defineSource, json, topic } from 'millrace'
+import { planRebuild } from '@millrace/runtime'
+import { defineSink, defineSource, topic } from 'millrace'
 import { describe, expect, it } from 'vitest'
 import { clusterRig } from './cluster-rig.ts'
 
@@ -39,17 +40,10 @@ describe('a start is refused', () => {
   it('when a changelog has been deleted', async () => {
     const rig = await deployed(sum)
     await rig.log.deleteTopics(['app-total-changelog'])
-    await expect(rig.launch(sum)).rejects.toThrow(/MR_TOPIC_RECREATED.*"app-total-changelog".*millrace reset/)
-    await (await rig.planReset(sum)).apply()
+    await expect(rig.launch(sum)).rejects.toThrow(/MR_TOPIC_RECREATED.*"app-total-changelog".*millrace rebuild/)
+    await (await planRebuild(rig.planned(sum), rig.hostOf(), 'total')).apply()
     await rig.deploy(sum)
     expect(rig.values('out')).toEqual([1, 3, 1, 3])
-  })
-
-  it('when a repartition would send keys away from their state', async () => {
-    const read = (app) => app.stream('in', { key: json() })
-    const rig = await deployed((app) => total(read(app).groupByKey()), { in: 4 })
-    const regrouped = (app) => total(read(app).groupBy((_, { key }) => key))
-    await expect(rig.launch(regrouped)).rejects.toThrow(/MR_TOPOLOGY_CHANGED.*"total".*other partitions/)
   })
 
   it('after half a reset, until it has been run again', async () => {

@@ -6,6 +6,7 @@ import { checkOptionNames, type Settings, settingsOf } from './settings.ts'
 import { bucketSettings } from './stores/bucket-settings.ts'
 import { type Target, targetOf } from './target.ts'
 import { objectWriters } from './writer.ts'
+import { writtenBatches } from './written.ts'
 
 /** Tries an upload and aborts it, so that missing rights or a wrong storage class show now and not at the first roll. */
 async function check({ open, prefix }: Target, { path, tags, format }: Settings): Promise<void> {
@@ -37,6 +38,7 @@ export function objectSink<V = unknown, K = unknown>(target: Target, options: S3
     description: `${target.base}${target.prefix} as ${settings.names.extensions.join(' and ')}`,
     check: () => check(target, settings),
     collisions: (from) => collisions(target, settings, from),
+    written: (place) => writtenBatches(target, settings, place),
   }) as Sink<V, K>
 }
 

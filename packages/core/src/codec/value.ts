@@ -77,7 +77,8 @@ function readCount(bytes: Buffer, start: number, end: number): number {
   return count
 }
 
-function isPlain(value: unknown, depth: number): boolean {
+/** Whether JSON holds it exactly. */
+export function isPlain(value: unknown, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0)
   if (typeof value !== 'object' || depth > PLAIN_DEPTH || hasBranches(value)) return false

@@ -3,6 +3,7 @@ import { MillraceError } from '../errors.ts'
 import { checkOnError, type OnError } from '../on-error.ts'
 import type { MultiInputOperator } from '../operators/define-operator.ts'
 import { badOption, checkFunction, checkKeys, checkName, checkTopic } from '../options.ts'
+import { checkEditOptions } from '../plan/edit-options.ts'
 import { Graph, INTERNAL } from '../plan/graph.ts'
 import type { Callback, Plan, TopicsSpec, TopologyOptions } from '../plan/nodes.ts'
 import type { Serde } from '../ports/serde.ts'
@@ -47,6 +48,8 @@ const TOPOLOGY_OPTIONS = [
   'takeOverGroup',
   'client',
   'discard',
+  'rename',
+  'migrate',
   'internalTopics',
   'reword',
   'beforeStart',
@@ -246,6 +249,7 @@ export function topology(name: string, settings: TopologyOptions = {}): Topology
   checkKeys('topology', settings, TOPOLOGY_OPTIONS)
   if (settings.discard !== undefined && !Array.isArray(settings.discard))
     throw badOption('topology: discard', 'a list of names', settings.discard)
+  checkEditOptions(settings)
   parseDuration('topology: internalTopics.keepDelivered', settings.internalTopics?.keepDelivered ?? 0)
   return new Topology(new Graph(checkName('topology: the name', name, 80), settings))
 }

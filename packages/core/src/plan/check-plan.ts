@@ -1,4 +1,5 @@
 import { MillraceError } from '../errors.ts'
+import { checkEditedNames } from './edit-options.ts'
 import { ancestry, labelOf, mayHoldTombstones, sourcesOf } from './lineage.ts'
 import type { Plan } from './nodes.ts'
 
@@ -8,6 +9,7 @@ const repeated = (names: readonly string[]) => names.find((name, index) => names
 /** Throws for a plan that cannot run, and gives a warning for each likely mistake. */
 export function checkPlan(plan: Plan): string[] {
   if (plan.nodes.length === 0) throw refuse(`the app "${plan.name}" reads nothing. Add app.stream(...).`)
+  checkEditedNames(plan)
 
   const sinks = plan.nodes.filter((node) => node.kind === 'sink')
   const sink = repeated(sinks.filter((node) => node.window || node.sink.kind !== 'topic').map(labelOf))

@@ -112,6 +112,7 @@ export interface Layout {
 export const names = {
   checkpoints: (app: string) => `${app}-checkpoints`,
   control: (app: string) => `${app}-control`,
+  skipped: (app: string) => `${app}-skipped`,
   late: (app: string) => `${app}-late`,
   changelog: (app: string, storage: string) => `${app}-${storage}-changelog`,
   feed: (app: string, sink: string) => `${app}-${sink}-feed`,

@@ -113,6 +113,8 @@ export interface StateSpec {
    * only if that input comes through an internal topic.
    */
   readonly tableInputs?: Readonly<Record<number, string>>
+  /** For `migrate`: where the user's value stands in the entries of a store, which are lists. Undefined if they hold none. */
+  readonly valueAt?: ((store: string) => number | undefined) | undefined
   /** The operator whose work it does a part of. */
   readonly partOf?: string
   /** It keeps something for each row of the table upstream, so it needs the rows that are there already. */
@@ -161,6 +163,10 @@ export interface Plan {
   readonly tables: ReadonlyMap<string, TableLookup>
 }
 
+/** Gives a stored value in its next form. */
+// biome-ignore lint/suspicious/noExplicitAny: the earlier form has no type in the present code
+export type Migration = (value: any, stored: { readonly store: string }) => unknown
+
 export interface TopologyOptions {
   /** The prefix of each task's transactional id. By default the app's name. */
   readonly transactionalId?: string | undefined
@@ -173,6 +179,13 @@ export interface TopologyOptions {
   readonly client?: Readonly<Record<string, string>> | undefined
   /** Operators and sinks that were removed on purpose: their state and unread records may be deleted. */
   readonly discard?: readonly string[] | undefined
+  /** Operators that have a new name and keep their state, as `{ oldName: 'newName' }`. */
+  readonly rename?: Readonly<Record<string, string>> | undefined
+  /**
+   * By operator, the functions that bring a stored value from each version to the next, oldest first. A list may only
+   * grow. `store` is the name of the store, for an operator from `defineOperator`.
+   */
+  readonly migrate?: Readonly<Record<string, readonly Migration[]>> | undefined
   /** For the topics that the app keeps for itself. */
   readonly internalTopics?:
     | {

@@ -215,6 +215,18 @@ export interface SinkOptions {
   readonly forget?: ((sink: { readonly app: string; readonly sink: string }) => Promise<void>) | undefined
   /** For `millrace reset`: names some of the output that reading again from `from` would collide with. */
   readonly collisions?: ((from: readonly Origin[]) => Promise<string[]>) | undefined
+  /** @internal For `millrace backfill`: the visible batches of one partition, in the order in which they began. */
+  readonly written?: ((place: Omit<Origin, 'offset'>) => Promise<WrittenBatch[]>) | undefined
+}
+
+/** @internal A batch that is visible in a target. It holds a run of the records of its bucket, from `firstOffset` on. */
+export interface WrittenBatch {
+  /** For messages. */
+  readonly name: string
+  readonly firstOffset: number
+  /** Whether it may belong to the bucket that the writer gives this name. */
+  isIn(bucket: string): boolean
+  count(): Promise<number>
 }
 
 /** Gives the writer of one partition. */

@@ -12,6 +12,7 @@ export function aggregate(name: string, fold: Fold): StateSpec {
     name,
     label: fold.kind,
     layout: fold.kind,
+    valueAt: () => 0,
     create(context) {
       const rows = context.store<Stamped>(ROWS)
       return {

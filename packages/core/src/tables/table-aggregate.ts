@@ -56,6 +56,7 @@ function totals(name: string, fold: Fold, remove: Remove): StateSpec {
     name,
     label: `${fold.kind} of a table`,
     layout: `table ${fold.kind}`,
+    valueAt: () => 0,
     create(context) {
       const rows = context.store<Stamped>(ROWS)
       return {

@@ -25,6 +25,7 @@ export const streamTable = (name: string): StateSpec => ({
   name,
   label: 'table',
   layout: 'table',
+  valueAt: () => 0,
   create(context) {
     const rows = context.store<Stamped>(ROWS)
     return {

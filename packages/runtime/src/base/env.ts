@@ -1,6 +1,7 @@
 import { type Clock, type Layout, type Plan, retry, type TopicInfo } from '@millrace/core'
 import type { Host } from './host.ts'
 import { Report } from './report.ts'
+import { Skips } from './skips.ts'
 import { abortable } from './waiting.ts'
 
 /** What every part of the runtime may use: the host's services, the plan, and a way to report. */
@@ -8,6 +9,7 @@ export interface Env extends Omit<Host, 'retryClock' | 'close'> {
   readonly plan: Plan
   readonly retryClock: Clock
   readonly report: Report
+  readonly skips: Skips
   /** Aborts when the work that has this `Env` ends: the whole app's, or one task's. */
   readonly signal: AbortSignal
   /** A number greater than any before it, to tell which of two things in this process came first. */
@@ -23,7 +25,15 @@ export interface Fitted {
 export function envOf(plan: Plan, host: Host, signal: AbortSignal): Env {
   let ticks = 0
   const report = new Report(host, plan.settings.reword)
-  return { ...host, plan, signal, report, retryClock: host.retryClock ?? host.clock, tick: () => ++ticks }
+  return {
+    ...host,
+    plan,
+    signal,
+    report,
+    skips: new Skips(),
+    retryClock: host.retryClock ?? host.clock,
+    tick: () => ++ticks,
+  }
 }
 
 /** Tries `work` until it gets through or `env` ends. With a `label`, each pause is reported under that name. */

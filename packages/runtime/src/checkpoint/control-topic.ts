@@ -63,7 +63,7 @@ export class ControlTopic {
     }
   }
 
-  private readonly commit = batched(async (outboxes: readonly Outbox[]) => {
+  readonly commit = batched(async (outboxes: readonly Outbox[]) => {
     const { log, plan, instanceId, signal } = this.env
     signal.throwIfAborted()
     const writer = this.writer ?? (await log.claim(names.transaction(plan, `process/${instanceId}`)))

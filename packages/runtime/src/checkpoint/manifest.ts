@@ -16,6 +16,8 @@ export const CREATED_PREFIX = 'created '
 export interface StateEntry {
   readonly name: string
   readonly layout: string
+  /** How many migrations its values have, if any. */
+  readonly migrations?: number | undefined
   /** What its topics are named after. */
   readonly storage: string
   readonly changelog?: string | undefined

@@ -17,6 +17,7 @@ import type { CheckpointStore } from '../checkpoint/store.ts'
 import { consumersNamed } from '../operators/history.ts'
 import { operatorsOf } from '../operators/task-state.ts'
 import type { Edit } from './edits.ts'
+import { type Renaming, renamedCheckpoint } from './renames.ts'
 
 /** A sink that no longer reads its source for itself, with how far each of its tasks had come. */
 export interface Rerouted {
@@ -31,6 +32,7 @@ export interface CarryOver {
   readonly edit: Edit
   readonly backfills: readonly Backfill[]
   readonly rerouted: readonly Rerouted[]
+  readonly rename: Renaming
 }
 
 const placeOf = ({ topic, partition }: Pick<InputCheckpoint, 'topic' | 'partition'>) => `${topic}/${partition}`
@@ -44,7 +46,9 @@ function furthest<T>(items: readonly (readonly [key: string, distance: number, i
 export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOver): Map<string, Checkpoint | null> {
   const { previous, next, layout, edit } = how
   const entries = new Map<string, Checkpoint | null>()
-  const old = store.tasks().filter(([id]) => kindOfTask(id) !== 'sink')
+  const old = store
+    .tasks()
+    .flatMap(([id, each]) => (kindOfTask(id) === 'sink' ? [] : [[id, renamedCheckpoint(each, how.rename)] as const]))
   for (const [id] of old) entries.set(id, null)
 
   const changelogOf = ({ states }: Manifest, operator: string) =>

@@ -15,6 +15,8 @@ import { backfillsFor } from './history.ts'
 import { reroute } from './offline-sinks.ts'
 import { growthOf, isSameShape, manifestOf, programOf, shapeOf } from './proposal.ts'
 import { bookkeeping, checkOwnTopics, checkSettings, provision, warnOfRisks } from './provision.ts'
+import { type Renaming, renamedManifest, renamingOf } from './renames.ts'
+import { loadSkips } from './skip.ts'
 import { ownTopicsOf, type Survey, survey, type Wishes } from './survey.ts'
 
 /** Whether this process wrote the manifest, and whether that replaced one which others may be running under. */
@@ -53,6 +55,7 @@ export async function deploy(env: Env, checkpoints: CheckpointStore, warmUp: (fi
     warmUp,
     check: hasBookkeeping ? check : undefined,
   }))!
+  await loadSkips(env, checkpoints)
   return { deployment: { layout: found.layout, manifest, topics: await provision(env, found, true) }, wrote }
 }
 
@@ -77,19 +80,20 @@ async function checkBookkeeping({ plan, log, report }: Env): Promise<boolean> {
   return found.has(checkpoints!.name)
 }
 
-/** The last manifest, in the present format. `format1` is what it was made from, if it had to be upgraded. */
+/** The last manifest, in the present format and under the present names. `format1` is what it was made from, if it had to be upgraded. */
 export async function lastManifest({ plan, log }: Env, checkpoints: CheckpointStore, rebuilt: readonly string[] = []) {
   const stored = checkpoints.read<Stored>(MANIFEST_KEY)
   const format1 =
     stored && ('format1' in stored ? stored.format1 : stored.version === 1 ? (stored as Format1Manifest) : undefined)
-  const previous = format1 ? await upgradeManifest(plan, log, format1, rebuilt) : (stored as Manifest | undefined)
-  return { previous, format1 }
+  const last = format1 ? await upgradeManifest(plan, log, format1, rebuilt) : (stored as Manifest | undefined)
+  const rename = renamingOf(plan, last)
+  return { previous: last && renamedManifest(last, rename), format1, rename }
 }
 
 function checkNoReset(checkpoints: CheckpointStore): void {
   const key = checkpoints.keys(RESET_KEY)[0]
   if (key === undefined) return
-  const reason = `a reset is under way or did not finish, so positions and state may not match. Run millrace ${key.replace(' ', ' --sink ')} again.`
+  const reason = `a reset is under way or did not finish, so positions and state may not match. Run millrace ${key.replace(/^reset (?!--)/, 'reset --sink ')} again.`
   throw new MillraceError('MR_RESET', reason)
 }
 
@@ -107,17 +111,17 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
   async function attempt() {
     await checkpoints.skim()
     checkNoReset(checkpoints)
-    const { previous, format1 } = await lastManifest(env, checkpoints, rebuild)
+    const { previous, format1, rename } = await lastManifest(env, checkpoints, rebuild)
     if (!intent.takesOver && previous?.program !== program) return undefined
     // A commit of unknown outcome may have done what was wished for.
-    const wishes = written.has(previous?.id) ? {} : intent
+    const wishes: Wishes = written.has(previous?.id) ? {} : intent
     const found = await survey(plan, log, previous, wishes)
     for (const name of found.lookalikes) {
       const message = `A pattern matches "${name}", which is not read, since it is named like an internal topic of "${plan.name}". If it is input, read it by its name.`
       report.warn('MR_TOPOLOGY', message)
     }
     await intent.check?.(found)
-    if (previous && isSameShape(previous, shapeOf(found))) return { found, manifest: previous }
+    if (previous && !wishes.backfill && isSameShape(previous, shapeOf(found))) return { found, manifest: previous }
 
     // An edit that is refused disturbs no running process.
     if (previous) await checkEdit(env, checkpoints, previous, shapeOf(found), found, rebuild)
@@ -132,7 +136,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
     await fenceAll(env, checkpoints, format1 ? found.layout.tasks.map(({ id }) => id) : [])
     if (idNow() !== previous?.id) throw rivalled()
     checkNoReset(checkpoints)
-    return { found, manifest: await write(lock, previous, found, format1 !== undefined) }
+    return { found, manifest: await write(lock, previous, found, rename, format1 !== undefined) }
   }
 
   async function shutOutFormat1(lock: Writer, format1: Format1Manifest): Promise<void> {
@@ -146,6 +150,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
     lock: Writer,
     previous: Manifest | undefined,
     found: Survey,
+    rename: Renaming,
     refreshesTables: boolean,
   ): Promise<Manifest> {
     const { layout } = found
@@ -164,7 +169,14 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
         growth: await growthOf(log, checkpoints, previous, found),
         discarded: edit.discarded,
       })
-      const backfills = await backfillsFor(log, { previous, next, found, rebuilt: rebuild, refreshesTables })
+      const backfills = await backfillsFor(log, checkpoints, {
+        previous,
+        next,
+        found,
+        rebuilt: rebuild,
+        refilled: intent.backfill,
+        refreshesTables,
+      })
       const rerouted = await Promise.all(
         edit.rerouted.map((sink) => reroute({ env, checkpoints, fitted: found }, sink)),
       )
@@ -175,6 +187,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
         edit,
         backfills,
         rerouted,
+        rename,
       }))
         checkpoints.write(outbox, key, checkpoint)
       const gone = plan.settings.takeOverGroup === undefined ? edit.discarded : []

@@ -1,5 +1,15 @@
 // Refuses an edit that would orphan state, strand records or write some again.
-import { type Layout, MillraceError, names, partitionsIn, type TopicInfo } from '@millrace/core'
+import {
+  consumersOf,
+  descendants,
+  type Layout,
+  labelOf,
+  MillraceError,
+  names,
+  type PlanNode,
+  partitionsIn,
+  type TopicInfo,
+} from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import { type Checkpoint, kindOfTask } from '../checkpoint/format.ts'
 import type { Manifest, SinkEntry } from '../checkpoint/manifest.ts'
@@ -56,6 +66,9 @@ export async function checkEdit(
   const discards = (name: string) =>
     env.plan.settings.discard?.some((each) => name === each || name.startsWith(`${each}.`)) ?? false
   const obsolete: string[] = []
+  const heirOf = (kind: string) =>
+    next.states.find((state) => state.layout === kind && !old.states.some(({ name }) => name === state.name))?.name ??
+    'new-name'
 
   for (const { name, layout: kind, changelog } of old.states) {
     const kept = next.states.find((state) => state.name === name)
@@ -66,9 +79,10 @@ export async function checkEdit(
     throw refuse(
       kept
         ? `"${name}" holds state of the kind "${kind}", and is now "${kept.layout}" (times are in milliseconds). Run millrace rebuild for "${name}" to compute it again from its input, or change it back. To start it empty, give it another name and ${toDiscard(name)}.`
-        : `"${name}" has state, and is no longer in the topology. If it was renamed, give it its old name back; to delete its state, ${toDiscard(name)}.`,
+        : `"${name}" has state, and is no longer in the topology. If it was renamed, say so with topology(name, { rename: { '${name}': '${heirOf(kind)}' } }). To delete its state, ${toDiscard(name)}.`,
     )
   }
+  checkMigrations(old, next, layout, rebuilt)
 
   for (const { topic, owner } of old.internalTopics) {
     const [before, after] = [old, next].map(({ states }) => states.find(({ name }) => name === owner))
@@ -92,6 +106,42 @@ export async function checkEdit(
   const sinks = checkSinks(checkpoints, old, next, layout, discards)
   const feeds = sinks.discarded.map((sink) => names.feed(env.plan.name, sink))
   return { ...sinks, obsolete: [...new Set([...obsolete, ...feeds])] }
+}
+
+/** Whether an operator stores values that it was given by the table on this input. */
+const keepsCopies = (layout: Layout, node: PlanNode, input: number) =>
+  node.kind === 'state' &&
+  !node.storesNothing &&
+  Boolean(
+    node.followsTable ??
+      node.takesRows ??
+      (node.tableInputs?.[input] && (node.partOf ?? layout.topicInto(node, input))),
+  )
+
+function checkMigrations(old: Manifest, next: Shape, layout: Layout, rebuilt: readonly string[]): void {
+  const { plan } = layout
+  const stays = (name: string) => !rebuilt.includes(name) && old.states.some((state) => state.name === name)
+  for (const { name, migrations = 0 } of next.states.filter((state) => stays(state.name))) {
+    const before = old.states.find((state) => state.name === name)!.migrations ?? 0
+    if (migrations < before) {
+      throw refuse(
+        `the values of "${name}" have been through ${before} migration(s), and the topology lists ${migrations}. Put them back in \`migrate\`, and add one that undoes the last. Or run millrace rebuild for "${name}".`,
+      )
+    }
+    if (migrations === before) continue
+    const table = plan.nodes.find((node) => node.kind === 'state' && node.name === name)!
+    const passesRows = (node: PlanNode) =>
+      node.kind !== 'state' || (!node.storesNothing && node.tableInputs !== undefined)
+    const holders = descendants(plan, table, passesRows)
+      .flatMap((node) => consumersOf(plan, node))
+      .filter(({ node, input }) => keepsCopies(layout, node, input) && stays(labelOf(node)))
+      .map(({ node }) => (node.kind === 'state' && node.partOf) || labelOf(node))
+    if (holders.length === 0) continue
+    const list = [...new Set(holders)].join(' ')
+    throw refuse(
+      `"${name}" has a new migration, and copies of its old values are kept by: ${list}. Deploy this version with millrace rebuild <file> ${list}, which fills them again from the migrated rows.`,
+    )
+  }
 }
 
 function checkSinks(

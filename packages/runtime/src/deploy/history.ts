@@ -9,11 +9,12 @@ import {
   type PlanNode,
   partitionsIn,
 } from '@millrace/core'
-import type { Backfill, InputCheckpoint } from '../checkpoint/format.ts'
+import { type Backfill, type InputCheckpoint, kindOfTask } from '../checkpoint/format.ts'
 import type { Manifest } from '../checkpoint/manifest.ts'
+import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isTable, isTopics, targetOf, upstreamOf } from '../operators/history.ts'
 import type { Shape } from './proposal.ts'
-import type { Survey } from './survey.ts'
+import type { Survey, Wishes } from './survey.ts'
 
 /** The inputs of a node through which its own records come. */
 export const inputsOf = (node: PlanNode): Consumer[] =>
@@ -23,8 +24,13 @@ export const inputsOf = (node: PlanNode): Consumer[] =>
 export const downstreamOf = ({ plan }: Layout, node: PlanNode): PlanNode[] =>
   descendants(plan, node, (each, input) => !isLookup(each, input))
 
-/** Where a replay of `sources` starts in each of their partitions. */
-export async function replayStarts(log: Log, { layout, topics }: Survey, sources: readonly NodeOf<'topics'>[]) {
+/** Where a replay of `sources` starts in each of their partitions. `given` replaces their own `from`. */
+export async function replayStarts(
+  log: Log,
+  { layout, topics }: Survey,
+  sources: readonly NodeOf<'topics'>[],
+  given?: NodeOf<'topics'>['from'],
+) {
   const starts = new Map<string, InputCheckpoint & { readonly lost: number }>()
   for (const source of sources) {
     const places = layout
@@ -34,7 +40,8 @@ export async function replayStarts(log: Log, { layout, topics }: Survey, sources
     const bounds = places.length === 0 ? [] : await log.bounds(places)
     for (const [index, place] of places.entries()) {
       const { start } = bounds[index]!
-      const offset = typeof source.from === 'number' ? await log.offsetAt(place, source.from) : start
+      const from = given ?? source.from
+      const offset = typeof from === 'number' ? await log.offsetAt(place, from) : start
       const key = `${place.topic}/${place.partition}`
       if (offset < (starts.get(key)?.offset ?? Infinity))
         starts.set(key, { ...place, id: topics.get(place.topic)!.id, offset, lost: offset === start ? start : 0 })
@@ -48,6 +55,7 @@ export interface Situation {
   readonly next: Shape
   readonly found: Survey
   readonly rebuilt: readonly string[]
+  readonly refilled: Wishes['backfill']
   /** The stored tables hold decoded values, as in format 1, and are to be given their bytes. */
   readonly refreshesTables: boolean
 }
@@ -55,7 +63,8 @@ export interface Situation {
 /** The backfills for the whole app. Each task is later given its part of them. */
 export async function backfillsFor(
   log: Log,
-  { previous, next, found, rebuilt, refreshesTables }: Situation,
+  checkpoints: CheckpointStore,
+  { previous, next, found, rebuilt, refilled, refreshesTables }: Situation,
 ): Promise<Backfill[]> {
   const { layout } = found
   const isFresh = (node: PlanNode) => {
@@ -74,25 +83,29 @@ export async function backfillsFor(
 
   const replays: Consumer[] = []
   const quietReplays: Consumer[] = []
+  const refills: Consumer[] = []
   const scans = new Map<NodeOf<'state'>, Consumer[]>()
   for (const consumer of layout.plan.nodes.flatMap(inputsOf)) {
     const { node, input } = consumer
     if ((node.kind !== 'state' && node.kind !== 'sink') || readsItself(node)) continue
     const { origins } = upstreamOf(layout, consumer)
     const internal = layout.topicInto(node, input)
+    const isRefilled = node.kind === 'sink' && node.sink.name === refilled?.sink
     const isRebuilt = node.kind === 'state' && rebuilt.includes(node.name)
     const followsRows = node.kind === 'state' && (node.takesRows === true || node.tableInputs?.[input] !== undefined)
     const needsCopy =
       followsRows && internal !== undefined && !previous.internalTopics.some(({ topic }) => topic === internal.topic)
     if (
       needsCopy ||
+      isRefilled ||
       (isFresh(node) && (isRebuilt || followsRows || (node.kind === 'state' && node.followsTable) || isNewBranch(node)))
     ) {
       for (const table of origins.filter(isTable))
         if (!isFresh(table)) scans.set(table, [...(scans.get(table) ?? []), consumer])
     }
 
-    if (!origins.every(isTopics) || isRetired(node)) continue
+    if (isRefilled && origins.every(isTopics)) refills.push(consumer)
+    if (!origins.every(isTopics) || isRetired(node) || isRefilled) continue
     const keepsRows = isTable(node) && node.layout === 'table' && origins.every(({ from }) => from !== 'latest')
     const isAskedFor = origins.every(({ from, fromIsGiven }) => fromIsGiven && from !== 'latest')
     if (isRebuilt || (isFresh(node) && (keepsRows || isAskedFor) && isNewBranch(node))) replays.push(consumer)
@@ -100,10 +113,26 @@ export async function backfillsFor(
       quietReplays.push(consumer)
   }
 
-  async function replayOf(targets: readonly Consumer[], quiet: true | undefined): Promise<Backfill[]> {
+  /** The first offset that the refilled sink has not been given. Its replay must not start beyond that. */
+  function unsent({ topic, partition }: InputCheckpoint): number {
+    const inputs = checkpoints.tasks().flatMap(([id, { inputs, backfills = [] }]) => {
+      const isOwn = ({ targets }: Backfill) =>
+        targets.some(([kind, name]) => kind === 'sink' && name === refilled!.sink)
+      const replayed = backfills.flatMap((each) => (each.kind === 'replay' && isOwn(each) ? each.inputs : []))
+      return kindOfTask(id) === 'sink' ? [] : [...inputs, ...replayed]
+    })
+    return Math.min(
+      ...inputs.flatMap((each) => (each.topic === topic && each.partition === partition ? each.offset : [])),
+    )
+  }
+
+  async function replayOf(targets: readonly Consumer[], quiet?: true): Promise<Backfill[]> {
     if (targets.length === 0) return []
     const sources = [...new Set(targets.flatMap((target) => upstreamOf(layout, target).origins))].filter(isTopics)
-    const inputs = (await replayStarts(log, found, sources)).map(({ lost: _, ...input }) => input)
+    const starts = await replayStarts(log, found, sources, targets === refills ? refilled!.from : undefined)
+    const inputs = starts.map(({ lost: _, ...input }) =>
+      targets === refills ? { ...input, offset: Math.min(input.offset, unsent(input)) } : input,
+    )
     return [{ kind: 'replay', targets: targets.map(targetOf), inputs, quiet }]
   }
   return [
@@ -112,6 +141,7 @@ export async function backfillsFor(
       scans,
       ([table, targets]): Backfill => ({ kind: 'scan', table: table.name, targets: targets.map(targetOf), from: '' }),
     ),
-    ...(await replayOf(replays, undefined)),
+    ...(await replayOf(replays)),
+    ...(await replayOf(refills)),
   ]
 }

@@ -12,6 +12,9 @@ import {
 
 export const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
 
+export const readsTopic = ({ topics }: NodeOf<'topics'>, name: string): boolean =>
+  topics instanceof RegExp ? topics.test(name) : topics.includes(name)
+
 /** A sink that chooses a topic for each record sees to its topics as it runs, and is not among these. */
 export const topicSinks = (plan: Plan) =>
   plan.nodes.flatMap((node) =>

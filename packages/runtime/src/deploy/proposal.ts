@@ -4,6 +4,8 @@ import { ASSUMED_TOPICS, isInternal, type Layout, type Log, labelOf, layOut, typ
 import type { Growth, Manifest, SinkEntry } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isPast } from '../input/growth-limits.ts'
+
+import { migrationsOf } from '../operators/migrated-state.ts'
 import { findCuts } from './growth-cuts.ts'
 import { topicSinks } from './plan-topics.ts'
 import type { Survey } from './survey.ts'
@@ -36,6 +38,7 @@ function partsOf(layout: Layout, storageOf: (operator: string) => string) {
       return {
         name: node.name,
         layout: node.layout,
+        migrations: migrationsOf(plan, node.name).length || undefined,
         storage: storageOf(node.name),
         changelog: layout.changelogOf(node),
         placement,

@@ -41,6 +41,13 @@ export const bookkeeping = (plan: Plan): TopicSpec[] => [
   internal(plan, names.control(plan.name), 1, { ...KEPT, 'retention.ms': '3600000' }, { 'segment.ms': '3600000' }),
 ]
 
+export const deadLetterSpec = (name: string): TopicSpec => ({
+  name,
+  partitions: 1,
+  replicationFactor: 'durable',
+  config: KEPT,
+})
+
 function wantedBy(layout: Layout): TopicSpec[] {
   const { plan } = layout
   const outputs = topicSinks(plan).map(({ node, sink }) => ({
@@ -55,12 +62,7 @@ function wantedBy(layout: Layout): TopicSpec[] {
   })
   const all: TopicSpec[] = [
     ...outputs,
-    ...deadLetterTopics(plan).map((name) => ({
-      name,
-      partitions: 1,
-      replicationFactor: 'durable' as const,
-      config: KEPT,
-    })),
+    ...deadLetterTopics(plan).map(deadLetterSpec),
     ...layout.internalTopics.map(({ topic, partitions }) => internal(plan, topic, partitions, KEPT, SEGMENTS)),
     ...changelogs,
   ]

@@ -34,12 +34,14 @@ export interface Wishes {
   readonly misplaced?: readonly string[] | undefined
   /** Operators whose state is to be computed anew. */
   readonly rebuild?: readonly string[] | undefined
+  /** A sink that is to be given its history again, from a time or from the start. */
+  readonly backfill?: { readonly sink: string; readonly from: number | 'earliest' } | undefined
 }
 
 /** A pattern leaves out the broker's and the app's own topics, and those whose reading would make a loop. */
 function matching(plan: Plan, source: NodeOf<'topics'>, pattern: RegExp, all: readonly string[]): string[] {
   const fed = topicSinks(plan).flatMap(({ node, sink }) => (ancestry(node).includes(source) ? [sink.topic] : []))
-  const letters = deadLetterTopics(plan)
+  const letters = [...deadLetterTopics(plan), names.skipped(plan.name)]
   const left = new Set([...fed, ...letters, ...letters.map(names.replayed)])
   const isOwn = (name: string) => name.startsWith('__') || looksInternal(plan.name, name)
   return all.filter((name) => pattern.test(name) && !left.has(name) && !isOwn(name)).sort()

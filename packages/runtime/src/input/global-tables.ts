@@ -213,11 +213,12 @@ export class GlobalTables {
 
   /** Every process reads the record, so its dead letter is written at least once. */
   private async reject({ node, topic }: Table, partition: number, raw: LogRecord, thrown: unknown): Promise<void> {
-    const { onError } = node
+    const pardon = this.env.skips.pardonOf({ topic: topic.name, partition, offset: raw.offset })
+    const onError = pardon?.policy ?? node.onError
     const error = failureAt(node, { topic: topic.name, partition, offset: raw.offset }, thrown)
     if (onError === 'fail') throw stopping(node, error)
     if (onError !== 'skip') {
-      const letters = this.fitted.topics.get(onError.topic)!
+      const letters = pardon?.topic ?? this.fitted.topics.get(onError.topic)!
       await this.send((outbox) => writeDeadLetter(outbox, onError, letters, raw, error, this.env))
     }
     this.env.report.emit(rejected(`global/${topic.name}`, onError, error))

@@ -19,18 +19,20 @@ import {
   type Trace,
   traceAt,
 } from '../base/record-batch.ts'
+import type { Skips } from '../base/skips.ts'
 import type { OperatorState } from '../base/storage.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
 import { nullKey } from '../output/rejections.ts'
 import { OperatorTime } from '../time/operator-time.ts'
 import { combineTimelines } from '../time/watermark.ts'
 import type { FanOut } from './fan-out.ts'
+import type { Stores } from './migrated-state.ts'
 import { Parked } from './parked.ts'
 import type { TableRows } from './table-rows.ts'
 
 const STAGE_COUNTERS = new Set(['late', 'tombstones'])
 /** Faults of the stored state or of the surroundings, which have their own advice. */
-const NOT_THE_OPERATORS = /^MR_(FORMAT_VERSION|STATE_DISK|STATE_DAMAGED)$/
+const NOT_THE_OPERATORS = /^MR_(FORMAT_VERSION|STATE_DISK|STATE_DAMAGED|MIGRATE)$/
 
 export interface Surroundings {
   readonly partition: number
@@ -39,9 +41,11 @@ export interface Surroundings {
   readonly effort: number
   readonly fanOut: FanOut
   readonly isRepartitioned: boolean
+  readonly stores: Stores | undefined
   readonly rows: TableRows
   readonly reject: Reject
   readonly keepLate: Reject
+  readonly skips: Skips
   count(counter: string, by: number): void
   global(topic: string, id: string): Row | undefined
   globalSample(topic: string): readonly string[]
@@ -94,7 +98,7 @@ export class StatefulOperator {
         return operator.purpose === 'scan'
       },
       now: () => around.clock.now(),
-      store: (name) => state!.store(name),
+      store: (name) => around.stores!.store(name),
       timers: (name, options) => state!.timers(name, options),
       emit: (record, port = 0) => this.emit(record, port),
       count: (name, by = 1) => around.count(STAGE_COUNTERS.has(name) ? name : `${node.name}.${name}`, by),
@@ -161,7 +165,8 @@ export class StatefulOperator {
         ? ''
         : ' onError does not apply, since state may be half changed: fix the operator, or filter such records out before it.'
       const reason = `"${this.node.name}" failed${this.record ? '' : ' in a timer'}: ${reasonOf(cause).replace(/\.$/, '')}.${advice}`
-      throw new MillraceError(code, reason, { origin: this.record?.origin, cause })
+      const error = new MillraceError(code, reason, { origin: this.record?.origin, cause })
+      throw error.origin && advice ? this.around.skips.blame(this.node, error.origin, error) : error
     }
   }
 
@@ -263,6 +268,8 @@ export class StatefulOperator {
   }
 
   private process(record: AnyRecord, trace: Trace, input: number): void {
+    const cause = this.around.skips.causeAt(this.node, record.origin)
+    if (cause) return void this.around.reject(record, trace, (cause as Error).cause)
     this.record = record
     // What a rolling window emits was read long before the record that rolls it.
     this.trace = this.processor.roll ? { ...trace, streamTime: -Infinity } : trace

@@ -11,7 +11,7 @@ import {
   type Store,
   snapshot,
 } from '@millrace/core'
-import type { OperatorState } from '../base/storage.ts'
+import type { Stores } from './migrated-state.ts'
 
 /**
  * The rows that one operator gives as a table, and those that it reads from the tables on its inputs.
@@ -30,7 +30,7 @@ export class TableRows {
   /** `shared` has the table on each input, unless that comes through an internal topic and has to be copied. */
   constructor(
     private readonly node: NodeOf<'state'>,
-    private readonly state: OperatorState | undefined,
+    private readonly state: Stores | undefined,
     private readonly shared: readonly (TableRows | undefined)[],
   ) {
     this.changed = shared.map(() => new Map())

@@ -15,6 +15,7 @@ import { abortable, ignore } from '../base/waiting.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
 import type { Outputs } from '../output/outputs.ts'
 import type { FanOut } from './fan-out.ts'
+import { migratedStores } from './migrated-state.ts'
 import { StatefulOperator } from './stateful.ts'
 import { TableRows } from './table-rows.ts'
 
@@ -93,15 +94,18 @@ export class TaskState {
         node.tableInputs?.[input] && !layout.topicInto(node, input) ? this.operators.get(edge.node)!.rows : undefined,
       )
       const checkpoint = saved.find(({ name }) => name === node.name)
+      const stores = state && migratedStores(layout.plan, node, state)
       const operator = new StatefulOperator(node, state, state && checkpoint, {
         partition: this.spec.partition,
         clock,
         effort: settings.batchSize * TIMERS_PER_RECORD,
         fanOut,
         isRepartitioned: layout.topicInto(node, 0) !== undefined,
-        rows: new TableRows(node, state, shared),
+        stores,
+        rows: new TableRows(node, stores, shared),
         reject: outputs.rejecter(node),
         keepLate: outputs.lateKeeper(node),
+        skips: this.env.skips,
         count: (counter, by) => outputs.tally.count(counter, by),
         global: (topic, id) => globals.row(topic, id),
         globalSample: (topic) =>

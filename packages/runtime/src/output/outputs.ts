@@ -18,8 +18,9 @@ import {
 import type { Env } from '../base/env.ts'
 import { type RecordBatch, type Reject, withParts } from '../base/record-batch.ts'
 import { Tally } from '../base/report.ts'
+import type { Pardon } from '../base/skips.ts'
 import { ignore } from '../base/waiting.ts'
-import { type Letter, letterOf, writeDeadLetter } from './dead-letters.ts'
+import { type Letter, letterAt, writeDeadLetter } from './dead-letters.ts'
 import type { OutputTopics } from './output-topics.ts'
 import { failureAt, policyAt, rejected, stopping } from './rejections.ts'
 import type { Appender } from './topic-encoder.ts'
@@ -73,7 +74,7 @@ export class Outputs {
     const policyFor = policyAt(node)
     return (record, { slot, raw }, error) => {
       const policy = policyFor(record.origin)
-      const letter = typeof policy === 'string' ? undefined : (raw ?? letterOf(record))
+      const letter = this.needsLetter(policy, record.origin) ? letterAt(node, record, raw) : undefined
       this.later(slot, this.rejection(node, policy, record.origin, letter, error))
     }
   }
@@ -83,11 +84,29 @@ export class Outputs {
     const policy = deadLetter(names.late(this.env.plan.name))
     return (record, { slot, raw }, thrown) => {
       if (this.repeating?.has(node)) return
-      const [letter, error] = [raw ?? letterOf(record), failureAt(node, record.origin, thrown)]
+      const [letter, error] = [letterAt(node, record, raw), failureAt(node, record.origin, thrown)]
       this.later(slot, () =>
         writeDeadLetter(this.outbox, policy, this.topics.info(policy.topic), letter, error, this.env),
       )
     }
+  }
+
+  needsLetter(policy: OnError, origin: Origin): boolean {
+    return typeof policy === 'object' || this.pardonOf(origin) !== undefined
+  }
+
+  pardonOf(origin: Origin): Pardon | undefined {
+    return this.env.skips.pardonOf(origin, this.spec.stage)
+  }
+
+  /** Whether every reader of the record lets it go, so that only one of them need write its letter. */
+  isSkippedByAll(origin: Origin): boolean {
+    return this.env.skips.pardonOf(origin) !== undefined
+  }
+
+  /** Why `node` is to leave this record out, if it is. */
+  causeAt(node: PlanNode, origin: Origin): unknown {
+    return this.env.skips.causeAt(node, origin)
   }
 
   unreadable(node: NodeOf<'topics'>, from: TopicPartition, raw: LogRecord, slot: number, error: MillraceError): void {
@@ -96,13 +115,17 @@ export class Outputs {
   }
 
   /** Throws under `'fail'`, and otherwise gives what is to be done. */
-  rejection(node: PlanNode, policy: OnError, origin: Origin, letter: Letter | undefined, thrown: unknown): () => void {
+  rejection(node: PlanNode, onError: OnError, origin: Origin, letter: Letter | undefined, thrown: unknown): () => void {
     if (this.repeating?.has(node)) return ignore
     const error = failureAt(node, origin, thrown)
-    if (policy === 'fail') throw stopping(node, error)
+    const pardon = this.pardonOf(origin)
+    const policy = pardon?.policy ?? onError
+    if (policy === 'fail') throw this.env.skips.blame(node, origin, stopping(node, error))
+    const sink = node.kind === 'sink' ? `${this.env.plan.name}/${node.sink.name}` : undefined
     return () => {
       const { tally, outbox } = this
-      if (policy !== 'skip') writeDeadLetter(outbox, policy, this.topics.info(policy.topic), letter!, error, this.env)
+      if (policy !== 'skip')
+        writeDeadLetter(outbox, policy, pardon?.topic ?? this.topics.info(policy.topic), letter!, error, this.env, sink)
       tally.count(policy === 'skip' ? 'skipped' : 'deadLettered')
       if (tally.happenings.length < MOST_TOLD) tally.happenings.push(rejected(this.spec.id, policy, error))
     }

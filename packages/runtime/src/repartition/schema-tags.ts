@@ -52,6 +52,8 @@ export function headersBefore(sink: PlanNode): (record: AnyRecord, schemas: Sche
 export const tagIn = ({ headers }: LogRecord, part: Part): Buffer | undefined =>
   headers.findLast(([name]) => name === HEADER[part])?.[1] ?? undefined
 
+export const tagsIn = ({ headers }: LogRecord): Headers => headers.filter(isTag)
+
 export const untagged = (record: AnyRecord): AnyRecord =>
   record.headers.some(isTag) ? { ...record, headers: record.headers.filter((header) => !isTag(header)) } : record
 

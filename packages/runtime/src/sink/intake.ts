@@ -2,6 +2,7 @@ import {
   type AnyRecord,
   isInternal,
   type LogRecord,
+  type Origin,
   type PerRecordSpec,
   type Plan,
   type PlanNode,
@@ -13,10 +14,10 @@ import { emptyBatch, type RecordBatch, type Reject, type Trace } from '../base/r
 import { Decoder, Unparsed, Unreadable } from '../input/decoder.ts'
 import type { FanOut } from '../operators/fan-out.ts'
 import { runPerRecord } from '../operators/stateless.ts'
-import { letterOf } from '../output/dead-letters.ts'
+import { letterAt } from '../output/dead-letters.ts'
 import type { Outputs } from '../output/outputs.ts'
 import { openEnvelope } from '../repartition/envelope.ts'
-import { loadTagged, untagged } from '../repartition/schema-tags.ts'
+import { loadTagged, tagsIn, untagged } from '../repartition/schema-tags.ts'
 import { standingStill } from '../time/watermark.ts'
 import { packLetter, packRecord } from './packing.ts'
 import { sizeOf } from './spool.ts'
@@ -27,6 +28,8 @@ const NO_TIME = standingStill(0)
 
 /** Takes the stored records of a sink stage through its operators, up to the door of the window. */
 export class Intake {
+  /** The records in the open window that `millrace skip` has named. */
+  readonly suspects: Origin[] = []
   private readonly decoder: Decoder | undefined
   private readonly rejects: ReadonlyMap<PlanNode, Reject>
   private readonly skipsTombstones: boolean
@@ -74,7 +77,8 @@ export class Intake {
           : openEnvelope(raw, this.from)?.record
       if (record instanceof Unreadable) {
         const { node } = decoder!
-        if (stage.accounts || node.onError === 'fail') outputs.unreadable(node, this.from, raw, slot, record.error)
+        const stops = node.onError === 'fail' && !outputs.isSkippedByAll({ ...this.from, offset: raw.offset })
+        if (stage.accounts || stops) outputs.unreadable(node, this.from, raw, slot, record.error)
       } else if (record) {
         batch.records.push(decoder ? record : untagged(record))
         batch.traces.push({ slot, streamTime: -Infinity, raw: decoder && raw, schemas: undefined })
@@ -94,11 +98,13 @@ export class Intake {
 
   /** Undefined for a record that was skipped or went to `onError`. After a promise, it is to be asked again. */
   entrant(record: AnyRecord, trace: Trace, raw: LogRecord, now: number): Entrant | Promise<void> | undefined {
-    const { writer, stage } = this
+    const { writer, stage, outputs } = this
     const tombstone = !(record instanceof Unparsed) && record.value === null
     if (tombstone && this.skipsTombstones) return void this.outputs.count('tombstones', trace.slot)
     this.hand.raw = raw
     try {
+      const cause = outputs.causeAt(stage.sink, record.origin)
+      if (cause) throw cause
       const waiting = writer.ready?.(record)
       if (waiting) return Promise.resolve(waiting)
       if (writer.skips?.(record)) return void this.outputs.count('alreadyWritten', trace.slot)
@@ -108,7 +114,10 @@ export class Intake {
       const name = writer.bucket?.(record, span) ?? ''
       const payload = record instanceof Unparsed ? raw : writer.encode ? writer.encode(record) : packRecord(record)
       const bytes = sizeOf(payload)
-      const letter = this.keepsLetters ? packLetter(trace.raw ?? letterOf(record)) : undefined
+      const pardon = outputs.pardonOf(record.origin)
+      if (pardon?.isExact) this.suspects.push(record.origin)
+      const keeps = this.keepsLetters || pardon !== undefined
+      const letter = keeps ? packLetter(letterAt(stage.sink, record, trace.raw, tagsIn(raw))) : undefined
       const start = span?.start ?? 0
       if (start !== this.last.start || name !== this.last.name) this.last = { start, name, bucket: `${start} ${name}` }
       return { record, time, bucket: this.last.bucket, bytes, now, name, span, payload, letter, offset: raw.offset }

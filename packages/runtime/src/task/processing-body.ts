@@ -301,6 +301,7 @@ export class ProcessingBody implements TaskBody {
     try {
       most = await this.chain.run(batch, route, purposeOf)
     } catch (error) {
+      if (env.skips.verdictOn(error) === 'restart') throw new Restart()
       if (!hasCode(error, 'MR_FAN_OUT') || batch.size === 1 || caution.records > 0) throw error
       // The batch did not fit in memory, so its records are to be taken one at a time.
       caution.records = this.read - this.readDurably

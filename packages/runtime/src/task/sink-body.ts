@@ -338,7 +338,15 @@ export class SinkBody implements TaskBody {
     const kept = isInternal(stage.entries[0]) ? afterDelivery(env.plan, this.delivered, position, began) : undefined
     this.delivered = kept?.delivered
     const batches = window.batches(reader, trigger, delivery.writer.encode !== undefined, reject)
-    await delivery.deliver(batches, { from: reader.committed, to: position, openedAt: facts?.openedAt })
+    const suspects = this.intake.suspects.splice(0)
+    await delivery
+      .deliver(batches, { from: reader.committed, to: position, openedAt: facts?.openedAt })
+      .catch((error) => {
+        // A writer that fails for a whole batch does not say which record is at fault.
+        if (env.signal.aborted || isRetryable(error) || error === this.context.stopping.reason) throw error
+        const blamed = suspects.map((origin) => env.skips.blame(stage.sink, origin, new Error(reasonOf(error)), stage))
+        throw blamed.some((each) => env.skips.verdictOn(each) === 'restart') ? new Restart() : error
+      })
     window.close()
     this.window = new RollingWindow(env.scratch)
     reader.committed = position

@@ -1,27 +1,27 @@
 // Computes a piece of state anew from its input topics. It is a deployment in which that state, and all that follows from
 // it, gets new topics and a backfill. So the app may be running, and its other results are not written again.
 import {
-  formatOrigin,
   type Layout,
   labelOf,
   MillraceError,
   type NodeOf,
-  names,
   type Plan,
   type PlanNode,
   type Position,
   suggest,
 } from '@millrace/core'
-import { envOf } from '../base/env.ts'
 import type { Host } from '../base/host.ts'
-import { controller } from '../base/waiting.ts'
-import { ControlTopic } from '../checkpoint/control-topic.ts'
-import { CheckpointStore } from '../checkpoint/store.ts'
+import { downstreamOf, inputsOf, replayStarts } from '../deploy/history.ts'
 import { isTable, isTopics, upstreamOf } from '../operators/history.ts'
-import { agree, lastManifest } from './deploy.ts'
-import { downstreamOf, inputsOf, replayStarts } from './history.ts'
-import { provision } from './provision.ts'
-import { survey } from './survey.ts'
+import {
+  type ApplyOptions,
+  type BackfillProgress,
+  checkNothingLost,
+  openApp,
+  progressOf,
+  readsOf,
+  redeploy,
+} from './deployed-app.ts'
 
 /** What a rebuild will do, once `apply` is called. */
 export interface Rebuild {
@@ -36,7 +36,8 @@ export interface Rebuild {
   /** The partitions whose oldest records are gone, each at the first offset that it still holds. */
   readonly lost: readonly Position[]
   /** Running processes begin at once, and otherwise the next start does. It refuses if anything is `lost`, unless told to go on. */
-  apply(options?: { readonly despiteLoss?: boolean | undefined }): Promise<void>
+  apply(options?: ApplyOptions): Promise<void>
+  progress(): Promise<BackfillProgress>
 }
 
 const isState = (node: PlanNode): node is NodeOf<'state'> => node.kind === 'state'
@@ -86,41 +87,28 @@ function operatorsFor(layout: Layout, name: string): NodeOf<'state'>[] {
 }
 
 /** Works out a rebuild, and changes nothing yet. The caller closes the host. */
-export async function planRebuild(plan: Plan, host: Host, name: string): Promise<Rebuild> {
-  const env = envOf(plan, host, controller().signal)
-  const { log } = host
-  const checkpoints = new CheckpointStore(env)
-  if ((await log.describeTopics([names.checkpoints(plan.name)])).size > 0) await checkpoints.skim()
-  const all = plan.nodes.filter(isState).map(labelOf)
-  const { previous } = await lastManifest(env, checkpoints, all)
-  if (!previous)
-    throw new MillraceError(
-      'MR_REBUILD',
-      `"${plan.name}" has never run on ${log.description}, so it has no state to rebuild.`,
-    )
-  const found = await survey(plan, log, previous)
-  const { layout } = found
-  const nodes = operatorsFor(layout, name)
+export async function planRebuild(plan: Plan, host: Host, ...named: string[]): Promise<Rebuild> {
+  const app = await openApp(plan, host, 'MR_REBUILD')
+  const { layout } = app.fitted
+  const nodes = [...new Set(named.flatMap((name) => operatorsFor(layout, name)))]
   const origins = [...new Set(nodes.flatMap(inputsOf).flatMap((consumer) => upstreamOf(layout, consumer).origins))]
-  const starts = await replayStarts(log, found, origins.filter(isTopics))
-  const isCompacted = (topic: string) => found.topics.get(topic)?.config?.['cleanup.policy'] === 'compact'
-  const placeOf = ({ topic, partition, offset }: Position) => ({ topic, partition, offset })
-  const lost = starts.filter((start) => start.lost > 0 && !isCompacted(start.topic)).map(placeOf)
+  const { reads, lost } = readsOf(app.fitted, await replayStarts(host.log, app.fitted, origins.filter(isTopics)))
   const operators = nodes.map(labelOf)
   return {
     operators,
-    reads: starts.map(placeOf),
+    reads,
     tables: origins.filter((origin) => isTable(origin) && !nodes.includes(origin)).map(labelOf),
     sinks: sinksAfter(layout, nodes),
     lost,
-    async apply({ despiteLoss = false } = {}) {
-      if (lost.length > 0 && !despiteLoss) {
-        const reason = `retention has deleted the records before ${lost.slice(0, 3).map(formatOrigin).join(', ')}, so "${name}" would be computed from a part of its history. To go on all the same, add --partial.`
-        throw new MillraceError('MR_REBUILD', reason)
-      }
-      const agreed = await agree(env, checkpoints, { takesOver: true, rebuild: operators })
-      await provision(env, agreed!.found, false)
-      await new ControlTopic(env).say({ type: 'deployed' })
+    async apply(options) {
+      checkNothingLost(
+        'MR_REBUILD',
+        lost,
+        `"${named.join('", "')}" would be computed from a part of its history`,
+        options,
+      )
+      await redeploy(app, { rebuild: operators })
     },
+    progress: () => progressOf(app),
   }
 }

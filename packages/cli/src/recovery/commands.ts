@@ -1,0 +1,16 @@
+import type { Command } from 'commander'
+import type { WithLog } from '../produce/command.ts'
+import { addBackfillCommand } from './backfill.ts'
+import { addRebuildCommand } from './rebuild.ts'
+import { addReplayCommand } from './replay.ts'
+import { addResetCommand } from './reset.ts'
+import { addSkipCommand } from './skip.ts'
+
+/** The commands that repair an app, from the narrowest to the widest. */
+export function addRecoveryCommands(program: Command, withLog: WithLog): void {
+  addSkipCommand(program)
+  addReplayCommand(program, withLog)
+  addBackfillCommand(program)
+  addRebuildCommand(program)
+  addResetCommand(program)
+}

@@ -1,0 +1,117 @@
+// Reads dead letters, and keeps the record of how far they have been replayed.
+import {
+  type Headers,
+  type Log,
+  type LogRecord,
+  MillraceError,
+  NO_HEADERS,
+  names,
+  type Origin,
+  type Outbox,
+  type TopicInfo,
+} from '@millrace/core'
+import type { Progress } from '../checkpoint/format.ts'
+import { RECORD_HEADER } from '../output/dead-letters.ts'
+import { recordsOf } from './side-task.ts'
+
+/** Version 2 adds `sinks`. */
+const NEWEST_VERSION = 2
+/** The offset that a replayed record first had, by which a mirror knows that it is older than what came since. */
+const REPLAY_HEADER = 'millrace.replay.offset'
+
+/** The headers that name a letter's origin, and the prefixes of all that were added with them: ours, then Connect's. */
+const ENVELOPES = [
+  { origin: 'millrace.origin.', added: ['millrace.origin.', 'millrace.error.'] },
+  { origin: '__connect.errors.', added: ['__connect.errors.'] },
+]
+
+/** What a letter's headers say. */
+export interface Postmark {
+  readonly origin?: Origin
+  /** The sink that refused it, as `app/sink`. */
+  readonly sink?: string | undefined
+  readonly record?: Buffer | null | undefined
+  /** The record's own. */
+  readonly headers: Headers
+}
+
+export function postmarkOf({ headers }: LogRecord): Postmark {
+  const last = (name: string) => headers.findLast(([key]) => key === name)?.[1]
+  for (const { origin: prefix, added } of ENVELOPES) {
+    const [topic, partition, offset] = ['topic', 'partition', 'offset'].map((part) => last(prefix + part)?.toString())
+    if (topic === undefined) continue
+    return {
+      origin: { topic, partition: Number(partition), offset: Number(offset) },
+      sink: last('millrace.error.sink')?.toString(),
+      record: last(RECORD_HEADER),
+      headers: headers.filter(([name]) => !added.some((each) => name.startsWith(each))),
+    }
+  }
+  return { headers }
+}
+
+/** The headers of a letter that takes its record's place again. One that is replayed twice keeps its first offset. */
+export const replayedHeaders = ({ origin, headers }: Postmark): Headers =>
+  origin!.offset >= 0 && !headers.some(([name]) => name === REPLAY_HEADER)
+    ? [...headers, [REPLAY_HEADER, Buffer.from(String(origin!.offset))]]
+    : headers
+
+/** How far one sink has been given its letters. */
+export interface SinkReplay {
+  /** Letters that name no sink count as its own if they come from these topics. */
+  readonly topics: readonly string[]
+  /** By partition of the dead-letter topic. */
+  readonly partitions: Record<number, Progress>
+}
+
+export const isFor = (sink: string, { topics }: SinkReplay, mark: Postmark): boolean =>
+  mark.sink === undefined ? mark.origin !== undefined && topics.includes(mark.origin.topic) : mark.sink === sink
+
+/** How far a dead-letter topic has been replayed. A group's offsets would expire, so it is a record of its own. */
+export interface Replayed {
+  readonly topicId: string
+  /** By partition: all letters before this have been replayed. */
+  readonly offsets: Record<number, number>
+  /** By `app/sink`. */
+  readonly sinks: Record<string, SinkReplay>
+}
+
+async function readReplayed(log: Log, letters: TopicInfo): Promise<Replayed> {
+  const fresh = { topicId: letters.id, offsets: {}, sinks: {} }
+  const place = { topic: names.replayed(letters.name), partition: 0 }
+  if (!(await log.describeTopics([place.topic])).has(place.topic)) return fresh
+  const { start, end } = (await log.bounds([place]))[0]!
+  let last: LogRecord | undefined
+  for await (const records of recordsOf(log, { ...place, offset: start }, end)) last = records.at(-1)
+  if (!last) return fresh
+  const { version, ...replayed } = JSON.parse(String(last.value)) ?? {}
+  if (!(version <= NEWEST_VERSION)) {
+    throw new MillraceError(
+      'MR_FORMAT_VERSION',
+      `${place.topic} holds replay progress of format ${version}, and this release reads ${NEWEST_VERSION}. Upgrade millrace.`,
+    )
+  }
+  return replayed.topicId === letters.id ? { ...fresh, ...replayed } : fresh
+}
+
+/** Shuts out any other replay of the topic. `commit` stores `replayed` as it then is, in one transaction with the records. */
+export async function openLetters(log: Log, topic: string, dryRun: boolean | undefined) {
+  const letters = (await log.describeTopics([topic])).get(topic)
+  if (!letters)
+    throw new MillraceError(
+      'MR_TOPIC_MISSING',
+      `there is no topic "${topic}". Name the topic that was given to deadLetter().`,
+    )
+  const name = names.replayed(topic)
+  if (!dryRun) await log.createTopics([{ name, partitions: 1, config: { 'cleanup.policy': 'compact' } }])
+  const writer = dryRun ? undefined : await log.claim(name)
+  const replayed = await readReplayed(log, letters)
+  async function commit(outboxes: readonly Outbox[]): Promise<void> {
+    const { sinks, ...plain } = replayed
+    const content = Object.keys(sinks).length === 0 ? { version: 1, ...plain } : { version: 2, ...replayed }
+    const last = log.outbox()
+    last.append(name, 0, topic, JSON.stringify(content), Date.now(), NO_HEADERS)
+    await writer?.commit({ outboxes: [...outboxes.filter(({ count }) => count > 0), last] })
+  }
+  return { letters, replayed, commit }
+}

@@ -1,0 +1,115 @@
+import { topic } from 'millrace'
+import { describe, expect, it, vi } from 'vitest'
+import { database, editRig } from './edit-rig.ts'
+
+const KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
+const each = (value) => Object.fromEntries(KEYS.map((key) => [key, value]))
+const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 })
+const running = (pipeline) => pipeline.status().tasks.flatMap(({ id, phase }) => (phase === 'running' ? [id] : []))
+const count = (app, name = 'n') => app.stream('in').groupByKey().count(name).toStream().to(topic(name))
+
+describe('a rolling deploy', () => {
+  const wider = (sink) => (app) => {
+    count(app)
+    app.stream('in', { from: 'earliest' }).groupByKey().count('m').toStream().to(topic('m'))
+    app.stream('also').to(sink)
+  }
+
+  it('adds state, a source and a sink, while the old processes stay healthy and idle', async () => {
+    const rig = editRig({ in: 4, also: 1 })
+    const { sink, store } = database()
+    const old = await Promise.all(['one', 'two'].map((instanceId) => rig.launch(count, { instanceId })))
+    await rig.put('in', each(0))
+    await old[0].idle()
+    await rig.put('in', each(0))
+    await rig.put('also', { a: 1 })
+    const next = await rig.launch(wider(sink), { instanceId: 'three' })
+    await rig.put('in', each(0))
+    await next.flush()
+    await until(() => {
+      for (const pipeline of old)
+        expect(pipeline.status()).toMatchObject({ phase: 'running', superseded: true, tasks: [] })
+    })
+    await Promise.all(old.map((pipeline) => pipeline.stop()))
+    expect([rig.byKey('n'), rig.byKey('m'), store.rows]).toEqual([each([1, 2, 3]), each([1, 2, 3]), [1]])
+  })
+
+  it('goes back only when told to discard the new state, and then wakes the old process', async () => {
+    const rig = editRig({ in: 2, also: 1 })
+    const old = await rig.launch(count)
+    await rig.put('in', each(0))
+    const next = await rig.launch(wider(database().sink), { instanceId: 'two' })
+    await next.flush()
+    await expect(rig.launch(count, { instanceId: 'three' })).rejects.toThrow(
+      /MR_TOPOLOGY_CHANGED: "m" has state.*discard/,
+    )
+    expect(next.status().superseded).toBe(false)
+    const back = await rig.launch(count, { instanceId: 'three', discard: ['m'] })
+    await rig.put('in', each(0))
+    await back.flush()
+    await until(() => expect([old, next].map((pipeline) => pipeline.status().superseded)).toEqual([false, true]))
+    expect([rig.byKey('n'), rig.byKey('m')]).toEqual([each([1, 2]), each([1])])
+  })
+})
+
+describe('a task with state', () => {
+  it('moves only once its new owner has caught up', async () => {
+    const rig = editRig({ in: 2 })
+    const first = await rig.launch(count)
+    await rig.put('in', each(0))
+    await first.idle()
+    const { storage } = rig.hostOf()
+    let arrive
+    const slow = new Promise((resolve) => {
+      arrive = resolve
+    })
+    const standby = (options) => slow.then(() => storage.standby(options))
+    const second = await rig.launch(count, { instanceId: 'two', storage: { ...storage, standby } })
+    await rig.put('in', each(0))
+    await first.idle()
+    expect([running(first).length, running(second), second.status().standbys.map(({ warm }) => warm)]).toEqual([
+      2,
+      [],
+      [false],
+    ])
+    arrive()
+    await until(() => expect([running(first).length, running(second).length]).toEqual([1, 1]))
+    await rig.put('in', each(0))
+    await second.idle()
+    expect(rig.byKey('n')).toEqual(each([1, 2, 3]))
+  })
+
+  it('has a warm standby, which takes over with nothing to restore', async () => {
+    const rig = editRig({ in: 2 })
+    const [first, second] = await Promise.all(
+      ['one', 'two'].map((instanceId) => rig.launch(count, { instanceId, standbyReplicas: 1 })),
+    )
+    await until(() => expect([running(first).length, running(second).length]).toEqual([1, 1]))
+    await rig.put('in', each(0))
+    await first.idle()
+    await until(() => expect(second.status().standbys).toEqual([{ id: running(first)[0], warm: true }]))
+    second.events.length = 0
+    await first.abandon()
+    await rig.put('in', each(0))
+    await second.idle()
+    expect(rig.byKey('n')).toEqual(each([1, 2]))
+    expect(second.events.filter(({ type }) => type === 'restoring')).toEqual([])
+  })
+
+  it('waits for a process that restarts gracefully', async () => {
+    const rig = editRig({ in: 2 })
+    const own = { instanceId: 'two', storage: rig.hostOf().storage, sessionTimeout: 60_000 }
+    const [first, second] = await Promise.all([rig.launch(count, { sessionTimeout: 60_000 }), rig.launch(count, own)])
+    await until(() => expect([running(first).length, running(second).length]).toEqual([1, 1]))
+    const [theirs] = running(second)
+    await rig.put('in', each(0))
+    await first.idle()
+    first.events.length = 0
+    await second.stop()
+    await rig.put('in', each(0))
+    const again = await rig.launch(count, own)
+    await again.idle()
+    expect([running(again), rig.byKey('n')]).toEqual([[theirs], each([1, 2])])
+    expect(first.events.filter(({ task }) => task === theirs)).toEqual([])
+  })
+})
