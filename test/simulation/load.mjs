@@ -8,7 +8,7 @@ import { root } from '../../scripts/checkout.mjs'
 const isPackage = (id) => /^[^./\0]/.test(id) && !/^@?millrace\b/.test(id)
 
 /** Each patch is `[file, text, replacement]`, and its text must occur exactly once. */
-export async function load(patches = []) {
+export async function load(patches = [], entry = 'test/simulation/run.ts') {
   const waiting = new Set(patches)
   const patcher = {
     name: 'patcher',
@@ -22,7 +22,7 @@ export async function load(patches = []) {
       return own.length > 0 ? code : null
     },
   }
-  const input = join(root, 'test/simulation/run.ts')
+  const input = join(root, entry)
   const bundle = await Rolldown.rolldown({
     input,
     cwd: root,

@@ -381,7 +381,7 @@ describe('a rebuild', () => {
       lost: [],
     })
     await apply()
-    if (!runs) expect(await progress()).toEqual({ tasks: 2, offsets: 20, isRunning: false })
+    if (!runs) expect(await progress()).toEqual({ tasks: keyed ? 4 : 2, offsets: 20, isRunning: false })
     await rig.put('in', each(4))
     await (running ? running.flush() : rig.deploy(version(10, keyed)))
     expect(['out', 'copy', 'counts'].map(rig.byKey)).toEqual([
@@ -389,7 +389,20 @@ describe('a rebuild', () => {
       each([1, 2, 4]),
       each([1, 2, 3]),
     ])
+    await running?.stop?.()
+    await rig.deploy(version(10, keyed))
     expect(rig.cluster.topics.has('app-total-changelog')).toBe(false)
+  })
+
+  it('deletes from its sinks the keys that it no longer has, and no others', async () => {
+    const rig = editRig({ in: 2 })
+    const grouped = (group) => (app) => app.stream('in').groupBy(group).count('n').toStream().to(topic('out'))
+    const lower = grouped((name) => name.toLowerCase())
+    await rig.put('in', { a: 'Ann', b: 'ann', c: 'Bob' })
+    await rig.deploy(grouped((name) => name))
+    await (await rig.planRebuild(lower, 'n')).apply()
+    await rig.deploy(lower)
+    expect(rig.byKey('out')).toEqual({ Ann: [1, null], ann: [1, 1, 2], Bob: [1, null], bob: [1] })
   })
 
   it('changes the size of a window', async () => {

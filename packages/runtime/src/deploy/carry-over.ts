@@ -37,6 +37,9 @@ export interface CarryOver {
 
 const placeOf = ({ topic, partition }: Pick<InputCheckpoint, 'topic' | 'partition'>) => `${topic}/${partition}`
 
+/** A sweep waits for all other backfills. */
+const sweepsLast = (a: Backfill, b: Backfill) => Number(a.kind === 'sweep') - Number(b.kind === 'sweep')
+
 /** Format 1 left the checkpoints of earlier stages behind, so of several the furthest counts. */
 function furthest<T>(items: readonly (readonly [key: string, distance: number, item: T])[]): Map<string, T> {
   return new Map(items.toSorted((a, b) => (a[1] < b[1] ? -1 : Number(a[1] > b[1]))).map(([key, , item]) => [key, item]))
@@ -97,7 +100,7 @@ export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOv
       consumersNamed(layout, [target]).some(({ node, input }) => spec.stage.nodes.includes(node.inputs[input]!.node))
     const targets = backfill.targets.filter(isHere)
     if (targets.length === 0) return []
-    if (backfill.kind === 'scan')
+    if (backfill.kind !== 'replay')
       return operatorsOf(layout, spec).some(({ name }) => name === backfill.table) ? [{ ...backfill, targets }] : []
     const read = new Set(spec.inputs.map(placeOf))
     const own = backfill.inputs.filter((input) => read.has(placeOf(input)))
@@ -120,7 +123,7 @@ export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOv
       operators: filled(
         operatorsOf(layout, spec).flatMap(({ name }) => operators.get(`${name}/${spec.partition}`) ?? []),
       ),
-      backfills: filled([...unfinished(spec.partition), ...backfills].flatMap((backfill) => partOf(backfill, spec))),
+      backfills: filled([...unfinished(spec.partition), ...backfills].flatMap((backfill) => partOf(backfill, spec)).sort(sweepsLast)),
     }
     for (const input of spec.inputs) carried.add(placeOf(input))
     for (const name of custom) carriedSources.add(name)

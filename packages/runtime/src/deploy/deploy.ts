@@ -209,7 +209,9 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
     pause: pauseFor(env),
   })
   if (agreed && agreed.manifest.obsolete.length > 0 && (wrote || intent.takesOver)) {
-    const left = [...(await log.describeTopics(agreed.manifest.obsolete)).keys()]
+    const backfills = checkpoints.tasks().flatMap(([, checkpoint]) => checkpoint.backfills ?? [])
+    const isSwept = (topic: string) => backfills.some((each) => each.kind === 'sweep' && each.changelog === topic)
+    const left = [...(await log.describeTopics(agreed.manifest.obsolete)).keys()].filter((topic) => !isSwept(topic))
     if (left.length > 0) await log.deleteTopics(left)
   }
   return agreed && { ...agreed, wrote: wrote as Wrote }

@@ -84,6 +84,7 @@ export async function backfillsFor(
   const replays: Consumer[] = []
   const quietReplays: Consumer[] = []
   const refills: Consumer[] = []
+  const sweeps: Backfill[] = []
   const scans = new Map<NodeOf<'state'>, Consumer[]>()
   for (const consumer of layout.plan.nodes.flatMap(inputsOf)) {
     const { node, input } = consumer
@@ -104,6 +105,11 @@ export async function backfillsFor(
         if (!isFresh(table)) scans.set(table, [...(scans.get(table) ?? []), consumer])
     }
 
+    for (const table of node.kind === 'sink' && !isFresh(node) ? origins.filter(isTable) : []) {
+      const changelog = previous.states.find(({ name }) => name === table.name)?.changelog
+      if (changelog !== undefined && rebuilt.includes(table.name))
+        sweeps.push({ kind: 'sweep', table: table.name, targets: [targetOf(consumer)], changelog, offset: 0 })
+    }
     if (isRefilled && origins.every(isTopics)) refills.push(consumer)
     if (!origins.every(isTopics) || isRetired(node) || isRefilled) continue
     const keepsRows = isTable(node) && node.layout === 'table' && origins.every(({ from }) => from !== 'latest')
@@ -143,5 +149,6 @@ export async function backfillsFor(
     ),
     ...(await replayOf(replays)),
     ...(await replayOf(refills)),
+    ...sweeps,
   ]
 }

@@ -39,7 +39,7 @@ export function renamedCheckpoint(checkpoint: Checkpoint, rename: Renaming): Che
     backfills: checkpoint.backfills?.map((backfill) => ({
       ...backfill,
       targets: backfill.targets.map(targetOf),
-      ...(backfill.kind === 'scan' ? { table: rename(backfill.table) } : { inputs: inputsOf(backfill) }),
+      ...(backfill.kind === 'replay' ? { inputs: inputsOf(backfill) } : { table: rename(backfill.table) }),
     })),
   }
 }

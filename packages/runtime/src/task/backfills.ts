@@ -2,6 +2,7 @@
 //
 // A replay reads the task's partitions a second time, for its targets alone, until it is level with the live reader.
 // Until then, live records leave those targets out. A scan sends a table's present rows, and its changes flow meanwhile.
+// A sweep sends a delete for each row that a rebuilt table has lost.
 import {
   type Entry,
   isDelete,
@@ -10,6 +11,7 @@ import {
   NO_HEADERS,
   type PlanNode,
   ROWS,
+  type Row,
   snapshot,
   timeOfRow,
 } from '@millrace/core'
@@ -25,6 +27,7 @@ import { type BackfillRoute, consumersNamed, isTable, isTopics, routeTo, upstrea
 import type { TaskState } from '../operators/task-state.ts'
 import { standingStill } from '../time/watermark.ts'
 import type { TaskContext } from './body.ts'
+import { Sweep } from './sweep.ts'
 
 const TELL_EVERY = 2000
 
@@ -34,6 +37,7 @@ interface Job {
   /** For a replay that has begun. */
   inputs?: TaskInputs
   first?: number
+  sweep?: Sweep
 }
 
 export interface BackfillParts {
@@ -59,10 +63,10 @@ export class Backfills {
   ) {
     const { layout } = context.deployment
     this.jobs = saved.flatMap((backfill) => {
-      const table = backfill.kind === 'scan' ? parts.state.nodes.find(({ name }) => name === backfill.table) : undefined
+      const table = backfill.kind !== 'replay' ? parts.state.nodes.find(({ name }) => name === backfill.table) : undefined
       // A later edit may have changed what lies upstream of a target.
       const isReached = (origins: readonly PlanNode[]) =>
-        backfill.kind === 'scan' ? table && isTable(table) && origins.includes(table) : origins.every(isTopics)
+        backfill.kind !== 'replay' ? table && isTable(table) && origins.includes(table) : origins.every(isTopics)
       const targets = consumersNamed(layout, backfill.targets).filter(
         (target) =>
           context.spec.stage.nodes.includes(target.node.inputs[target.input]!.node) &&
@@ -107,7 +111,9 @@ export class Backfills {
     const [job] = this.jobs
     if (!job) return undefined
     repeating(job.route.repeating)
-    const batch = job.saved.kind === 'scan' ? this.scan(job, job.saved, limit) : await this.replay(job, limit)
+    const { saved } = job
+    const batch =
+      saved.kind === 'scan' ? this.scan(job, saved, limit) : await (saved.kind === 'sweep' ? this.sweep(job, saved) : this.replay(job, limit))
     return batch && { batch, route: job.route, isScan: job.saved.kind === 'scan' }
   }
 
@@ -118,7 +124,7 @@ export class Backfills {
     const isDone =
       saved?.kind === 'scan'
         ? saved.from === LAST_KEY
-        : inputs?.topics.every((input) => input.position === this.liveInput(input).position)
+        : (job?.sweep?.isDone ?? inputs?.topics.every((input) => input.position === this.liveInput(input).position))
     if (job && (isDone || this.context.env.clock.now() - this.toldAt > TELL_EVERY)) this.tell(job)
     if (!isDone) return false
     for (const input of inputs?.topics ?? []) this.liveInput(input).resume(input)
@@ -222,6 +228,25 @@ export class Backfills {
       batch.traces.push(traceAt(index + 1))
     })
     return { size: ids.length, entering: new Map([[table, batch]]) }
+  }
+
+  private async sweep(job: Job, saved: Backfill & { readonly kind: 'sweep' }): Promise<Batch | undefined> {
+    const { env, spec } = this.context
+    const { node, state } = this.parts.state.operators.get(job.route.origins[0]!)!
+    const { partition } = spec
+    job.sweep ??= new Sweep(this.context, node, { topic: saved.changelog, partition, offset: saved.offset }, this.parts.wake)
+    const ids = await job.sweep.next()
+    if (!ids) return undefined
+    job.saved = { ...saved, offset: job.sweep.from.offset }
+    const rows = state!.store<Row>(ROWS)
+    const gone = ids.filter((id) => rows.get(id) === undefined || isDelete(rows.get(id)!))
+    const origin = { topic: saved.table, partition, offset: -1 }
+    const batch = emptyBatch(standingStill(gone.length))
+    gone.forEach((id, index) => {
+      batch.records.push({ key: keyOf(id), value: null, timestamp: env.clock.now(), headers: NO_HEADERS, origin })
+      batch.traces.push(traceAt(index + 1))
+    })
+    return { size: gone.length, entering: new Map([[node, batch]]) }
   }
 
   private tell({ saved, inputs, first = 0 }: Job): void {
