@@ -42,14 +42,23 @@ export class Editor {
     const isTable = isAmong('total', 'join', 'foreign key', 'groups')
     const isCareful = random.chance(0.9)
     const edits = {
-      'add a branch': () => version.branches.length < 4 && { version: { ...version, branches: [...version.branches, this.branch()] } },
+      'add a branch': () =>
+        version.branches.length < 4 && { version: { ...version, branches: [...version.branches, this.branch()] } },
       'remove a branch': () => {
-        const discard = [name, `of-${id}`, 'table-left', 'table-right', ...outlets.map(sinkNameOf)]
+        const discard = [
+          name,
+          `of-${id}`,
+          ...tablesOf(branch).filter((table) => !others.flatMap(tablesOf).includes(table)),
+          ...outlets.map(sinkNameOf),
+        ]
         return others.length > 0 && { version: { ...version, branches: others, discard: isCareful ? discard : [] } }
       },
-      'add a sink': () => (isTable || kind === 'copy') && { version: changed({ outlets: [...outlets, this.outlet()] }) },
+      'add a sink': () =>
+        (isTable || kind === 'copy') && { version: changed({ outlets: [...outlets, this.outlet()] }) },
       'remove a sink': () =>
-        outlets.length > 1 && { version: { ...changed({ outlets: outlets.slice(1) }), discard: isCareful ? [sinkNameOf(outlets[0]!)] : [] } },
+        outlets.length > 1 && {
+          version: { ...changed({ outlets: outlets.slice(1) }), discard: isCareful ? [sinkNameOf(outlets[0]!)] : [] },
+        },
       'add or remove keyBy': () => readsStream && { version: changed({ rekeys: !branch.rekeys }) },
       'add or remove mapAsync': () => readsStream && { version: changed({ waits: !branch.waits }) },
       rename: () => {
@@ -73,12 +82,27 @@ export class Editor {
     const { random } = this
     const id = ++this.names
     const [rekeys, waits, variant] = [random.chance(0.3), random.chance(0.2), random.chance(0.5)]
-    return { id, kind: random.pick(KINDS), name: `state-${id}`, outlets: [this.outlet()], rekeys, waits, variant, factor: 1, migrations: 0 }
+    return {
+      id,
+      kind: random.pick(KINDS),
+      name: `state-${id}`,
+      outlets: [this.outlet()],
+      rekeys,
+      waits,
+      variant,
+      factor: 1,
+      migrations: 0,
+    }
   }
 
   private outlet(): Outlet {
     return { name: `out-${++this.names}`, kind: this.random.pick(['topic', 'database']) }
   }
 }
+
+const tablesOf = ({ kind, variant }: Branch): string[] => [
+  ...(kind === 'join' || kind === 'foreign key' || (kind === 'groups' && !variant) ? ['table-left'] : []),
+  ...(kind === 'join' || kind === 'foreign key' || kind === 'lookup' ? ['table-right'] : []),
+]
 
 const sinkNameOf = ({ name, kind }: Outlet) => (kind === 'topic' ? `topic-${name}` : name)

@@ -52,8 +52,11 @@ export class Fleet {
     const failed = (error) => {
       process.error = error
       // A start is refused while a server is away, and for an edit that is not safe.
-      const isExcused = process.isReady ? hasCode(error, 'MR_STOP_TIMEOUT') : isRetryable(error) || hasCode(error, 'MR_TOPOLOGY_CHANGED')
-      if (!isExcused && process.life.state !== 'dead') world.violate(`${process.life.name} failed for good: ${error.stack ?? error}`)
+      const isExcused = process.isReady
+        ? hasCode(error, 'MR_STOP_TIMEOUT')
+        : isRetryable(error) || hasCode(error, 'MR_TOPOLOGY_CHANGED')
+      if (!isExcused && process.life.state !== 'dead')
+        world.violate(`${process.life.name} failed for good: ${error.stack ?? error}`)
     }
     void pipeline.done.catch(failed).then(() => this.kill(process))
     return process
@@ -63,7 +66,10 @@ export class Fleet {
   command(version: Version, run: (plan: Plan, host: Host) => Promise<void>): Process {
     const { process, plan, host } = this.spawn(version)
     const ended = (outcome: Partial<Process>) => this.kill(Object.assign(process, outcome))
-    run(plan, host).then(() => ended({ isReady: true }), (error) => ended({ error }))
+    run(plan, host).then(
+      () => ended({ isReady: true }),
+      (error) => ended({ error }),
+    )
     return process
   }
 

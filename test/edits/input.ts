@@ -14,7 +14,8 @@ export class Input {
   constructor(private readonly world: World) {
     const { random, cluster } = world
     const usual = random.between(1, 3)
-    for (const name of TOPICS) cluster.createTopic({ name, partitions: random.chance(0.7) ? usual : random.between(1, 3) })
+    for (const name of TOPICS)
+      cluster.createTopic({ name, partitions: random.chance(0.7) ? usual : random.between(1, 3) })
   }
 
   async burst(): Promise<void> {
@@ -30,7 +31,10 @@ export class Input {
 
   /** Asks every lookup for every key. */
   probe(): Promise<void> {
-    return append(this.world, KEYS.map((key) => this.record('probes', key, { isLast: true })))
+    return append(
+      this.world,
+      KEYS.map((key) => this.record('probes', key, { isLast: true })),
+    )
   }
 
   /** Gives another world the same topics and records. */

@@ -6,17 +6,31 @@ export const ENTRY = 'test/edits/run.ts'
 const runtime = (file) => `packages/runtime/src/${file}.ts`
 
 export const mutants = {
-  'no rows for new readers of a table': [[runtime('deploy/history'), 'if (!isFresh(table)) scans.set(', 'if (false) scans.set(']],
+  'no rows for new readers of a table': [
+    [runtime('deploy/history'), 'if (!isFresh(table)) scans.set(', 'if (false) scans.set('],
+  ],
   'no history for a new branch': [[runtime('deploy/history'), '(keepsRows || isAskedFor)', 'keepsRows']],
   'live records beside a replay': [[runtime('task/backfills'), 'routes.length === 0', 'true']],
-  'an unfinished backfill dropped by the next edit': [[runtime('deploy/carry-over'), '...unfinished(spec.partition), ', '']],
+  'an unfinished backfill dropped by the next edit': [
+    [runtime('deploy/carry-over'), '...unfinished(spec.partition), ', ''],
+  ],
   'a rerouted sink starts where its stage is': [[runtime('deploy/carry-over'), 'backfills.unshift(', 'void (']],
   'a rebuild leaves stale rows in sinks': [[runtime('deploy/history'), '...sweeps,', '']],
-  'a rebuild keeps the old state': [[runtime('deploy/survey'), 'known !== undefined && !rebuild.includes(operator)', 'known !== undefined']],
-  'renamed state starts empty': [[runtime('deploy/renames'), 'name: rename(state.name) }', "name: rename(state.name), storage: rename(state.name) }"]],
+  'a rebuild keeps the old state': [
+    [runtime('deploy/survey'), 'known !== undefined && !rebuild.includes(operator)', 'known !== undefined'],
+  ],
+  'renamed state starts empty': [
+    [
+      runtime('deploy/renames'),
+      'name: rename(state.name) }',
+      'name: rename(state.name), storage: rename(state.name) }',
+    ],
+  ],
   'values are not migrated': [[runtime('operators/migrated-state'), 'let step = from;', 'let step = version;']],
   'state moves with its input': [['packages/core/src/plan/placement.ts', '?? catalog.placementOf(node.name)', '']],
-  'a deployment fences no task': [[runtime('checkpoint/fencing'), '[...also, ...checkpoints.tasks().flatMap(([, { owner }]) => owner ?? [])]', '[]']],
+  'a deployment fences no task': [
+    [runtime('checkpoint/fencing'), '[...also, ...checkpoints.tasks().flatMap(([, { owner }]) => owner ?? [])]', '[]'],
+  ],
 }
 
 /** Says at which seed a mutant first fails where the sound code passes. */

@@ -4,7 +4,7 @@ import type { Life } from '../simulation/life.ts'
 import type { World } from '../simulation/world.ts'
 import type { Branch, Outlet } from './version.ts'
 
-type Row = readonly [key: string, value: any]
+type Row = readonly [key: string, value: unknown]
 
 const away = () => new MillraceError('MR_UNAVAILABLE', 'The database did not answer.', { retryable: true })
 

@@ -48,7 +48,8 @@ class Site {
     const { fleet, world } = this
     const ending = [...fleet.processes].filter(ends)
     for (const process of ending) {
-      if (process.isReady && process.life.state === 'running' && world.random.chance(0.6)) process.pipeline!.stop().catch(() => {})
+      if (process.isReady && process.life.state === 'running' && world.random.chance(0.6))
+        process.pipeline!.stop().catch(() => {})
       else fleet.kill(process)
     }
     await this.until('a stop', () => ending.every((process) => !fleet.processes.has(process)))
@@ -96,7 +97,11 @@ async function apply(site: Site, input: Input, current: Version, edit: Edit): Pr
   const refusal = await site.deploy(version)
   if (refusal) {
     world.count('refusals')
-    world.count(`refused to ${what}: ${reasonOf(refusal).replace(/"[^"]*"/g, 'X').replace(/^MR_\w+: |\..*/g, '')}`)
+    world.count(
+      `refused to ${what}: ${reasonOf(refusal)
+        .replace(/"[^"]*"/g, 'X')
+        .replace(/^MR_\w+: |\..*/g, '')}`,
+    )
     const again = await site.deploy(current)
     if (again) world.violate(`after a refusal, the running version was refused too: ${reasonOf(again)}`)
     return current

@@ -61,7 +61,10 @@ export function planOfVersion({ branches, discard, rename }: Version, life: Life
       add: (total, { n }) => wrap(unwrap(total, migrations) + n * factor, migrations),
     }
     const plain = (total) => total && unwrap(total, migrations)
-    const view = (input) => table(input).filter(({ n }) => n % (factor + 2) > 0).map(({ n }) => n * factor)
+    const view = (input) =>
+      table(input)
+        .filter(({ n }) => n % (factor + 2) > 0)
+        .map(({ n }) => n * factor)
     const join = variant ? 'leftJoin' : 'join'
     const combine = (left, right) => [left, right]
     switch (kind) {
@@ -81,11 +84,17 @@ export function planOfVersion({ branches, discard, rename }: Version, life: Life
       case 'join':
         return table('left')[join](name, view('right'), { combine }).toStream()
       case 'foreign key':
-        return table('left')[join](name, view('right'), { combine, foreignKey: ({ refers }) => refers }).toStream()
+        return table('left')
+          [join](name, view('right'), { combine, foreignKey: ({ refers }) => refers })
+          .toStream()
       case 'groups': {
         const counts = () => stream('events').groupByKey().count(`of-${id}`)
         const rows = variant ? counts() : table('left').map(({ n }) => n)
-        return rows.groupBy((n) => `group ${n % (factor + 1)}`).count(name).toStream().map((n) => n || null)
+        return rows
+          .groupBy((n) => `group ${n % (factor + 1)}`)
+          .count(name)
+          .toStream()
+          .map((n) => n || null)
       }
     }
   }

@@ -220,7 +220,7 @@ test('replay goes on from stored progress, and refuses that of a newer format', 
 
   await store({ version: 1, topicId, offsets: { 0: 1 } })
   expect((await succeed('replay dead --dry-run')).stderr).toBe('Would send 2 dead letters to orders.\n')
-  await store({ version: 2, topicId })
+  await store({ version: 3, topicId })
   expect(await attempt('replay dead')).toMatchObject({ code: 1, stderr: expect.stringContaining('MR_FORMAT_VERSION') })
 })
 

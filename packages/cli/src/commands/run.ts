@@ -18,6 +18,7 @@ interface RunFlags extends LogFlags {
   readonly address?: string
   readonly memory?: ByteSize
   readonly commitInterval?: Duration
+  readonly standbyReplicas?: number
   readonly sessionTimeout?: Duration
   readonly startTimeout?: Duration
   readonly stopTimeout: Duration
@@ -39,8 +40,16 @@ async function runFiles(paths: string[], flags: RunFlags): Promise<void> {
     return runWatched(flags.config ? [...paths, flags.config] : paths, logger, stopped)
   }
 
-  const { memory, commitInterval, sessionTimeout, startTimeout, address } = flags
-  const options = { ...(await logOptionsOf(flags)), memory, commitInterval, sessionTimeout, startTimeout, address }
+  const { memory, commitInterval, sessionTimeout, startTimeout, standbyReplicas, address } = flags
+  const options = {
+    ...(await logOptionsOf(flags)),
+    memory,
+    commitInterval,
+    sessionTimeout,
+    startTimeout,
+    standbyReplicas,
+    address,
+  }
   const settings: RunSettings = {
     role,
     logger,
@@ -78,6 +87,11 @@ export function addRunCommand(program: Command): void {
     .addOption(new Option('--token <text>', 'what the admin server asks of its callers').env('MILLRACE_ADMIN_TOKEN'))
     .option('--address <text>', 'what other processes call this one when it owns a key')
     .option('--memory <size>', "each app's budget for buffers and caches, in each worker (default: 128MB)")
+    .option(
+      '--standby-replicas <n>',
+      "how many other processes keep each task's state ready (default: 0)",
+      wholeNumber(0, 100),
+    )
     .option('--commit-interval <duration>', 'how often a processing stage commits (default: 100ms)', duration)
     .option('--session-timeout <duration>', 'how long a silent process keeps its tasks (default: 10s)', duration)
     .option('--start-timeout <duration>', 'how long a start waits for a server that is away (default: 0)', duration)

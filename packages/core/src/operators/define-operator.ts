@@ -182,6 +182,7 @@ function specMaker<Out, K>(
     label: kind,
     layout: inputs ? `${kind} with inputs` : kind,
     keyed: true,
+    valueAt: ['scan', 'operator'].includes(kind) ? (store) => (/^(store|map):/.test(store) ? 0 : undefined) : undefined,
     tombstones: kind !== 'pairwise' && kind !== 'bufferCount',
     idleTimeout,
     rekeys,

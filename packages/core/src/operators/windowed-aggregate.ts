@@ -62,7 +62,7 @@ export function windowedAggregate(name: string, windows: Windows, fold: Fold, ed
     name,
     label: `${fold.kind} by ${labelOfWindows(windows)}`,
     layout: `${fold.kind} ${layoutOfWindows(windows)}`,
-    valueAt: (store) => ({ windows: 0, sessions: 2 })[store],
+    valueAt: kind === 'sliding' ? undefined : (store) => ({ windows: 0, sessions: 2 })[store],
     tombstones: kind === 'session' && emit === 'updates',
     openWindows: openTotals(windows, fold),
     create(context) {

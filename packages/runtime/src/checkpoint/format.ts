@@ -88,7 +88,13 @@ export type Backfill =
   /** `from` is the least key of the table that has not been sent. */
   | { readonly kind: 'scan'; readonly targets: readonly Target[]; readonly table: string; readonly from: string }
   /** After a rebuild: deletes the keys of the table's former `changelog`, from `offset` on, that it no longer has. */
-  | { readonly kind: 'sweep'; readonly targets: readonly Target[]; readonly table: string; readonly changelog: string; readonly offset: number }
+  | {
+      readonly kind: 'sweep'
+      readonly targets: readonly Target[]
+      readonly table: string
+      readonly changelog: string
+      readonly offset: number
+    }
 
 /** A window that is committed, and may not be visible yet. */
 export interface Pending {

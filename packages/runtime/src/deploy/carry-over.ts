@@ -123,7 +123,9 @@ export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOv
       operators: filled(
         operatorsOf(layout, spec).flatMap(({ name }) => operators.get(`${name}/${spec.partition}`) ?? []),
       ),
-      backfills: filled([...unfinished(spec.partition), ...backfills].flatMap((backfill) => partOf(backfill, spec)).sort(sweepsLast)),
+      backfills: filled(
+        [...unfinished(spec.partition), ...backfills].flatMap((backfill) => partOf(backfill, spec)).sort(sweepsLast),
+      ),
     }
     for (const input of spec.inputs) carried.add(placeOf(input))
     for (const name of custom) carriedSources.add(name)

@@ -13,7 +13,7 @@ export const migrationsOf = ({ settings: { migrate = {} } }: Plan, operator: str
   Object.hasOwn(migrate, operator) ? migrate[operator]! : []
 
 /** The stores of an operator, as it is to see them. */
-export type Stores = Pick<OperatorState, 'store' | 'committed'>
+export type Stores = Pick<OperatorState, 'store' | 'committed' | 'committedRange'>
 
 export function migratedStores(plan: Plan, node: NodeOf<'state'>, state: Stores): Stores {
   const migrations = migrationsOf(plan, node.name)
@@ -62,6 +62,10 @@ export function migratedStores(plan: Plan, node: NodeOf<'state'>, state: Stores)
   const holdsValues = (store: string) => node.valueAt!(store) !== undefined
   return {
     store: <V>(name: string) => (holdsValues(name) ? (migrated(name) as Store<V>) : state.store<V>(name)),
+    *committedRange(store, from, to) {
+      for (const [key, stored] of state.committedRange(store, from, to))
+        yield [key, holdsValues(store) ? present(store, key, stored as Stored) : stored]
+    },
     committed(store, key) {
       const stored = state.committed(store, key)
       return stored !== undefined && holdsValues(store) ? present(store, key, stored as Stored) : stored

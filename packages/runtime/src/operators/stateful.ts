@@ -111,6 +111,10 @@ export class StatefulOperator {
     })
   }
 
+  get stores(): Stores | undefined {
+    return this.around.stores
+  }
+
   get rows(): TableRows {
     return this.around.rows
   }

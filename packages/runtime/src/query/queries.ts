@@ -55,8 +55,8 @@ interface Reply {
   readonly error?: { readonly code: ErrorCode; readonly reason: string }
 }
 
-function* entriesFor({ node, rows, state }: StatefulOperator, question: Question): Iterable<Entry> {
-  const stored = ((store) => ({ range: (from, to) => state!.committedRange(store, from, to) })) as Stored
+function* entriesFor({ node, rows, stores }: StatefulOperator, question: Question): Iterable<Entry> {
+  const stored = ((store) => ({ range: (from, to) => stores!.committedRange(store, from, to) })) as Stored
   if (question.kind === 'row') yield [question.id, rows.committed(question.id) ?? null]
   else if (question.kind === 'windows') yield* node.openWindows!(stored, question.id, question.from)
   else for (const [id] of stored(ROWS).range(question.from, question.to)) yield [id, rows.committed(id) ?? null]

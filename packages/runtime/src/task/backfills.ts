@@ -63,7 +63,8 @@ export class Backfills {
   ) {
     const { layout } = context.deployment
     this.jobs = saved.flatMap((backfill) => {
-      const table = backfill.kind !== 'replay' ? parts.state.nodes.find(({ name }) => name === backfill.table) : undefined
+      const table =
+        backfill.kind !== 'replay' ? parts.state.nodes.find(({ name }) => name === backfill.table) : undefined
       // A later edit may have changed what lies upstream of a target.
       const isReached = (origins: readonly PlanNode[]) =>
         backfill.kind !== 'replay' ? table && isTable(table) && origins.includes(table) : origins.every(isTopics)
@@ -113,7 +114,9 @@ export class Backfills {
     repeating(job.route.repeating)
     const { saved } = job
     const batch =
-      saved.kind === 'scan' ? this.scan(job, saved, limit) : await (saved.kind === 'sweep' ? this.sweep(job, saved) : this.replay(job, limit))
+      saved.kind === 'scan'
+        ? this.scan(job, saved, limit)
+        : await (saved.kind === 'sweep' ? this.sweep(job, saved) : this.replay(job, limit))
     return batch && { batch, route: job.route, isScan: job.saved.kind === 'scan' }
   }
 
@@ -234,7 +237,12 @@ export class Backfills {
     const { env, spec } = this.context
     const { node, state } = this.parts.state.operators.get(job.route.origins[0]!)!
     const { partition } = spec
-    job.sweep ??= new Sweep(this.context, node, { topic: saved.changelog, partition, offset: saved.offset }, this.parts.wake)
+    job.sweep ??= new Sweep(
+      this.context,
+      node,
+      { topic: saved.changelog, partition, offset: saved.offset },
+      this.parts.wake,
+    )
     const ids = await job.sweep.next()
     if (!ids) return undefined
     job.saved = { ...saved, offset: job.sweep.from.offset }

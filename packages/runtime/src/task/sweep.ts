@@ -28,7 +28,9 @@ export class Sweep {
     const failed = (error: unknown) => {
       this.failure = { error }
     }
-    void keepTrying(context.env, () => this.prepare()).catch(failed).then(wake)
+    void keepTrying(context.env, () => this.prepare())
+      .catch(failed)
+      .then(wake)
   }
 
   /** Some more `keyId`s, or undefined while it has to wait. */
