@@ -98,8 +98,8 @@ test('get past a poison record', async () => {
   sql(`create unique index one_each on orders (country) where country = 'FR'`)
   await produce('{oops', order(4, 'FR'), order(5, 'IT'))
   const failed = await millrace(RUN, { cwd })
-  expect(failed.stderr).toContain('MR_DECODE orders[0]@4')
-  expect(failed.stderr).toContain('millrace skip <file> orders:0:4')
+  expect(failed.stderr).toContain('MR_DECODE orders[0]@3')
+  expect(failed.stderr).toContain('millrace skip <file> orders:0:3')
   await succeed(skip)
   await succeed(RUN)
   expect([await read('shop-skipped'), rows()]).toEqual([['{oops {oops'], [1, 2, 3, 5]])
@@ -109,7 +109,6 @@ test('get past a poison record', async () => {
 })
 
 test('add partitions', async () => {
-  sql(`vacuum into '${join(cwd, 'backup.db')}'`)
   await log.growTopic('orders', Number(commandsOf('Add partitions')[0].at(-1)))
   await produce(order(6, 'FR'), order(7, 'FR'), order(8, 'FR'))
   await succeed(RUN)
@@ -117,11 +116,14 @@ test('add partitions', async () => {
 })
 
 test('refill a restored database', async () => {
+  sql(`vacuum into '${join(cwd, 'backup.db')}'`)
+  await produce(order(9, 'ES'))
+  await succeed(RUN)
   for (const name of readdirSync(cwd)) if (name.startsWith('shop.db')) rmSync(join(cwd, name))
   copyFileSync(join(cwd, 'backup.db'), join(cwd, 'shop.db'))
-  expect(rows()).toEqual([1, 2, 3, 4, 5])
-  await succeed(commandsOf('Refill a restored database')[0])
   expect(rows()).toEqual([1, 2, 3, 4, 5, 6, 7, 8])
+  await succeed(commandsOf('Refill a restored database')[0])
+  expect(rows()).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9])
 })
 
 test('roll out a new version', async () => {
@@ -133,15 +135,15 @@ test('roll out a new version', async () => {
   const shows = (topic, last) => async () =>
     (await log.describeTopics([topic])).size > 0 && (await read(topic)).at(-1) === last
   const old = await start()
-  await produce(order(9, 'IT'))
+  await produce(order(10, 'IT'))
   await old.until(shows('counts', 'IT 2'))
   edit(
     'export default',
     `app.stream('orders', { from: 'earliest', onError: 'skip' }).groupBy(() => 'all').count('all').toStream().to(topic('all', { partitions: 1 }))\nexport default`,
   )
   const next = await start()
-  await produce(order(10, 'IT'))
-  await next.until(shows('all', 'all 10'))
+  await produce(order(11, 'IT'))
+  await next.until(shows('all', 'all 11'))
   await next.until(shows('counts', 'IT 3'))
   expect((await old.stop()).code).toBe(0)
 })

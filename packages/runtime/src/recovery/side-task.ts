@@ -50,7 +50,7 @@ export class SideTask {
       partition: place.partition,
       inputs: [place],
     }
-    this.outputs = new Outputs(env, this.spec, new OutputTopics(env, () => fitted.topics, []))
+    this.outputs = new Outputs(env, this.spec, new OutputTopics(env, () => fitted, []))
     this.window = new RollingWindow(env.scratch)
   }
 
