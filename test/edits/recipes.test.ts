@@ -145,5 +145,5 @@ test('roll out a new version', async () => {
   await produce(order(11, 'IT'))
   await next.until(shows('all', 'all 11'))
   await next.until(shows('counts', 'IT 3'))
-  expect((await old.stop()).code).toBe(0)
+  expect((await old.stop('SIGTERM')).code).toBe(0)
 })

@@ -69,10 +69,10 @@ describe('skip', () => {
       .toStream()
 
   it.each([
-    ['a callback', (stream) => stream.map(notTwo), 'MR_CALLBACK'],
-    ['a stateful operator', failing, 'MR_CALLBACK'],
-    ['a stateful operator behind a repartition', (stream) => failing(stream.keyBy(() => 'all')), 'MR_CALLBACK'],
-  ])('dead-letters the record on which %s fails, and only there', async (_, step, code) => {
+    ['a callback', (stream) => stream.map(notTwo)],
+    ['a stateful operator', failing],
+    ['a stateful operator behind a repartition', (stream) => failing(stream.keyBy(() => 'all'))],
+  ])('dead-letters the record on which %s fails, and only there', async (_, step) => {
     const rig = rigOf()
     const build = (app) => {
       const stream = app.stream('in')
@@ -81,12 +81,12 @@ describe('skip', () => {
     }
     await rig.put('in', keyed(1, 2, 3))
     await expect(rig.deploy(build)).rejects.toThrow(/in\[0\]@1.*not two/)
-    expect(await rig.skip(build, 1)).toBe('app-skipped')
+    expect([await rig.skip(build, 1), await rig.skip(build, 1)]).toEqual(['app-skipped', 'app-skipped'])
     await rig.deploy(build)
     await rig.deploy(build)
     expect(['out', 'copy', 'app-skipped'].map(rig.values)).toEqual([[1, 3], [1, 2, 3], [2]])
     expect(headersOf(rig.records('app-skipped')[0])).toMatchObject({
-      'millrace.error.code': code,
+      'millrace.error.code': 'MR_SKIP',
       'millrace.origin.offset': '1',
     })
     await rig.put('in', keyed(2))

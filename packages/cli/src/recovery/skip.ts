@@ -17,7 +17,7 @@ function skip(file: string, record: string, flags: LogFlags & { readonly to?: st
   return withApp(file, flags, async (plan, host) => {
     const deadLetters = await skipRecord(plan, host, origin, flags.to)
     console.error(
-      `From its next start, ${plan.name} sends ${formatOrigin(origin)} to ${deadLetters} wherever it fails, and goes on.`,
+      `${formatOrigin(origin)} is in ${deadLetters}. From its next start, ${plan.name} passes over it wherever it fails.`,
     )
   })
 }

@@ -14,12 +14,14 @@ export interface Skip extends TopicPartition {
   readonly from: number
   readonly to: number
   readonly deadLetters: string
+  /** Its one record has been written there already, so that it is there once however many branches fail on it. */
+  readonly isWritten?: true | undefined
   /** It holds only for this sink's stage. */
   readonly sink?: string | undefined
 }
 
 export interface Pardon {
-  readonly policy: DeadLetter
+  readonly policy: DeadLetter | 'skip'
   readonly topic: TopicInfo
   /** The skip names this record alone. */
   readonly isExact: boolean
@@ -40,7 +42,14 @@ export class Skips {
   set(skips: readonly Skip[], topics: ReadonlyMap<string, TopicInfo>): void {
     this.known = skips.flatMap((skip) => {
       const topic = topics.get(skip.deadLetters)
-      return topic ? [[skip, { policy: deadLetter(topic.name), topic, isExact: skip.to === skip.from + 1 }]] : []
+      return topic
+        ? [
+            [
+              skip,
+              { policy: skip.isWritten ? 'skip' : deadLetter(topic.name), topic, isExact: skip.to === skip.from + 1 },
+            ],
+          ]
+        : []
     })
   }
 

@@ -1,11 +1,12 @@
 // Names records that are to go to a dead-letter topic wherever they fail. The entries stand beside the checkpoints.
-import { checkTopic, formatOrigin, MillraceError, names, type Origin, type Plan } from '@millrace/core'
+import { checkTopic, deadLetter, formatOrigin, MillraceError, names, type Origin, type Plan } from '@millrace/core'
 import { type Env, envOf } from '../base/env.ts'
 import type { Host } from '../base/host.ts'
 import type { Skip } from '../base/skips.ts'
 import { controller } from '../base/waiting.ts'
 import { ControlTopic } from '../checkpoint/control-topic.ts'
 import { CheckpointStore } from '../checkpoint/store.ts'
+import { writeDeadLetter } from '../output/dead-letters.ts'
 import { readsTopic, sourceNodes } from './plan-topics.ts'
 import { deadLetterSpec } from './provision.ts'
 
@@ -31,7 +32,7 @@ export async function loadSkips({ log, skips }: Env, checkpoints: CheckpointStor
   )
 }
 
-/** Has the app's next start send one record to `deadLetters`, in place of failing on it, and gives that topic. The caller closes the host. */
+/** Copies one record to a dead-letter topic, which it gives, and has the app pass over it wherever it fails. The caller closes the host. */
 export async function skipRecord(
   plan: Plan,
   host: Host,
@@ -56,8 +57,17 @@ export async function skipRecord(
     throw refuse(`there is no record at ${formatOrigin(origin)}. Copy the place from the error that stopped the app.`)
 
   const env = envOf(plan, host, controller().signal)
-  const skip: Skip = { topic, topicId: info.id, partition, from: offset, to: offset + 1, deadLetters }
+  const skip: Skip = { topic, topicId: info.id, partition, from: offset, to: offset + 1, deadLetters, isWritten: true }
+  const checkpoints = new CheckpointStore(env)
+  await checkpoints.skim()
+  const earlier = checkpoints.read<Skip>(keyOfSkip(skip))
+  if (earlier?.isWritten && earlier.topicId === info.id) return earlier.deadLetters
   await log.createTopics([deadLetterSpec(deadLetters)])
-  await new ControlTopic(env).send((outbox) => new CheckpointStore(env).write(outbox, keyOfSkip(skip), skip))
+  const letters = (await log.describeTopics([deadLetters])).get(deadLetters)!
+  const error = new MillraceError('MR_SKIP', 'it was skipped with millrace skip.', { origin })
+  await new ControlTopic(env).send((outbox) => {
+    writeDeadLetter(outbox, deadLetter(deadLetters), letters, record, error, env)
+    checkpoints.write(outbox, keyOfSkip(skip), skip)
+  })
   return deadLetters
 }
