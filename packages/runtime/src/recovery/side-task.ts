@@ -1,4 +1,5 @@
 import type { Log, LogRecord, Outbox, Position, SinkStage, TaskSpec, TopicPartition } from '@millrace/core'
+import { ControlTopic } from '../checkpoint/control-topic.ts'
 import type { Pending, Progress } from '../checkpoint/format.ts'
 import { FanOut } from '../operators/fan-out.ts'
 import { OutputTopics } from '../output/output-topics.ts'
@@ -43,14 +44,15 @@ export class SideTask {
     private readonly stage: SinkStage,
     private readonly place: TopicPartition,
   ) {
-    const { env, fitted } = app
+    const { env, fitted, checkpoints } = app
     this.spec = {
       id: `sink/${stage.name}/${place.topic}/${place.partition}`,
       stage,
       partition: place.partition,
       inputs: [place],
     }
-    this.outputs = new Outputs(env, this.spec, new OutputTopics(env, () => fitted, []))
+    const topics = new OutputTopics(env, () => fitted, [], checkpoints, new ControlTopic(env).send)
+    this.outputs = new Outputs(env, this.spec, topics)
     this.window = new RollingWindow(env.scratch)
   }
 
