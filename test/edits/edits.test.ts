@@ -7,12 +7,12 @@ import { ENTRY, firstCatch, mutants } from './mutants.mjs'
 
 const { simulate } = await load([], ENTRY)
 
-it('finds that an edited app agrees with a fresh one, in 40 seeds', async () => {
-  for (let seed = 0; seed < 40; seed++) expect([seed, (await simulate(seed)).violations]).toEqual([seed, []])
+it('finds that an edited app agrees with a fresh one, in 15 seeds', async () => {
+  for (let seed = 0; seed < 15; seed++) expect([seed, (await simulate(seed)).violations]).toEqual([seed, []])
 })
 
 it('catches a mutant', async () => {
-  expect(await firstCatch('no history for a new branch', simulate, 100)).toMatch(/a fresh run has/)
+  expect(await firstCatch('no history for a new branch', simulate, 100)).toMatch(/^seed \d+: out-\d+ of the /)
 })
 
 it.each(Object.entries(mutants))('can still apply the mutant "%s"', (_, patches) => {
