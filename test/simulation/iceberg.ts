@@ -126,6 +126,10 @@ function catalogOf(life: Life): Catalog {
         const next = applyChange(tables.get(name)!, change, clock.now())
         world.count(next ? 'table commit' : 'table conflict')
         if (!next) return undefined
+        const [before, after] = [tables.get(name)!, next].map((each) => refsOf(each).get('main')?.['snapshot-id'])
+        if (after !== before && snapshotOf(next, after)!['parent-snapshot-id'] !== before) {
+          world.violate(`nothing dropped: a commit to ${name} has undone the one before it`)
+        }
         tables.set(name, next)
         warehouse.check()
         // A proxy may send a request twice, and give the second answer.
