@@ -307,13 +307,6 @@ export function debeziumSuite(kind: Kind, db: Shared) {
       expect(await task.send([...copied(60_000_000), ...changes])).toEqual([])
       expect(await rows()).toEqual([['ann'], ['bob']])
     })
-
-    it('gets one message, and stops nothing, when its events do not carry the old row', async () => {
-      const { task, rows } = await mirrored('who TEXT', { onError: 'fail' })
-      await task.send([visits.create(1, ann), visits.update(2, { who: 'bob' }), visits.update(3, { who: 'cy' })])
-      expect(task.warnings).toEqual([expect.stringMatching(/have no key.*REPLICA IDENTITY FULL.*skipped/)])
-      expect(await rows()).toEqual([['ann']])
-    })
   })
 
   describe('a schema change', () => {

@@ -114,6 +114,7 @@ export const names = {
   control: (app: string) => `${app}-control`,
   skipped: (app: string) => `${app}-skipped`,
   late: (app: string) => `${app}-late`,
+  setAside: (app: string) => `${app}-set-aside`,
   changelog: (app: string, storage: string) => `${app}-${storage}-changelog`,
   feed: (app: string, sink: string) => `${app}-${sink}-feed`,
   replayed: (deadLetters: string) => `${deadLetters}-replayed`,

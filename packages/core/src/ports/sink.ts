@@ -200,6 +200,8 @@ export interface CommitterOptions<P = unknown> extends SinkOptions {
 /** What the planner and the runtime need to know of a sink before any task runs. */
 export interface SinkOptions {
   readonly onError?: OnError | undefined
+  /** @internal Under `'fail'`, a record whose error has `setAside: true` stops nothing, and is kept in `<app>-set-aside`. */
+  readonly setsAside?: boolean | undefined
   /** For a stream that is given none. */
   readonly window?: Rolling | undefined
   /** Null values are passed on (`'keep'`, the default), counted and skipped, or passed on and expected to be possible. */

@@ -13,7 +13,17 @@ import type {
 } from '../ports/sink.ts'
 import { committerSink } from './committer.ts'
 
-const OPTIONS = ['onError', 'window', 'tombstones', 'description', 'check', 'forget', 'collisions', 'written']
+const OPTIONS = [
+  'onError',
+  'setsAside',
+  'window',
+  'tombstones',
+  'description',
+  'check',
+  'forget',
+  'collisions',
+  'written',
+]
 
 function external<V, K>(kind: ExternalSink['kind'], name: string, writer: unknown, options: SinkOptions): Sink<V, K> {
   checkName('A sink: the name', name)

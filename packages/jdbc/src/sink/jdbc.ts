@@ -37,6 +37,7 @@ export function jdbcOn<V, K>(
     (task) => openWriter(database, settings, task, siblings),
     {
       onError: options.onError,
+      setsAside: settings.debezium !== undefined && settings.pkMode === 'record_key',
       window: rolling({ flushSize: 50_000, flushBytes: 16 * 1024 * 1024, rotateSchedule: '1s' }),
       tombstones: settings.debezium?.always ? 'keep' : settings.deleteEnabled ? 'require' : 'skip',
       description: `${settings.insertMode} into ${table ?? 'tables'} of ${describeAddress(settings.connection.address)}`,

@@ -9,6 +9,7 @@ import {
   type Plan,
   suggest,
 } from '@millrace/core'
+import { setAsideAt } from '../output/rejections.ts'
 
 export const sourceNodes = (plan: Plan): NodeOf<'topics'>[] => plan.nodes.filter((node) => node.kind === 'topics')
 
@@ -21,10 +22,10 @@ export const topicSinks = (plan: Plan) =>
     node.kind === 'sink' && node.sink.kind === 'topic' && !node.sink.route ? [{ node, sink: node.sink }] : [],
   )
 
-/** `<app>-late` is one of them. */
+/** `<app>-late` and `<app>-set-aside` are among them. */
 export function deadLetterTopics(plan: Plan): string[] {
   const policies = plan.nodes.map((node): OnError | undefined => {
-    if (node.kind === 'sink') return node.sink.onError
+    if (node.kind === 'sink') return setAsideAt(plan, node) ?? node.sink.onError
     if (node.kind === 'state') return node.keepsLate ? deadLetter(names.late(plan.name)) : undefined
     if (node.kind === 'source') return node.source.onError
     return node.kind === 'topics' || node.kind === 'mapAsync' ? node.onError : undefined

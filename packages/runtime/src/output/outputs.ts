@@ -22,7 +22,7 @@ import type { Pardon } from '../base/skips.ts'
 import { ignore } from '../base/waiting.ts'
 import { type Letter, letterAt, writeDeadLetter } from './dead-letters.ts'
 import type { OutputTopics } from './output-topics.ts'
-import { failureAt, policyAt, rejected, stopping } from './rejections.ts'
+import { failureAt, policyAt, rejected, setAsideAt, stopping } from './rejections.ts'
 import type { Appender } from './topic-encoder.ts'
 import { TopicRouter } from './topic-router.ts'
 
@@ -71,9 +71,9 @@ export class Outputs {
   }
 
   rejecter(node: PlanNode): Reject {
-    const policyFor = policyAt(node)
+    const [policyFor, aside] = [policyAt(node), setAsideAt(this.env.plan, node)]
     return (record, { slot, raw }, error) => {
-      const policy = policyFor(record.origin)
+      const policy = aside && Object(error).setAside === true ? aside : policyFor(record.origin)
       const letter = this.needsLetter(policy, record.origin) ? letterAt(node, record, raw) : undefined
       this.later(slot, this.rejection(node, policy, record.origin, letter, error))
     }

@@ -1,8 +1,11 @@
 import {
+  deadLetter,
   type ErrorCode,
   MillraceError,
+  names,
   type OnError,
   type Origin,
+  type Plan,
   type PlanNode,
   reasonOf,
   sourcesOf,
@@ -14,6 +17,12 @@ export function policyAt(node: PlanNode): (origin: Origin) => OnError {
   const own = node.kind === 'sink' ? (node.sink.onError ?? 'fail') : node.kind === 'mapAsync' ? node.onError : undefined
   return own ? () => own : sourcePolicy(node)
 }
+
+/** Where a sink that otherwise fails keeps the records that must not stop it, if it has such records. */
+export const setAsideAt = (plan: Plan, node: PlanNode): OnError | undefined =>
+  node.kind === 'sink' && node.sink.kind !== 'topic' && node.sink.setsAside && node.sink.onError === 'fail'
+    ? deadLetter(names.setAside(plan.name))
+    : undefined
 
 function sourcePolicy(node: PlanNode): (origin: Origin) => OnError {
   const sources = sourcesOf(node)

@@ -75,7 +75,6 @@ export class ChangeEncoder {
   /** Some record has been a change event. */
   hasEncoded = false
   readonly #keys: RowKeys
-  readonly #unmirrored = new Set<string>()
   #last: readonly [SinkRecord, Reading | undefined] | undefined
   #deletedKey: string | undefined
   #place = -1
@@ -106,12 +105,7 @@ export class ChangeEncoder {
       if (envelope) this.#deletedKey = keyId(key?.fields ?? null)
       else if (!event && (!key || deletedKey === keyId(key.fields))) return true
     }
-    const fault = settings.failsFast ? this.#keylessFault(record, reading) : undefined
-    if (fault && !this.#unmirrored.has(fault)) {
-      this.#unmirrored.add(fault)
-      this.task.logger.error({ sink: this.task.sink, code: 'MR_VALUE' }, `${fault} Until then they are skipped.`)
-    }
-    return fault !== undefined
+    return false
   }
 
   /** Undefined for a record that is no change event, where not every record need be one. */
@@ -122,7 +116,8 @@ export class ChangeEncoder {
     const { event, type, key, wasDecoded } = reading
     if (event && !['c', 'r', 'u', 'd'].includes(event.op)) throw this.#otherOp(record, event)
     const fault = this.#keylessFault(record, reading)
-    if (fault) throw valueFree(fault)
+    // One table with no key must not stop the mirror of the others.
+    if (fault) throw Object.assign(valueFree(fault), { setAside: true })
     const deletes = !event || event.op === 'd'
     const row = (deletes ? (event?.before ?? NO_FIELDS) : event.after) as Fields
     if (!hasFields(row)) throw badValue('value.after', 'an object', row)
