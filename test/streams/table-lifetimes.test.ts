@@ -174,3 +174,20 @@ describe('throttle', () => {
     ])
   })
 })
+
+test('a total with a ttl starts afresh after a pause, also behind a repartition on a backlog', async () => {
+  const app = appOf((app) =>
+    app
+      .stream('in')
+      .groupBy(() => 'all')
+      .count('n', { ttl: '10s' })
+      .toStream(),
+  )
+  await driving(app, {}, async (driver) => {
+    await driver.send(
+      'in',
+      [0, 1000, 60_000, 61_000].map((timestamp) => ({ value: 1, timestamp })),
+    )
+    expect((await rowsOf(driver)).map(({ value }) => value)).toEqual([1, 2, null, 1, 2])
+  })
+})

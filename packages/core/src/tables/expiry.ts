@@ -15,6 +15,11 @@ export const expiring = (table: StateSpec, ttl: number): StateSpec => ({
     const inner = table.create(context)
     const rows = context.store<Row>(ROWS)
     const applied = context.store<number>('ttl')
+    function expire(id: string, row: Row, timestamp: number): void {
+      context.willChange(id)
+      rows.delete(id)
+      if (!isDelete(row)) context.emit({ key: keyOf(id), value: null, timestamp })
+    }
     // A busy row does not move its timer at every change: the timer looks, and sets itself again.
     const checks = context.timers('ttl', {
       clock: 'event',
@@ -24,9 +29,7 @@ export const expiring = (table: StateSpec, ttl: number): StateSpec => ({
         if (!row) return
         const due = timeOfRow(row) + ttl
         if (due > at) return checks.set(id, due)
-        context.willChange(id)
-        rows.delete(id)
-        if (!isDelete(row)) context.emit({ key: keyOf(id), value: null, timestamp: Math.max(due, at) })
+        expire(id, row, at)
       },
     })
     /** Gives timers to the rows from before the table had this time to live. */
@@ -48,6 +51,9 @@ export const expiring = (table: StateSpec, ttl: number): StateSpec => ({
           sweeps.set('', context.now())
         }
         const id = keyId(record.key)
+        // Behind a repartition, the watermark can trail the records.
+        const old = rows.get(id)
+        if (old && timeOfRow(old) + ttl <= context.streamTime) expire(id, old, timeOfRow(old) + ttl)
         const isNew = rows.get(id) === undefined
         inner.process(record, input)
         if (isNew && rows.get(id) !== undefined) checks.set(id, record.timestamp + ttl)
