@@ -230,6 +230,25 @@ describe('a sink that read its source for itself', () => {
   })
 })
 
+it('starts the other branches of a stage at their own beginning, when a sink that is ahead joins it', async () => {
+  const rig = editRig({ in: 1 })
+  const { sink, store } = database()
+  await rig.put('in', { a: 1, b: 2 })
+  await rig.deploy((app) => app.stream('in').to(sink))
+  await rig.put('in', { c: 3 })
+  await rig.deploy((app) => {
+    app.stream('in').to(topic('copy'))
+    app
+      .stream('in')
+      .mapAsync(async (n) => n)
+      .to(sink)
+  })
+  expect([store.rows, rig.values('copy')]).toEqual([
+    [1, 2, 3],
+    [1, 2, 3],
+  ])
+})
+
 describe('rename', () => {
   const named = (name) => (app) =>
     summed(

@@ -14,7 +14,7 @@ import {
 } from '../checkpoint/format.ts'
 import { type Manifest, sharedPrefix } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
-import { consumersNamed } from '../operators/history.ts'
+import { consumersNamed, isTopics, upstreamOf } from '../operators/history.ts'
 import { operatorsOf } from '../operators/task-state.ts'
 import type { Edit } from './edits.ts'
 import { type Renaming, renamedCheckpoint } from './renames.ts'
@@ -76,13 +76,21 @@ export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOv
     ),
   )
 
-  // A rerouted sink's stage starts where the sink was, or if it has a position already, replays from there for the sink alone.
+  // A rerouted sink's stage starts where the sink was. If it has a position or other outputs, it replays from there for the sink alone.
   const wasRead = new Set(inputs.keys())
   const backfills = [...how.backfills]
   for (const { sink, checkpoints } of how.rerouted) {
     const positions = checkpoints.flatMap((checkpoint) => checkpoint.inputs)
-    for (const position of positions) if (!inputs.has(placeOf(position))) inputs.set(placeOf(position), position)
-    backfills.unshift({ kind: 'replay', targets: [['sink', sink, 0]], inputs: positions })
+    const targets: Target[] = [['sink', sink, 0]]
+    const consumer = consumersNamed(layout, targets)[0]!
+    const stage = layout.stages.find(({ nodes }) => nodes.includes(consumer.node.inputs[0]!.node))!
+    const outputs = stage.sends.length + stage.nodes.filter(({ kind }) => kind === 'sink' || kind === 'state').length
+    const isShared = outputs > 1 && upstreamOf(layout, consumer).origins.every(isTopics)
+    for (const position of positions) {
+      if (isShared) wasRead.add(placeOf(position))
+      else if (!inputs.has(placeOf(position))) inputs.set(placeOf(position), position)
+    }
+    backfills.unshift({ kind: 'replay', targets, inputs: positions })
   }
   const renewed = backfills.flatMap((backfill) =>
     backfill.kind === 'replay' && !backfill.quiet ? backfill.targets.map(String) : [],
