@@ -167,3 +167,25 @@ it("keeps a sink's internal topic after delivery, so that a restored database is
   await rig.deploy(build)
   expect(database.rows).toEqual([1, 2, 3])
 })
+
+it('does not go on past rows that a database has lost together with its position', async () => {
+  const rig = clusterRig()
+  let database = { rows: [], position: undefined }
+  const write = (batches, position) => {
+    database = {
+      rows: [...database.rows, ...batches.flatMap(({ records }) => records.map(({ value }) => value))],
+      position,
+    }
+  }
+  const sink = defineSink.owningOffsets('database', () => ({ claim: () => database.position, write }), { forget() {} })
+  const build = (app) => app.stream('in').to(sink)
+  await rig.write('in', [1, 2])
+  await rig.deploy(build)
+  database = { rows: [], position: undefined }
+  await expect(rig.deploy(build)).rejects.toThrow(
+    /^MR_POSITION_LOST in\[0\]@3: .*reset --sink database --topic in --partition 0/,
+  )
+  await (await rig.planReset(build, { sink: 'database', topic: 'in', partition: 0 })).apply()
+  await rig.deploy(build)
+  expect(database.rows).toEqual([1, 2])
+})

@@ -91,6 +91,12 @@ export class StartingPoints {
       // An internal topic that is new to the task is read whole, whatever an earlier one of its name left in the group.
       const adopted = !own && entries.some(isInternal) && grouped?.metadata !== RESET_OFFSETS ? undefined : grouped
       if (!own && adopted?.metadata === OUR_OFFSETS) {
+        // A target that has lost a position has most likely lost the rows that were committed with it.
+        if (stage.kind === 'sink' && stage.sink.sink.kind === 'owning-offsets' && adopted.offset > 0) {
+          const move = `${reset} --topic ${topic} --partition ${partition}`
+          const reason = `"${stage.name}" had come this far, but its target has no position for this partition, as in a new database or an older backup. To write the partition again, run ${move}. To go on from here, add --to ${adopted.offset}.`
+          throw new MillraceError('MR_POSITION_LOST', reason, { origin: { topic, partition, offset: adopted.offset } })
+        }
         const message = `"${stage.name}" has no checkpoint, and goes on from the offsets of its group "${group}". To write everything again, run ${reset}.`
         report.warn('MR_NO_CHECKPOINT', message)
       }
