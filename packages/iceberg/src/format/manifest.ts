@@ -181,7 +181,8 @@ export async function writeManifest(
     added_rows_count: added.rows,
     existing_rows_count: existing.rows,
     deleted_rows_count: 0,
-    partitions: spans.map((span) => span.summary()),
+    // Java compares UUIDs as signed numbers and other readers as bytes, so no bounds hold for all.
+    partitions: fields.some(({ result }) => result.kind === 'uuid') ? null : spans.map((span) => span.summary()),
   }
 }
 

@@ -38,7 +38,8 @@ function above(units: number[], greatest: number): number[] | undefined {
 }
 
 function boundOf({ type, width }: Measured, value: Value | undefined, isUpper: boolean): Buffer | undefined {
-  if (value === undefined || width === 0) return undefined
+  // Readers disagree on the order of UUIDs.
+  if (value === undefined || width === 0 || type.kind === 'uuid') return undefined
   const bytes = bytesOf(type, value)
   if (type.kind === 'binary' && bytes.length > width) {
     const cut = isUpper ? above([...bytes.subarray(0, width)], 0xff) : bytes.subarray(0, width)
