@@ -98,6 +98,8 @@ it.each(Object.keys(SPECS))(
     for (const filter of sourcesOf(SPECS[name === 'none' ? 'bucket' : name]).flatMap((column) => filtersOf(column))) {
       for (const [reader, read] of Object.entries(readers)) {
         if (reader === 'Spark' ? filter.column === 'clock' : reader === 'pyiceberg' && isBytes(filter.column)) continue
+        // pyiceberg cannot compare a UUID with a partition's value. It throws, or finds no row.
+        if (reader === 'pyiceberg' && filter.column === 'ref' && SPECS[name].includes('ref')) continue
         const found = await read(filter)
         if (String(found) !== String(filter.ids)) wrong.push({ reader, filter, found })
       }
