@@ -32,14 +32,14 @@ export const mutants = {
   'checkpoints outside the shared transaction': [
     [
       protocol,
-      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets })',
+      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets, wantsEpoch })',
       'this.writer.commit({ outboxes: outboxesOf(commits, log.outbox()) }).then(async (ends) => [...ends, ...(await this.writer.commit({ outboxes: [last], offsets }))])',
     ],
   ],
   'a commit of unknown outcome sent again': [
     [
       protocol,
-      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets })',
+      'this.writer.commit({ outboxes: outboxesOf(commits, last), offsets, wantsEpoch })',
       `((whole) => this.writer.commit(whole).catch(async (error) => {
         if (error.code !== 'MR_COMMIT_UNKNOWN') throw error
         this.writer = await log.claim(names.transaction(this.env.plan, this.id))
