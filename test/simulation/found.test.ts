@@ -4,7 +4,7 @@ import { defineSink, topic, topology } from 'millrace'
 import { expect, it } from 'vitest'
 import { Random } from './random.ts'
 import { committed } from './visible.ts'
-import { World } from './world.ts'
+import { START, World } from './world.ts'
 
 // Faults that the simulation has found, each in a test of its own, since a seed means another run after any change.
 
@@ -90,4 +90,37 @@ it("fences a dead process's open transaction for a task that is wanted while oth
   // Less than the transaction's timeout.
   for (let step = 0; step < 30; step++) await world.clock.advance(100)
   expect(next.pipeline.status().tasks.map(({ phase }) => phase)).toEqual(['running', 'running'])
+})
+
+it("does not trust word that a join's other side is idle, if that is older than the records in hand", async () => {
+  const app = topology('shop')
+  const right = app.stream('right').keyBy(() => 'k')
+  app
+    .stream('left')
+    .leftJoin('pairs', right, { after: 10, grace: 0, combine: (a, b) => [a, b] })
+    .to(topic('out'))
+  const { world, log, write } = setUp(app, ['left', 'right', 'out'])
+  const run = async (ms) => {
+    for (let step = 0; step < ms; step += 50) await world.clock.advance(50)
+  }
+  const [recentEnds, fetch] = [log.recentEnds.bind(log), log.fetch.bind(log)]
+  let isAsked = false
+  // The first look at the quiet side is answered slowly. Both sides get records meanwhile.
+  log.recentEnds = async (places) => {
+    const ends = await recentEnds(places)
+    if (isAsked || places.length > 1 || places[0].topic !== 'right' || world.clock.now() < START + 900) return ends
+    isAsked = true
+    write('right', '"partner"', 5)(true)
+    write('left', '"first"', 0)(true)
+    write('left', '"later"', 1000)(true)
+    await sleep(world.clock, 300)
+    return ends
+  }
+  log.fetch = async (from, options) => {
+    const fetched = await fetch(from, options)
+    if (from.topic === 'right' && fetched.records.length > 0) await sleep(world.clock, 800)
+    return fetched
+  }
+  await run(5000)
+  expect(committed(world, 'out')[0].map(({ value }) => JSON.parse(value))).toEqual([['first', 'partner']])
 })

@@ -48,6 +48,8 @@ export class InternalInput implements TaskInput {
       (offset, time) => {
         if (!time.idle) this.time.stirred()
         const isNews = this.watermarks.add(offset, time, this.time.time)
+        // The round may have asked the log before the task's other inputs brought their records.
+        if (isNews && time.idle) parts.turnedIdle()
         if (isNews && time.watermark >= wakesAt()) parts.hooks.wake()
       },
       env.signal,

@@ -84,6 +84,7 @@ export class TaskInputs {
       outputs,
       hooks,
       startingPoints: options.startingPoints,
+      turnedIdle: () => this.count > 1 && this.distrust(),
       checkSamples: () => Promise.all(this.topics.map((input) => input.checkSample())),
       builderOf: (entry: Entry) => this.builders.get(entry)!,
     }

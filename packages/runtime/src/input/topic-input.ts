@@ -45,6 +45,8 @@ export interface InputParts {
   readonly outputs: Outputs
   readonly hooks: ReaderHooks
   readonly startingPoints: StartingPoints
+  /** An internal topic's upstream tasks are said to be idle. */
+  turnedIdle(): void
   /** Has each input of the task check a sample of its topic. */
   checkSamples(): Promise<unknown>
   builderOf(entry: Entry): BatchBuilder
