@@ -94,8 +94,8 @@ describe("the benchmark's figures", () => {
     const runs = [run('millrace', [100, 120, 900], [150]), run('streams', [100], [300])]
     const verdicts = tablesOf({ size: 0, machine: '', runs }).match(/^.* at (least|most) .*$/gm)
     expect(verdicts).toEqual([
-      '| JSON transform, against Kafka Streams | at least 1.3× | 1.20× | **no** |',
-      '| JSON transform, peak memory, against Kafka Streams | at most 0.75× | 0.50× | yes |',
+      '| JSON transform, against Kafka Streams | at least 1.25× | 1.20× | **no** |',
+      '| JSON transform, peak memory, against Kafka Streams | at most 0.6× | 0.50× | yes |',
     ])
   })
 })

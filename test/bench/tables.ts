@@ -91,7 +91,7 @@ export function tablesOf(results: Results): string {
       TITLES[group],
       PEERS[peer],
       show((work as Trial).input.records),
-      String(figures.whole!.length),
+      String(figures.whole?.length ?? 0),
       ...[figures.warm, figures.whole, figures.wall].map((samples) =>
         spread(samples, 1000, median(samples) < 1e4 ? 1 : 0),
       ),

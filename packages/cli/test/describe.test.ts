@@ -48,11 +48,12 @@ test('describe draws a topology as a tree, and as Mermaid', async () => {
        └─ rest: keyBy
           └─ shop-sizes-repartition (repartition)
              └─ sizes (count)
-                └─ topic-sizes (topic sizes)
+                └─ map
+                   └─ topic-sizes (topic sizes)
 
     Stages, each of which commits by itself:
       orders (exactly once): orders, branch, keyBy
-      shop-sizes-repartition (exactly once): shop-sizes-repartition, sizes, topic-sizes
+      shop-sizes-repartition (exactly once): shop-sizes-repartition, sizes, map, topic-sizes
       lake (exactly once): shop-lake-feed, lake
     "
   `)
@@ -65,7 +66,8 @@ test('describe draws a topology as a tree, and as Mermaid', async () => {
       n3["keyBy"]
       t0(["shop-sizes-repartition<br>repartition"])
       n4[("sizes<br>count")]
-      n5[["topic-sizes<br>topic sizes"]]
+      n5["map"]
+      n6[["topic-sizes<br>topic sizes"]]
       n0 --> n1
       n1 -->|"large"| t1
       t1 --> n2
@@ -73,6 +75,7 @@ test('describe draws a topology as a tree, and as Mermaid', async () => {
       n3 --> t0
       t0 --> n4
       n4 --> n5
+      n5 --> n6
     "
   `)
 })
