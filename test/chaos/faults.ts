@@ -148,7 +148,7 @@ export const FAULTS: readonly Fault[] = [
     'kill a transaction coordinator',
     'kafka',
     1,
-    killBroker(({ pick }) => ['transaction', `chaos/stage/events/${pick([0, 1, 2])}`]),
+    killBroker(() => ['transaction']),
   ),
   fault('freeze and wake a broker', 'kafka', 1, async ({ world, lasts, pick, note }) => {
     const id = pick([...world.kafka.ports.keys()])

@@ -50,7 +50,7 @@ class Outsider {
       case "partitions" -> describe(List.of(args[0])).size();
       case "leader" -> describe(List.of(args[0])).get(0).leader().id();
       case "group" -> admin.describeConsumerGroups(List.of(args[0])).all().get().get(args[0]).coordinator().id();
-      case "transaction" -> admin.describeTransactions(List.of(args[0])).all().get().get(args[0]).coordinatorId();
+      case "transaction" -> openTransactionsCoordinator();
       case "whole" -> describe(admin.listTopics(new ListTopicsOptions().listInternal(true)).names().get()).stream()
           .allMatch(partition -> partition.isr().size() == partition.replicas().size());
       case "elect" -> admin.electLeaders(ElectionType.PREFERRED, null).partitions().get().size();
@@ -59,6 +59,13 @@ class Outsider {
       case "follow" -> follow(args[0]);
       default -> throw new IllegalArgumentException(command);
     };
+  }
+
+  /** It throws while no transaction is open. */
+  static int openTransactionsCoordinator() throws Exception {
+    var open = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
+    var byBroker = admin.listTransactions(open).allByBrokerId().get();
+    return byBroker.entrySet().stream().filter(entry -> !entry.getValue().isEmpty()).findAny().orElseThrow().getKey();
   }
 
   static Properties settings() {
