@@ -77,7 +77,7 @@ describe('the JDBC sink', () => {
     const letters = (await bench.read('dead')).map(({ value, headers }) => [String(value), headers])
     expect(letters.sort()).toEqual([
       ['null', {}],
-      ['{"n":-1}', {}],
+      ['{"n":-1}', { 'millrace.error.record': expect.stringContaining('{"n":-1}') }],
     ])
   })
 })

@@ -90,14 +90,9 @@ export function sourceSuite(kind: Kind, db: Shared) {
         '6, NULL, NULL',
       ])
       const query = `SELECT * FROM ${table} WHERE id <> 4 -- not this one`
-      const poll = pollSource(db().url, {
-        query,
-        timestamp: ['changed', 'made'],
-        since: '2024-01-01T11:00:00Z',
-        delay: '1h',
-      })
-      expect(ascending(await poll.drain())).toEqual([2, 3])
-      expect(poll.warnings).toEqual([expect.stringContaining('is null')])
+      const options = { query, timestamp: ['changed', 'made'], since: '2024-01-01T11:00:00Z', delay: '1h' }
+      await expect(pollSource(db().url, options).drain()).rejects.toThrow(/^MR_SQL_NULLS: .*skipNulls: true/)
+      expect(ascending(await pollSource(db().url, { ...options, skipNulls: true }).drain())).toEqual([2, 3])
     })
 
     it('reads everything at each poll in bulk mode, and resumes by the primary key', async () => {

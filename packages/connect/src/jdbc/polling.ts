@@ -31,7 +31,8 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
   const delay = settings.integer('timestamp.delay.interval.ms', 0) || undefined
   const pollInterval = settings.integer('poll.interval.ms', 0) ?? 5000
   const batchSize = settings.integer('batch.max.rows', 1)
-  settings.ignore(words('validate.non.null query.retry.attempts exactly.once.support transaction.boundary'))
+  const skipNulls = !settings.flag('validate.non.null', true)
+  settings.ignore(words('query.retry.attempts exactly.once.support transaction.boundary'))
   settings.refuse('query.suffix', 'Rows are read a page at a time, and a query may have its own clauses.')
   settings.refuse('timestamp.granularity', 'Use the TimestampConverter transform.', 'connect_logical')
   settings.refuse('transaction.isolation.mode', '', 'DEFAULT', 'READ_COMMITTED')
@@ -44,6 +45,6 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
     pollInterval: Math.max(1, pollInterval),
     ...(byId && { incrementing: idsOf(table)[0] }),
     ...(byTime && { timestamp: timesOf(table), since: initial === -1 ? 'now' : initial }),
-    ...(mode !== 'bulk' && { delay }),
+    ...(mode !== 'bulk' && { delay, skipNulls }),
   })
 }

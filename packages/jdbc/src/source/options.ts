@@ -38,6 +38,8 @@ export interface JdbcSourceOptions extends JdbcConnectionOptions {
   readonly since?: Timestamp | 'now' | undefined
   /** The longest that a row can take to become visible after it got its id or time, beyond what the database shows. */
   readonly delay?: Duration | undefined
+  /** Passes over rows whose id or time is null. By default such a row stops the source, since it could never be read. */
+  readonly skipNulls?: boolean | undefined
   /** The pause once all rows have been read. 5 seconds by default. */
   readonly pollInterval?: Duration | undefined
   /** Rows per page. 1,000 by default. */
@@ -58,11 +60,13 @@ export interface SourceSettings {
   readonly delay: number | undefined
   /** The user has named the zone of a timestamp column that has none. */
   readonly knowsZone: boolean
+  readonly skipNulls: boolean
   readonly pollInterval: number
   readonly batchSize: number
 }
 
-const OPTIONS = 'table query mode incrementing timestamp key since delay pollInterval batchSize name onError'.split(' ')
+const OPTIONS =
+  'table query mode incrementing timestamp key since delay skipNulls pollInterval batchSize name onError'.split(' ')
 
 const conflict = (reason: string) => new MillraceError('MR_OPTION', `jdbcSource: ${reason}`)
 
@@ -82,7 +86,8 @@ function checkSince(since: JdbcSourceOptions['since']): SourceSettings['since'] 
 
 export function checkSourceOptions(url: string, options: JdbcSourceOptions): SourceSettings {
   checkKeys('jdbcSource', options, [...OPTIONS, ...CONNECTION_OPTIONS])
-  const { table, query, incrementing, key } = options
+  const { table, query, incrementing, key, skipNulls = false } = options
+  if (typeof skipNulls !== 'boolean') throw badOption('jdbcSource: skipNulls', 'true or false', skipNulls)
   if ((table === undefined) === (query === undefined)) throw conflict('give either table or query.')
   const timestamp = [options.timestamp ?? []].flat().map((name) => checkText('timestamp', name))
   const implied = [timestamp.length > 0 && 'timestamp', incrementing !== undefined && 'incrementing'].filter(Boolean)
@@ -112,6 +117,7 @@ export function checkSourceOptions(url: string, options: JdbcSourceOptions): Sou
     since: checkSince(options.since),
     delay: options.delay === undefined ? undefined : parseDuration('jdbcSource: delay', options.delay),
     knowsZone: options.timezone !== undefined,
+    skipNulls,
     pollInterval: parseDuration('jdbcSource: pollInterval', options.pollInterval ?? '5s', 1),
     batchSize: checkCount('jdbcSource: batchSize', options.batchSize ?? 1000),
   }

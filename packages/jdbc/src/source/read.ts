@@ -1,4 +1,4 @@
-import { Instant, type SourceBatch, type SourceContext, sleep, systemClock } from '@millrace/core'
+import { Instant, MillraceError, type SourceBatch, type SourceContext, sleep, systemClock } from '@millrace/core'
 import { dialectOf, Pool } from '../database/pool.ts'
 import { Session } from '../database/session.ts'
 import { cursorOf, idOf, type Position, positionOf, type RawRow, resume } from './cursor.ts'
@@ -12,6 +12,8 @@ import { describeRelation, type Relation } from './relation.ts'
 /** The least pause while rows are held back, and how far past the delay that goes on before it is logged. */
 const SHORT_PAUSE = 200
 const LONG_WAIT = 30_000
+
+const NULL_CHECK_INTERVAL = 600_000
 
 type Batch<V> = SourceBatch<V, string | null, Position | undefined>
 
@@ -42,11 +44,19 @@ export class TableReader<V> {
     const release = this.#pool.hold()
     let waitingSince: number | undefined
     let goesOn = false
+    let checkedAt = -Infinity
     try {
       // Otherwise a slow first query would pass for having caught up.
       yield { records: [], position: this.#position, caughtUp: false }
-      if (mode !== 'bulk') await this.#pool.use((session) => this.#warnOfNulls(session))
       while (!signal.aborted) {
+        if (
+          Math.abs(systemClock.now() - checkedAt) > NULL_CHECK_INTERVAL &&
+          mode !== 'bulk' &&
+          !this.settings.skipNulls
+        ) {
+          await this.#pool.use((session) => this.#refuseNulls(session))
+          checkedAt = systemClock.now()
+        }
         const { relation, batch, more } = await this.#pool.use((session) => this.#next(session, goesOn))
         goesOn = more === true
         if (batch) yield batch
@@ -115,12 +125,13 @@ export class TableReader<V> {
     yield { records: [], position, caughtUp: true }
   }
 
-  async #warnOfNulls(session: Session): Promise<void> {
+  async #refuseNulls(session: Session): Promise<void> {
     const { order, from } = await describeRelation(session, this.settings)
     for (const { sql } of order.filter(({ column }) => column.nullable)) {
       const { rows } = await session.select(`SELECT 1 FROM ${from} WHERE ${sql} IS NULL LIMIT 1`, [])
-      if (rows.length > 0)
-        this.context.logger.warn({}, `jdbcSource does not read the rows whose ${sql} is null, and there are some`)
+      if (rows.length === 0) continue
+      const reason = `jdbcSource can never read the rows whose ${sql} is null, and there are some. Give them a value, or list a second timestamp column for them. To pass over them, set skipNulls: true (validate.non.null=false in a connector config).`
+      throw new MillraceError('MR_SQL_NULLS', reason)
     }
   }
 }
