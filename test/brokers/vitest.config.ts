@@ -1,3 +1,3 @@
 import base from '../../vitest.config.ts'
 
-export default { ...base, test: { ...base.test, include: ['test/brokers/releases.ts'] } }
+export default { ...base, test: { ...base.test, projects: undefined, include: ['test/brokers/releases.ts'] } }
