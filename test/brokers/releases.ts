@@ -48,7 +48,12 @@ describe.each(RELEASES)('Kafka %s', (version) => {
   it.runIf(tiered)('reads several partitions whose start is only in tiered storage', async () => {
     const log = await openKafkaLog({ brokers: kafka.brokers })
     onTestFinished(() => log.close())
-    const config = { 'remote.storage.enable': 'true', 'segment.bytes': String(1 << 20), 'local.retention.bytes': '1' }
+    const config = {
+      'remote.storage.enable': 'true',
+      'segment.bytes': String(1 << 20),
+      'local.retention.bytes': '1',
+      'retention.ms': '-1',
+    }
     const spec = { name: 'tiered', partitions: 4, config }
     await log.createTopics([spec])
     const places = partitionsIn(spec)
