@@ -1,10 +1,10 @@
 // Rewrites the checkpoints for a new layout. An edit may join, part or rename stages, so each input, source, operator and
 // backfill is carried over by its own name.
 import { type Layout, type Log, names, type TaskSpec } from '@millrace/core'
+import { placeOf } from '../base/place.ts'
 import {
   type Backfill,
   type Checkpoint,
-  type InputCheckpoint,
   kindOfTask,
   type OperatorCheckpoint,
   partitionOfTask,
@@ -34,8 +34,6 @@ export interface CarryOver {
   readonly rerouted: readonly Rerouted[]
   readonly rename: Renaming
 }
-
-const placeOf = ({ topic, partition }: Pick<InputCheckpoint, 'topic' | 'partition'>) => `${topic}/${partition}`
 
 /** A sweep waits for all other backfills. */
 const sweepsLast = (a: Backfill, b: Backfill) => Number(a.kind === 'sweep') - Number(b.kind === 'sweep')

@@ -9,6 +9,7 @@ import {
   type PlanNode,
   partitionsIn,
 } from '@millrace/core'
+import { placeOf } from '../base/place.ts'
 import { type Backfill, type InputCheckpoint, kindOfTask } from '../checkpoint/format.ts'
 import type { Manifest } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
@@ -42,7 +43,7 @@ export async function replayStarts(
       const { start } = bounds[index]!
       const from = given ?? source.from
       const offset = typeof from === 'number' ? await log.offsetAt(place, from) : start
-      const key = `${place.topic}/${place.partition}`
+      const key = placeOf(place)
       if (offset < (starts.get(key)?.offset ?? Infinity))
         starts.set(key, { ...place, id: topics.get(place.topic)!.id, offset, lost: offset === start ? start : 0 })
     }

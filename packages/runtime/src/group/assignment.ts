@@ -7,6 +7,8 @@ import {
   type TaskSpec,
   type TopicPartition,
 } from '@millrace/core'
+import { placeOf } from '../base/place.ts'
+import { operatorsOf } from '../operators/task-state.ts'
 
 export const GROUP_FORMAT = 2
 
@@ -58,14 +60,13 @@ export function parseGroupData<T>(group: string, data: string): T {
 }
 
 /** The changelogs that a task has a partition of. */
-export const changelogsOf = (layout: Layout, { stage, partition }: TaskSpec): string[] =>
-  stage.nodes.flatMap(
-    (node) => (node.kind === 'state' && partition < layout.parallelismOf(node) && layout.changelogOf(node)) || [],
-  )
+const changelogsOf = (layout: Layout, task: TaskSpec): string[] =>
+  operatorsOf(layout, task).flatMap((node) => layout.changelogOf(node) ?? [])
 
 export function heldTasks(layout: Layout, copies: readonly TopicPartition[]): string[] {
-  const held = new Set(copies.map(({ topic, partition }) => `${topic}/${partition}`))
-  const holds = (task: TaskSpec) => changelogsOf(layout, task).some((topic) => held.has(`${topic}/${task.partition}`))
+  const held = new Set(copies.map(placeOf))
+  const holds = (task: TaskSpec) =>
+    changelogsOf(layout, task).some((topic) => held.has(placeOf({ topic, partition: task.partition })))
   return layout.tasks.filter(holds).map(({ id }) => id)
 }
 

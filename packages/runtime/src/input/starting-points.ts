@@ -16,6 +16,7 @@ import {
   truncatedError,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import { abortable, batched, coalesce } from '../base/waiting.ts'
 import type { Checkpoint, InputCheckpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'
@@ -38,7 +39,6 @@ export interface StartingPoint extends InputCheckpoint {
 }
 
 const isOurs = ({ metadata }: GroupOffset) => metadata === OUR_OFFSETS || metadata === RESET_OFFSETS
-const placeOf = ({ topic, partition }: TopicPartition) => `${topic}/${partition}`
 const entriesOver = (layout: Layout, { entries }: Stage, topic: string) =>
   entries.filter((entry) => layout.topicsOf(entry).some(({ name }) => name === topic))
 

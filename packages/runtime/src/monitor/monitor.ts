@@ -10,6 +10,7 @@ import {
   type TopicPartition,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import { Tally } from '../base/report.ts'
 import type { InputStatus, Status } from '../base/status.ts'
 import { deferred, ignore, within } from '../base/waiting.ts'
@@ -41,8 +42,6 @@ export interface MonitorParts {
   status(): Status
   layout(): Layout
 }
-
-const placeOf = ({ topic, partition }: TopicPartition) => `${topic}/${partition}`
 
 export class Monitor {
   private readonly env: Env

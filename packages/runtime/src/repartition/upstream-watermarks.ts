@@ -19,6 +19,7 @@ import {
   type TopicPartition,
 } from '@millrace/core'
 import { type Env, keepTrying } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import { abortable, coalesce, ignore, Occasion } from '../base/waiting.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
@@ -50,7 +51,6 @@ interface Upstream {
   readonly readsSource: boolean
 }
 
-const placeOf = ({ topic, partition }: TopicPartition) => `${topic}/${partition}`
 const inputIn = (checkpoint: Checkpoint | undefined, { topic }: TopicPartition) =>
   checkpoint?.inputs.find((input) => input.topic === topic)
 

@@ -9,6 +9,7 @@
 // tasks are dropped with all that they hold in memory, and they fail over as they would to another process.
 import { hasCode, MillraceError, names, type Outbox, type Position, retry, type Writer } from '@millrace/core'
 import type { Env } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import { abortable, batched, controller, type Deferred, deferred } from '../base/waiting.ts'
 import { claimLock, fence, pauseFor } from '../checkpoint/fencing.ts'
 import type { Checkpoint, Progress } from '../checkpoint/format.ts'
@@ -150,9 +151,9 @@ export class Session {
 
     // 4. Only now may anything outside the log follow, such as a local copy of state.
     this.checkpoints.committed(checkpoints, written)
-    const ends = new Map(written.map((end) => [`${end.topic}/${end.partition}`, end]))
+    const ends = new Map(written.map((end) => [placeOf(end), end]))
     for (const { done } of this.queue.splice(0, commits.length))
-      done.resolve((topic, partition) => ends.get(`${topic}/${partition}`))
+      done.resolve((topic, partition) => ends.get(placeOf({ topic, partition })))
     this.state = 'ready'
     this.schedule()
   }
