@@ -3,7 +3,8 @@ import type { StateSpec } from '../plan/nodes.ts'
 import type { Processor, ProcessorContext } from '../ports/processor.ts'
 import type { Bucket } from '../ports/sink.ts'
 import { type AnyRecord, NO_HEADERS, type StreamRecord, type WindowBounds } from '../record.ts'
-import { type Arrival, admit, type OpenWindow, type Rolling } from '../rolling/policy.ts'
+import { RollingDriver } from '../rolling/driver.ts'
+import type { Arrival, Due, OpenWindow, Rolling } from '../rolling/policy.ts'
 import { keep } from './kept-record.ts'
 import { ordinal } from './store-keys.ts'
 
@@ -16,25 +17,73 @@ export interface Batch<V, K = string | null> {
   readonly trigger: string
 }
 
-interface Filling {
-  window: OpenWindow
-  buckets: { id: string; bounds: WindowBounds | null }[]
-  due: { at: number; trigger: string } | null
+interface StoredBucket {
+  readonly id: string
+  readonly bounds: WindowBounds | null
+}
+
+interface StoredWindow {
+  readonly window: OpenWindow
+  readonly buckets: StoredBucket[]
+  readonly due: Due | null
   /** The least timestamp of its records, which the policy may not go by. */
-  earliest: number
+  readonly earliest: number
+}
+
+interface KeptArrival extends Arrival {
+  readonly bounds: WindowBounds | undefined
+  readonly kept: AnyRecord
 }
 
 function collector(context: ProcessorContext, policy: Rolling): Processor {
-  const state = context.store<Filling>('window')
-  const clocks = context.store<number>('clock')
+  const windows = context.store<StoredWindow>('window')
+  const streamTimes = context.store<number>('clock')
   /** By bucket, then arrival. */
   const records = context.store<AnyRecord>('records')
-  const timers = context.timers('due', { clock: 'wall', fire: () => roll(state.get('')?.due?.trigger) })
+  const timers = context.timers('due', { clock: 'wall', fire: () => roll(windows.get('')?.due?.trigger) })
+  /** What the driver was last in step with. */
+  let stored: StoredWindow | undefined
+
+  // To the driver, a bucket is its index in the stored list.
+  const driver = new RollingDriver<KeptArrival, number>(policy, {
+    open: (_arrival, index) => index,
+    put(index, { bucket: id, bounds, kept }, window) {
+      const { buckets = [], due = null, earliest = Infinity } = stored ?? {}
+      buckets[index] ??= { id, bounds: bounds ? { ...bounds } : null }
+      records.set(ordinal(index) + ordinal(window.count), kept)
+      streamTimes.set('', driver.streamTime)
+      save({ window, buckets, due, earliest: Math.min(earliest, kept.timestamp) })
+    },
+  })
+
+  function save(window: StoredWindow): void {
+    stored = window
+    windows.set('', window)
+  }
+
+  /** The stores are the truth. They hold another object after a restore, or once their cache has dropped ours. */
+  function load(): void {
+    driver.streamTime = streamTimes.get('') ?? -Infinity
+    const current = windows.get('')
+    if (current === stored) return
+    stored = current
+    driver.summary = current?.window
+    driver.due = current?.due ?? undefined
+    driver.buckets = new Map(current?.buckets.map(({ id }, index) => [id, index]))
+  }
+
+  function moveTimer(): void {
+    const { due = null } = driver
+    if (!stored || (stored.due?.at === due?.at && stored.due?.trigger === due?.trigger)) return
+    if (stored.due) timers.delete('', stored.due.at)
+    if (due) timers.set('', due.at)
+    save({ ...stored, due })
+  }
 
   function roll(trigger: string | undefined): void {
-    const filling = state.get('')
-    if (!filling || trigger === undefined) return
-    for (const [index, { bounds }] of filling.buckets.entries()) {
+    const rolled = windows.get('')
+    if (!rolled || trigger === undefined) return
+    for (const [index, { bounds }] of rolled.buckets.entries()) {
       const batch: Batch<unknown, unknown> = { bucket: { ...bounds, name: '' }, records: [], trigger }
       let timestamp = -Infinity
       for (const [at, record] of records.range(ordinal(index), ordinal(index + 1))) {
@@ -44,26 +93,10 @@ function collector(context: ProcessorContext, policy: Rolling): Processor {
       }
       context.emit({ key: null, value: batch, timestamp, headers: NO_HEADERS })
     }
-    if (filling.due) timers.delete('', filling.due.at)
-    state.delete('')
-  }
-
-  function enter(arrival: Arrival, bounds: WindowBounds | undefined, kept: AnyRecord): OpenWindow {
-    const clock = Math.max(arrival.time, clocks.get('') ?? -Infinity)
-    clocks.set('', clock)
-    const former = state.get('')
-    const buckets = former?.buckets ?? []
-    let index = buckets.findLastIndex(({ id }) => id === arrival.bucket)
-    if (index < 0) index = buckets.push({ id: arrival.bucket, bounds: bounds ? { ...bounds } : null }) - 1
-    const window = admit(former?.window, arrival, clock, buckets.length)
-    records.set(ordinal(index) + ordinal(window.count), kept)
-
-    const due = policy.due(window)
-    if (former?.due && former.due.at !== due?.at) timers.delete('', former.due.at)
-    if (due && former?.due?.at !== due.at) timers.set('', due.at)
-    const earliest = Math.min(kept.timestamp, former?.earliest ?? Infinity)
-    state.set('', { window, buckets, due: due ? { at: due.at, trigger: due.trigger } : null, earliest })
-    return window
+    if (rolled.due) timers.delete('', rolled.due.at)
+    windows.delete('')
+    stored = undefined
+    driver.clear()
   }
 
   return {
@@ -78,15 +111,12 @@ function collector(context: ProcessorContext, policy: Rolling): Processor {
       }
       const bounds = policy.bucketOf(time)
       const bytes = Buffer.byteLength(encodeValue(record.value))
-      const arrival = { record, time, bucket: bounds ? String(bounds.start) : '', bytes, now }
-
-      const filling = state.get('')
-      if (filling?.due && filling.due.at <= now) roll(filling.due.trigger)
-      else if (filling) roll(policy.before(filling.window, arrival))
-      roll(policy.after(enter(arrival, bounds, kept), arrival))
+      load()
+      driver.take({ record, time, bucket: bounds ? String(bounds.start) : '', bytes, now, bounds, kept }, roll)
+      moveTimer()
     },
     roll: () => roll('flush'),
-    hold: (watermark) => Math.min(watermark, state.get('')?.earliest ?? watermark),
+    hold: (watermark) => Math.min(watermark, windows.get('')?.earliest ?? watermark),
   }
 }
 

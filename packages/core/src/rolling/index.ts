@@ -1,4 +1,5 @@
 export { calendarBucket } from './calendar-bucket.ts'
+export { RollingDriver } from './driver.ts'
 export type { ConnectKeys } from './from-connect.ts'
 export { type RollingOptions, rolling } from './rolling.ts'
 export { checkTimezone, instantsOf, type ZoneOffset, zoneOffset } from './timezone.ts'

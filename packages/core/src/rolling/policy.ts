@@ -11,7 +11,7 @@ export interface OpenWindow {
   readonly firstTime: number
   readonly minTime: number
   readonly maxTime: number
-  /** @internal The partition's clock (the greatest time so far) at its first record, and now. */
+  /** @internal The stream time at its first record, and now. */
   readonly openedClock: number
   /** @internal */
   readonly clock: number
@@ -29,6 +29,12 @@ export interface Arrival {
   readonly bytes: number
   /** The wall clock. */
   readonly now: number
+}
+
+/** When the wall clock rolls a window, and by which trigger. */
+export interface Due {
+  readonly at: number
+  readonly trigger: string
 }
 
 /** How near a window is to one of its triggers. */
@@ -63,34 +69,7 @@ export interface Rolling<V = unknown> {
   /** @internal Whether to roll now that it has entered. */
   after(window: OpenWindow, arrival: Arrival): string | undefined
   /** @internal When the wall clock will roll the window. Asked after each batch of input. */
-  due(window: OpenWindow): { readonly at: number; readonly trigger: string } | undefined
+  due(window: OpenWindow): Due | undefined
   /** @internal */
   progress(window: OpenWindow, now: number): TriggerProgress[]
-}
-
-type Mutable<T> = { -readonly [P in keyof T]: T[P] }
-
-/** The window with one more record; it is changed in place. `clock` already counts that record. */
-export function admit(window: OpenWindow | undefined, arrival: Arrival, clock: number, buckets: number): OpenWindow {
-  const { time, now } = arrival
-  const next: Mutable<OpenWindow> = window ?? {
-    count: 0,
-    bytes: 0,
-    buckets,
-    openedAt: now,
-    firstTime: time,
-    minTime: time,
-    maxTime: time,
-    openedClock: clock,
-    clock,
-    lastBucket: '',
-  }
-  next.count++
-  next.bytes += arrival.bytes
-  next.buckets = buckets
-  if (time < next.minTime) next.minTime = time
-  if (time > next.maxTime) next.maxTime = time
-  next.clock = clock
-  next.lastBucket = arrival.bucket
-  return next
 }

@@ -1,34 +1,35 @@
 import { describe, expect, it } from 'vitest'
-import { admit } from './policy.ts'
+import { RollingDriver } from './driver.ts'
 import { rolling } from './rolling.ts'
 
 const at = Date.parse
 const iso = (time) => new Date(time).toISOString().replace(':00.000Z', 'Z')
 
-/** Feeds `{ time, now, value, bytes, name }` items as the runtime does, and gives `[trigger, indexes]` per window. */
+const driverOf = (policy) =>
+  new RollingDriver(policy, { open: () => [], put: (indexes, { index }) => indexes.push(index) })
+
+/** Feeds `{ time, now, value, bytes, name }` items to the driver, and gives `[trigger, indexes]` per window. */
 function play(policy, items) {
+  const driver = driverOf(policy)
   const rolls = []
-  let [window, held, buckets, clock] = [undefined, [], new Set(), -Infinity]
-  const roll = (trigger) => {
-    if (!trigger) return
-    rolls.push([trigger, held])
-    ;[window, held, buckets] = [undefined, [], new Set()]
-  }
+  const roll = (trigger) =>
+    rolls.push([
+      trigger,
+      driver
+        .clear()
+        .flat()
+        .sort((a, b) => a - b),
+    ])
   items.forEach(({ time: timestamp = 0, now = 0, value, bytes = 1, name = '' }, index) => {
     const record = { value, timestamp }
     const time = policy.timeOf(record, now)
-    const arrival = { record, time, bucket: `${policy.bucketOf(time)?.start}${name}`, bytes, now }
-    const due = window && policy.due(window)
-    if (window) roll(due?.at <= now ? due.trigger : policy.before(window, arrival))
-    clock = Math.max(clock, time)
-    window = admit(window, arrival, clock, buckets.add(arrival.bucket).size)
-    held.push(index)
-    roll(policy.after(window, arrival))
+    driver.take({ record, time, bucket: `${policy.bucketOf(time)?.start}${name}`, bytes, now, index }, roll)
   })
-  return window ? [...rolls, ['open', held]] : rolls
+  if (driver.summary) roll('open')
+  return rolls
 }
 
-const windowAt = (now, time = 0) => admit(undefined, { time, now, bytes: 10, bucket: '' }, time, 1)
+const windowAt = (now, time = 0) => driverOf(rolling()).add({ time, now, bytes: 10, bucket: '' })
 const times = (...list) => list.map((time) => ({ time }))
 
 function firings(policy, from, count) {

@@ -1,6 +1,6 @@
 import { formatDuration } from '../duration.ts'
 import { bucketing } from './calendar-bucket.ts'
-import type { Arrival, OpenWindow, Rolling } from './policy.ts'
+import type { Arrival, Due, OpenWindow, Rolling } from './policy.ts'
 import type { Schedule } from './schedule.ts'
 
 /** One reason to roll. */
@@ -86,7 +86,7 @@ export function policyOf(rules: readonly Rule[], buckets: Bucketing): Rolling {
     before: firstToFire(rules, 'before'),
     after: firstToFire(rules, 'after'),
     due(window) {
-      let first: { at: number; trigger: string } | undefined
+      let first: Due | undefined
       for (const rule of rules) {
         const at = rule.at?.(window) ?? Infinity
         if (at < (first?.at ?? Infinity)) first = { at, trigger: rule.name }

@@ -1,4 +1,4 @@
-import { concatMap, firstValueFrom, map, mergeMap, of, range, take, toArray } from 'rxjs'
+import { concatMap, firstValueFrom, map, mergeMap, of, range, Subject, take, toArray } from 'rxjs'
 import { TestScheduler } from 'rxjs/testing'
 import { expect, it } from 'vitest'
 import { rolling } from './rolling.ts'
@@ -61,6 +61,19 @@ it('keeps every bucket of a window whole, also for a late subscriber', async () 
     [10_000, [15], 'stop'],
     [0, [3], 'stop'],
   ])
+})
+
+it('keeps the order of values that a subscriber feeds back into the source', () => {
+  const source = new Subject()
+  const windows = []
+  source.pipe(windowRolling({ flushSize: 2 })).subscribe((bucket) => {
+    summary(bucket).subscribe((text) => windows.push(text))
+    if (windows.length === 0) source.next('b')
+  })
+  source.next('a')
+  source.next('c')
+  source.complete()
+  expect(windows).toEqual(['ab flushSize', 'c stop'])
 })
 
 it('passes on an error of the source or of a trigger', () => {

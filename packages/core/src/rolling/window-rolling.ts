@@ -11,7 +11,8 @@ import {
 import { checkFunction, checkKeys } from '../options.ts'
 import { NO_HEADERS, type WindowBounds } from '../record.ts'
 import { parseTimestamp, type Timestamp } from '../timestamp.ts'
-import { admit, type OpenWindow, type Rolling } from './policy.ts'
+import { RollingDriver } from './driver.ts'
+import type { Arrival, Rolling } from './policy.ts'
 import { policyFor, ROLLING_OPTIONS, type RollingOptions } from './rolling.ts'
 
 export interface WindowRollingOptions<V> extends RollingOptions<V> {
@@ -27,6 +28,17 @@ export interface RollingBucket<V> extends Observable<V> {
   readonly bucket: WindowBounds | undefined
   /** Why the window rolled, once it has. The end of the source is `'stop'`. */
   readonly trigger: string | undefined
+}
+
+interface ValueArrival<V> extends Arrival {
+  readonly value: V
+  readonly bounds: WindowBounds | undefined
+}
+
+interface OpenBucket<V> {
+  readonly values: ReplaySubject<V>
+  readonly view: RollingBucket<V> & { trigger: string | undefined }
+  isEmitted: boolean
 }
 
 const NOWHERE = { topic: '', partition: 0, offset: 0 }
@@ -64,37 +76,40 @@ export function windowRolling<V>(
   const { policy, timestamp, sizeOf } = settingsOf(options)
   return (source) =>
     new Observable((subscriber) => {
-      let buckets = new Map<string, { values: ReplaySubject<V>; view: { trigger: string | undefined } }>()
-      let window: OpenWindow | undefined
-      let due: ReturnType<Rolling['due']>
+      const driver = new RollingDriver<ValueArrival<V>, OpenBucket<V>>(policy as Rolling, {
+        open({ bounds }) {
+          const values = new ReplaySubject<V>()
+          const view = Object.assign(values.asObservable(), { bucket: bounds, trigger: undefined })
+          return { values, view, isEmitted: false }
+        },
+        put(bucket, { value }) {
+          bucket.values.next(value)
+          if (bucket.isEmitted) return
+          bucket.isEmitted = true
+          subscriber.next(bucket.view)
+        },
+      })
       let timer = Subscription.EMPTY
-      let clock = -Infinity
 
-      function close() {
-        const closed = [...buckets.values()]
-        buckets = new Map()
-        window = due = undefined
+      function roll(trigger: string) {
         timer.unsubscribe()
-        return closed
-      }
-
-      function roll(trigger: string | undefined) {
-        if (trigger === undefined) return
-        for (const { values, view } of close()) {
+        for (const { values, view } of driver.clear()) {
           view.trigger = trigger
           values.complete()
         }
       }
 
       function fail(error: unknown) {
-        for (const { values } of close()) values.error(error)
+        timer.unsubscribe()
+        for (const { values } of driver.clear()) values.error(error)
         subscriber.error(error)
       }
 
       function arm() {
+        const { due } = driver
         timer.unsubscribe()
         if (!due) return
-        const wake = () => (due && scheduler.now() >= due.at ? roll(due.trigger) : arm())
+        const wake = () => (driver.due && scheduler.now() >= driver.due.at ? roll(driver.due.trigger) : arm())
         timer = scheduler.schedule(wake, Math.min(Math.max(0, due.at - scheduler.now()), LONGEST_DELAY))
       }
 
@@ -104,25 +119,9 @@ export function windowRolling<V>(
         const record = { key: null, value, timestamp: eventTime, headers: NO_HEADERS, origin: NOWHERE }
         const time = policy.timeOf(record, now)
         const bounds = policy.bucketOf(time)
-        const arrival = { record, time, bucket: String(bounds?.start), bytes: sizeOf(value), now }
-        if (window) roll(due && now >= due.at ? due.trigger : policy.before(window, arrival))
-
-        let bucket = buckets.get(arrival.bucket)
-        if (!bucket) {
-          const values = new ReplaySubject<V>()
-          const view = Object.assign(values.asObservable(), { bucket: bounds, trigger: undefined })
-          bucket = { values, view }
-          buckets.set(arrival.bucket, bucket)
-          subscriber.next(view)
-        }
-        clock = Math.max(clock, time)
-        window = admit(window, arrival, clock, buckets.size)
-        bucket.values.next(value)
-        if (window) roll(policy.after(window, arrival))
-
-        const before = due?.at
-        due = window && policy.due(window)
-        if (due?.at !== before) arm()
+        const armedFor = driver.due?.at
+        driver.take({ record, time, bucket: String(bounds?.start), bytes: sizeOf(value), now, value, bounds }, roll)
+        if (timer.closed || driver.due?.at !== armedFor) arm()
       }
 
       const stopped = new Subject<void>()

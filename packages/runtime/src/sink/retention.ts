@@ -12,12 +12,12 @@ export function retentionDeadline(topic: TopicInfo): (window: RollingWindow) => 
   const { kept } = timeLimits(topic)
   const limit = Number(topic.config?.['retention.bytes'] ?? -1)
   const keptBytes = limit >= 0 && topic.config?.['cleanup.policy']?.includes('delete') ? limit : Infinity
-  return ({ facts, input }) => {
-    if (!facts) return Infinity
+  return ({ summary, input }) => {
+    if (!summary) return Infinity
     if (input.bytes > keptBytes / 2) return -Infinity
     return Math.max(
-      facts.openedAt + Math.min(SHORTEST_WINDOW, kept / 4),
-      Math.min(input.oldest, facts.openedAt) + kept / 2,
+      summary.openedAt + Math.min(SHORTEST_WINDOW, kept / 4),
+      Math.min(input.oldest, summary.openedAt) + kept / 2,
     )
   }
 }

@@ -1,16 +1,18 @@
 import {
   type AnyRecord,
   type Arrival,
-  admit,
   type Bucket,
   type LogRecord,
   MillraceError,
-  type OpenWindow,
   type Origin,
+  type Rolling,
+  RollingDriver,
+  rolling,
   type SinkBatch,
   type TopicPartition,
   type WindowBounds,
 } from '@millrace/core'
+import { placeOf } from '../base/place.ts'
 import type { Scratch, ScratchFile } from '../base/scratch.ts'
 import type { Letter } from '../output/dead-letters.ts'
 import { unpackLetter, unpackRecord } from './packing.ts'
@@ -39,35 +41,31 @@ interface OpenBucket {
 
 export type RejectSpooled = (origin: Origin, letter: Letter | undefined, error: unknown) => Promise<void>
 
-/** The records of one rolling window, by bucket. */
-export class RollingWindow {
-  /** Undefined while it is empty. */
-  facts: OpenWindow | undefined
+/** A sink's rolling window, whose records wait as bytes, in memory or on disk. It serves for one roll. */
+export class RollingWindow extends RollingDriver<Entrant, OpenBucket> {
   memory = 0
   /** The least timestamp and the size of the input records that it spans, which the input's retention goes by. */
   readonly input = { oldest: Infinity, bytes: 0 }
-  private readonly buckets = new Map<string, OpenBucket>()
   /** The partitions that its records come from. There are several only behind an internal topic. */
   private readonly sources: TopicPartition[] = []
   private readonly sourceNumbers = new Map<string, number>()
   private lastSource = -1
   private file: ScratchFile | undefined
 
-  constructor(private readonly scratch: Scratch | undefined) {}
-
-  add(entrant: Entrant, clock: number): OpenWindow {
-    const { span, name, offset, record } = entrant
-    let open = this.buckets.get(entrant.bucket)
-    if (!open) {
-      open = { bucket: { ...span, name }, spool: new Spool(), firstOffset: offset, lastOffset: offset }
-      this.buckets.set(entrant.bucket, open)
-    }
-    const before = open.spool.memory
-    open.spool.add(entrant.payload, entrant.bytes, entrant.letter, this.numberOf(record.origin), record.origin.offset)
-    open.lastOffset = offset
-    this.memory += open.spool.memory - before
-    this.facts = admit(this.facts, entrant, clock, this.buckets.size)
-    return this.facts
+  /** Without a policy no trigger fires, as suits records that are delivered for a second time. */
+  constructor(
+    private readonly scratch: Scratch | undefined,
+    policy: Rolling = rolling(),
+  ) {
+    super(policy, {
+      open: ({ span, name, offset }) => ({
+        bucket: { ...span, name },
+        spool: new Spool(),
+        firstOffset: offset,
+        lastOffset: offset,
+      }),
+      put: (open, entrant) => this.put(open, entrant),
+    })
   }
 
   /** An input record has been through it. */
@@ -136,10 +134,17 @@ export class RollingWindow {
     this.file = undefined
   }
 
+  private put(open: OpenBucket, { payload, bytes, letter, offset, record: { origin } }: Entrant): void {
+    const before = open.spool.memory
+    open.spool.add(payload, bytes, letter, this.numberOf(origin), origin.offset)
+    open.lastOffset = offset
+    this.memory += open.spool.memory - before
+  }
+
   private numberOf({ topic, partition }: Origin): number {
     const last = this.sources[this.lastSource]
     if (last?.topic === topic && last.partition === partition) return this.lastSource
-    const key = `${topic}/${partition}`
+    const key = placeOf({ topic, partition })
     this.lastSource = this.sourceNumbers.get(key) ?? this.sources.push({ topic, partition }) - 1
     this.sourceNumbers.set(key, this.lastSource)
     return this.lastSource

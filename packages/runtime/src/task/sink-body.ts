@@ -1,4 +1,5 @@
 import {
+  type Due,
   hasCode,
   isInternal,
   isRetryable,
@@ -69,7 +70,7 @@ export class SinkBody implements TaskBody {
     const { env, spec, deployment, outputTopics } = context
     this.stage = spec.stage as SinkStage
     this.outputs = new Outputs(env, spec, outputTopics)
-    this.window = new RollingWindow(env.scratch)
+    this.window = new RollingWindow(env.scratch, this.stage.window)
     this.fanOut = new FanOut(env.settings.memory)
     this.batchSize = env.settings.batchSize
     this.deadline = retentionDeadline(deployment.topics.get(spec.inputs[0]!.topic)!)
@@ -148,7 +149,7 @@ export class SinkBody implements TaskBody {
       new MillraceError('MR_PAUSED', `the sink "${this.stage.name}" is paused with input unwritten. Resume it first.`)
     const roll = async (trigger: string) => {
       // The window of a paused sink that stops is read again by the task's next owner.
-      if (paused()) return trigger === 'stop' || !this.window.facts || refusal()
+      if (paused()) return trigger === 'stop' || !this.window.summary || refusal()
       await this.explained(() => this.rollIfAny(trigger))
       return true
     }
@@ -167,7 +168,7 @@ export class SinkBody implements TaskBody {
       if (this.position < end) return paused() && refusal()
       if (!hasWatermark) return false
       await this.explained(() => this.rollIfDue())
-      return this.window.facts !== undefined || roll('flush')
+      return this.window.summary !== undefined || roll('flush')
     }
   }
 
@@ -181,8 +182,8 @@ export class SinkBody implements TaskBody {
 
   status() {
     const { reader, window, time } = this
-    const { count: records = 0, bytes = 0, buckets = 0, openedAt = 0 } = window.facts ?? {}
-    const triggers = window.facts && this.stage.window.progress(window.facts, this.context.env.clock.now())
+    const { count: records = 0, bytes = 0, buckets = 0, openedAt = 0 } = window.summary ?? {}
+    const triggers = window.summary && this.stage.window.progress(window.summary, this.context.env.clock.now())
     return {
       inputs: reader ? [{ ...reader.status(), position: this.position }] : [],
       eventTime: time.greatest > -Infinity ? time.greatest : null,
@@ -222,14 +223,14 @@ export class SinkBody implements TaskBody {
     return this.position > this.reader!.committed || this.time.hasPassedBucket(this.position)
   }
 
-  private nextRoll(): { readonly at: number; readonly trigger: string } | undefined {
+  private nextRoll(): Due | undefined {
     const { window } = this
     if (this.context.paused()) return undefined
-    if (!window.facts) {
+    if (!window.summary) {
       const since = Math.min(this.last?.at ?? this.startedAt, this.context.env.clock.now())
       return this.hasMoved() ? { at: since + EMPTY_COMMIT_INTERVAL, trigger: 'flush' } : undefined
     }
-    const [own, deadline] = [this.stage.window.due(window.facts), this.deadline(window)]
+    const [own, deadline] = [window.reschedule(), this.deadline(window)]
     return deadline < (own?.at ?? Infinity) ? { at: deadline, trigger: 'retention' } : own
   }
 
@@ -241,7 +242,7 @@ export class SinkBody implements TaskBody {
   }
 
   private async rollIfAny(trigger: string): Promise<void> {
-    if (this.window.facts || this.hasMoved() || (trigger === 'stop' && this.adoptsGroup)) await this.roll(trigger)
+    if (this.window.summary || this.hasMoved() || (trigger === 'stop' && this.adoptsGroup)) await this.roll(trigger)
   }
 
   /** Takes one batch of input into the window, which rolls between two input records whenever a trigger says so. */
@@ -262,7 +263,7 @@ export class SinkBody implements TaskBody {
 
   /** `next` is the offset after `raws`, and past any markers that follow them. */
   private async admit(raws: readonly LogRecord[], next: number): Promise<void> {
-    const { stage, outputs, intake, time } = this
+    const { outputs, intake, time } = this
     const { env, share } = this.context
     let now = env.clock.now()
     const batch = await abortable(intake.run(raws, now), env.signal).catch((error) => {
@@ -282,7 +283,6 @@ export class SinkBody implements TaskBody {
     )
     for (let slot = 0, index = 0; slot < raws.length; slot++) {
       const raw = raws[slot]!
-      let trigger: string | undefined
       for (let first = true; index < records.length && traces[index]!.slot === slot; index++) {
         let entrant = intake.entrant(records[index]!, traces[index]!, raw, now)
         while (entrant instanceof Promise) {
@@ -290,7 +290,7 @@ export class SinkBody implements TaskBody {
           entrant = intake.entrant(records[index]!, traces[index]!, raw, now)
         }
         if (!entrant) continue
-        const before = first && this.window.facts && stage.window.before(this.window.facts, entrant)
+        const before = first && this.window.triggerBefore(entrant)
         first = false
         if (before) {
           const payload = Buffer.isBuffer(entrant.payload) ? Buffer.from(entrant.payload) : entrant.payload
@@ -298,16 +298,13 @@ export class SinkBody implements TaskBody {
           now = env.clock.now()
           entrant = { ...entrant, payload, now }
         }
-        const facts = this.window.add(
-          entrant,
-          time.observe(entrant.time, env.settings.trustsTimestamps ? Infinity : now),
-        )
-        trigger ??= stage.window.after(facts, entrant)
+        this.window.add(entrant, time.observe(entrant.time, env.settings.trustsTimestamps ? Infinity : now))
       }
       outputs.settle(slot + 1)
       outputs.tally.read++
       this.position = raw.offset + 1
       this.window.spans(raw)
+      let trigger = this.window.fired
       if (!trigger && this.window.memory > 0 && !this.window.fits(share() / 2)) trigger = 'memory'
       if (!trigger) continue
       // Markers may follow the last record. Committing past them brings the lag to zero.
@@ -324,9 +321,9 @@ export class SinkBody implements TaskBody {
     const delivery = this.delivery!
     const reader = this.reader!
     const began = env.clock.now()
-    const { facts } = window
+    const { summary } = window
     // A pause has come in the midst of a batch.
-    if (facts && this.context.paused()) throw new Restart()
+    if (summary && this.context.paused()) throw new Restart()
     let rejected = 0
     const reject: RejectSpooled = async (origin, letter, error) => {
       outputs.rejection(stage.sink, stage.sink.sink.onError ?? 'fail', origin, letter, error)()
@@ -334,13 +331,13 @@ export class SinkBody implements TaskBody {
       await delivery.rejected?.()
     }
     // Once a record of ours is committed, the writer has seen to whatever another tool wrote before it.
-    if (facts) this.inherited = false
+    if (summary) this.inherited = false
     const kept = isInternal(stage.entries[0]) ? afterDelivery(env.plan, this.delivered, position, began) : undefined
     this.delivered = kept?.delivered
     const batches = window.batches(reader, trigger, delivery.writer.encode !== undefined, reject)
     const suspects = this.intake.suspects.splice(0)
     await delivery
-      .deliver(batches, { from: reader.committed, to: position, openedAt: facts?.openedAt })
+      .deliver(batches, { from: reader.committed, to: position, openedAt: summary?.openedAt })
       .catch((error) => {
         // A writer that fails for a whole batch does not say which record is at fault.
         if (env.signal.aborted || isRetryable(error) || error === this.context.stopping.reason) throw error
@@ -348,12 +345,12 @@ export class SinkBody implements TaskBody {
         throw blamed.some((each) => env.skips.verdictOn(each) === 'restart') ? new Restart() : error
       })
     window.close()
-    this.window = new RollingWindow(env.scratch)
+    this.window = new RollingWindow(env.scratch, this.stage.window)
     reader.committed = position
     if (kept?.trimTo !== undefined) trimmer.trim({ ...spec.inputs[0]!, offset: kept.trimTo })
     const { tally } = outputs.seal()
-    if (facts) {
-      const { count: records, bytes, buckets } = facts
+    if (summary) {
+      const { count: records, bytes, buckets } = summary
       tally.written += records - rejected
       tally.happenings.push({ type: 'rolled', task: spec.id, sink: stage.name, trigger, records, bytes, buckets })
     }
@@ -399,6 +396,7 @@ export class SinkBody implements TaskBody {
       this.hand,
       this.fanOut,
     )
+    this.window = new RollingWindow(env.scratch)
     await readWindow(env, spec, pending, intake, this.window, share)
     await use(this.window.batches(spec.inputs[0]!, 'flush', writer.encode !== undefined, async () => {}))
     env.report.warn(
