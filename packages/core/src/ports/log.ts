@@ -223,3 +223,22 @@ export function truncatedError(from: Position, at: number): MillraceError {
 /** Every partition of a topic. */
 export const partitionsIn = ({ name, partitions }: Pick<TopicInfo, 'name' | 'partitions'>): TopicPartition[] =>
   Array.from({ length: partitions }, (_, partition) => ({ topic: name, partition }))
+
+/** A partition as the key of a map. */
+export const placeOf = ({ topic, partition }: TopicPartition): string => `${topic}/${partition}`
+
+/** The records of a partition from `from` up to the offset `end`, a fetch at a time. No fetch that it gives is empty. */
+export async function* recordsBetween(
+  log: Pick<Log, 'fetch'>,
+  from: Position,
+  end: number,
+  options: FetchOptions = { maxBytes: 1 << 20, waitMs: 500 },
+): AsyncGenerator<LogRecord[]> {
+  for (let { offset } = from; offset < end; ) {
+    options.signal?.throwIfAborted()
+    const { records, next } = await log.fetch({ topic: from.topic, partition: from.partition, offset }, options)
+    offset = next
+    const wanted = records.filter((record) => record.offset < end)
+    if (wanted.length > 0) yield wanted
+  }
+}

@@ -5,6 +5,7 @@ import {
   type LogRecord,
   MillraceError,
   type Origin,
+  placeOf,
   type Rolling,
   RollingDriver,
   rolling,
@@ -12,7 +13,6 @@ import {
   type TopicPartition,
   type WindowBounds,
 } from '@millrace/core'
-import { placeOf } from '../base/place.ts'
 import type { Scratch, ScratchFile } from '../base/scratch.ts'
 import type { Letter } from '../output/dead-letters.ts'
 import { unpackLetter, unpackRecord } from './packing.ts'
