@@ -85,7 +85,7 @@ class Run {
         await this.flushSomewhere({ idle: true })
         await world.clock.advance(TIMER_DELAY + 2 * GREATEST_SKEW)
       }
-      if (closeWindows) await this.until('being alone', () => world.cluster.group('sim').seats.size === 1)
+      if (closeWindows) await this.until('being alone', () => world.cluster.group('sim').members.size === 1)
       await this.flushSomewhere({ closeWindows })
     }
     await this.until('an earlier flush', () => [...this.flushing].every(({ process }) => process.life.state === 'dead'))

@@ -1,9 +1,9 @@
 import { type FSWatcher, watch } from 'node:fs'
 import { join } from 'node:path'
 import type { Clock } from '@millrace/core'
-import { BELL_FILE } from './log-folder.ts'
+import { NOTIFY_FILE } from './log-folder.ts'
 
-/** For a file system that keeps quiet about changes, and for a writer that died between its commit and the bell. */
+/** For a file system that keeps quiet about changes, and for a writer that died between its commit and its notification. */
 const POLL_MS = 2000
 const UNWATCHED_POLL_MS = 200
 
@@ -18,7 +18,7 @@ export class Changes {
     private readonly clock: Clock,
   ) {
     try {
-      this.watcher = watch(join(folder, BELL_FILE), { persistent: false }, this.notify).on('error', () => {})
+      this.watcher = watch(join(folder, NOTIFY_FILE), { persistent: false }, this.notify).on('error', () => {})
     } catch {
       // The system is out of watches, which leaves polling.
     }

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, wr
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import type { Clock } from '@millrace/core'
-import type { SeatRow } from './tables.ts'
+import type { MemberRow } from './tables.ts'
 
 /** Whether group members are alive. Each keeps a file's time fresh, which costs no sync and wakes nobody. */
 export class Heartbeats {
@@ -33,7 +33,7 @@ export class Heartbeats {
   }
 
   /** A process that is known to be gone needs no session to run out. */
-  isAlive({ token, sessionTimeoutMs, pid, pidSpace }: SeatRow): boolean {
+  isAlive({ token, sessionTimeoutMs, pid, pidSpace }: MemberRow): boolean {
     const last = statSync(join(this.folder, token), { throwIfNoEntry: false })?.mtimeMs
     if (last === undefined || Math.abs(this.clock.now() - last) > sessionTimeoutMs) return false
     return pidSpace !== this.self.pidSpace || processExists(pid)

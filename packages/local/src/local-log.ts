@@ -194,9 +194,9 @@ class LocalLog implements Log {
   }
 
   private liveMembers({ groups }: Tables, group: string): string[] {
-    const seats = groups.get(group)?.seats ?? []
-    return seats
-      .filter((seat) => this.context.heartbeats.isAlive(seat))
+    const members = groups.get(group)?.seats ?? []
+    return members
+      .filter((each) => this.context.heartbeats.isAlive(each))
       .map(({ instanceId }) => instanceId)
       .sort()
   }

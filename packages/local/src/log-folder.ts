@@ -6,12 +6,12 @@ import { DATA_FILE, isLmdbFile, SharedFile } from './shared-file.ts'
 import { openTables, type Tables } from './tables.ts'
 
 /** Rewritten after each commit with the data file's size. Other processes watch it. */
-export const BELL_FILE = 'bell'
+export const NOTIFY_FILE = 'bell'
 
 /** One connection to a log's folder. Whatever fails in it fails as a `MillraceError`. */
 export class LogFolder {
   private closing: Promise<void> | undefined
-  private readonly bell: number
+  private readonly notifyFile: number
 
   private constructor(
     readonly path: string,
@@ -19,7 +19,7 @@ export class LogFolder {
     readonly tables: Tables,
     private readonly signOut: () => void,
   ) {
-    this.bell = fs.openSync(join(path, BELL_FILE), fs.constants.O_WRONLY | fs.constants.O_CREAT)
+    this.notifyFile = fs.openSync(join(path, NOTIFY_FILE), fs.constants.O_WRONLY | fs.constants.O_CREAT)
   }
 
   static async open(path: string): Promise<LogFolder> {
@@ -62,7 +62,7 @@ export class LogFolder {
       if (!this.file.present) throw lost(this.path)
       try {
         const { size } = fs.statSync(join(this.path, DATA_FILE))
-        fs.writeSync(this.bell, String(size).padStart(16), 0)
+        fs.writeSync(this.notifyFile, String(size).padStart(16), 0)
       } catch {
         // The commit stands, and readers poll as well.
       }
@@ -76,7 +76,7 @@ export class LogFolder {
   }
 
   close(): Promise<void> {
-    if (!this.closing) fs.closeSync(this.bell)
+    if (!this.closing) fs.closeSync(this.notifyFile)
     this.closing ??= this.file.close().then(this.signOut)
     return this.closing
   }
@@ -95,10 +95,10 @@ export const closedError = (): MillraceError => new MillraceError('MR_CLOSED', '
 
 /** LMDB maps the file, so reading one that is foreign or cut short would kill the process. */
 function checkDataFile(folder: string): void {
-  const [data, bell] = [join(folder, DATA_FILE), join(folder, BELL_FILE)]
-  const expected = fs.existsSync(bell) ? Number(fs.readFileSync(bell, 'latin1')) : 0
+  const [data, notifyFile] = [join(folder, DATA_FILE), join(folder, NOTIFY_FILE)]
+  const expected = fs.existsSync(notifyFile) ? Number(fs.readFileSync(notifyFile, 'latin1')) : 0
   const size = fs.statSync(data, { throwIfNoEntry: false })?.size
-  if (size === undefined && expected > 0) fs.truncateSync(bell)
+  if (size === undefined && expected > 0) fs.truncateSync(notifyFile)
   if (size === undefined) return
   if (size < expected) throw damaged(folder, `${DATA_FILE} has ${size} of its ${expected} bytes`)
   if (size > 0 && !isLmdbFile(data)) throw damaged(folder, `${DATA_FILE} is not an LMDB file`)

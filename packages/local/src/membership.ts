@@ -3,7 +3,7 @@ import { type Clock, type Member, type Membership, MillraceError } from '@millra
 import type { Changes } from './changes.ts'
 import type { Heartbeats } from './heartbeats.ts'
 import type { LogFolder } from './log-folder.ts'
-import type { GroupRow, SeatRow } from './tables.ts'
+import type { GroupRow, MemberRow } from './tables.ts'
 
 const NO_GROUP: GroupRow = { generation: 0, seats: [] }
 /** A member notices at its own heartbeat that another has died. */
@@ -91,29 +91,29 @@ export class LocalMembership implements Membership {
     const { folder, heartbeats } = this.context
     const { member, token } = this
     const row = folder.read(({ groups }) => groups.get(this.group) ?? NO_GROUP)
-    const { generation, seats } = row
-    const holder = seats.find(({ instanceId }) => instanceId === member.instanceId)
+    const { generation, seats: members } = row
+    const holder = members.find(({ instanceId }) => instanceId === member.instanceId)
     if (holder && holder.token !== token && this.joinedBefore) {
       const reason = `Another process joined the group "${this.group}" as "${member.instanceId}". Give each process its own instance id.`
       throw new MillraceError('MR_INSTANCE_TAKEN', reason)
     }
-    const others = seats.filter((seat) => seat !== holder && heartbeats.isAlive(seat))
-    const rebalances = holder?.token !== token || others.length < seats.length - 1 || this.wantsRebalance
+    const others = members.filter((each) => each !== holder && heartbeats.isAlive(each))
+    const rebalances = holder?.token !== token || others.length < members.length - 1 || this.wantsRebalance
     if (rebalances || holder.generation < generation) {
       const { instanceId, sessionTimeoutMs } = member
       const next = generation + Number(rebalances)
       this.wantsRebalance = false
       heartbeats.beat(token)
       const { data } = member.subscription()
-      const own: SeatRow = { instanceId, token, sessionTimeoutMs, ...heartbeats.self, generation: next, data }
+      const own: MemberRow = { instanceId, token, sessionTimeoutMs, ...heartbeats.self, generation: next, data }
       if (this.replace(row, { generation: next, seats: [...others, own] })) this.joinedBefore = true
       else this.wantsRebalance ||= rebalances
       return true
     }
     if (holder.assignment === undefined) {
-      if (holder !== seats[0] || seats.some((seat) => seat.generation < generation)) return false
-      const shares = member.assign(new Map(seats.map(({ instanceId, data }) => [instanceId, data])))
-      const assigned = seats.map((seat) => ({ ...seat, assignment: shares.get(seat.instanceId)?.data ?? '' }))
+      if (holder !== members[0] || members.some((each) => each.generation < generation)) return false
+      const assignments = member.assign(new Map(members.map(({ instanceId, data }) => [instanceId, data])))
+      const assigned = members.map((each) => ({ ...each, assignment: assignments.get(each.instanceId)?.data ?? '' }))
       this.replace(row, { generation, seats: assigned })
       return true
     }
@@ -135,7 +135,7 @@ export class LocalMembership implements Membership {
       return true
     })
     if (!replaced) return false
-    for (const { token } of seen.seats) if (!next.seats.some((seat) => seat.token === token)) heartbeats.forget(token)
+    for (const { token } of seen.seats) if (!next.seats.some((each) => each.token === token)) heartbeats.forget(token)
     changes.notify()
     return true
   }
@@ -147,7 +147,7 @@ export class LocalMembership implements Membership {
     }
   }
 
-  /** A seat without a heartbeat is no member. The others clear it away. */
+  /** A row without a heartbeat is no member. The others clear it away. */
   private end(): void {
     if (this.ended) return
     this.ended = true

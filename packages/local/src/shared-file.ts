@@ -6,8 +6,10 @@ import type { RootDatabase } from 'lmdb'
 
 export const DATA_FILE = 'log.mdb'
 const GUARD_FILE = 'guard.mdb'
-/** A gate this old was left by a process that died. */
-const STALE_GATE_MS = 2000
+/** It exists while a process opens or closes the log. */
+const OPEN_LOCK_FILE = 'gate'
+/** A lock file this old was left by a process that died. */
+const STALE_LOCK_MS = 2000
 
 /** What this process has open, by the identity of the guard file. */
 const opened = new Map<string, SharedFile>()
@@ -17,7 +19,7 @@ const opened = new Map<string, SharedFile>()
  *
  * - Opening stores the last transaction id that it read without taking the write lock, which undoes a commit made in
  *   between. So opening and writing both hold the write lock of a second, empty file, which a dying process releases.
- * - The last process to close destroys the locks, under one that is just opening. So both pass through a gate.
+ * - The last process to close destroys the locks, under one that is just opening. So both hold a lock file.
  * - Opening a file twice gives up the process's POSIX locks on it. So its connections share one opening.
  */
 export class SharedFile {
@@ -38,7 +40,7 @@ export class SharedFile {
   /** `check` runs before the file is mapped, while nobody writes. */
   static async open(folder: string, check: () => void): Promise<SharedFile> {
     const { open } = await import('lmdb')
-    return throughGate(folder, async () => {
+    return withOpenLock(folder, async () => {
       const shared = opened.get(identityOf(join(folder, GUARD_FILE)))
       if (shared) {
         shared.users++
@@ -89,8 +91,8 @@ export class SharedFile {
   async close(): Promise<void> {
     let closing: Promise<void> | undefined
     const close = () => (closing ??= this.release())
-    // Where there can be no gate, as in a deleted folder, nobody can open either.
-    await throughGate(this.folder, close).catch(close)
+    // Where there can be no lock file, as in a deleted folder, nobody can open either.
+    await withOpenLock(this.folder, close).catch(close)
   }
 
   private async release(): Promise<void> {
@@ -121,26 +123,26 @@ export function isLmdbFile(path: string): boolean {
 /** LMDB writes new lock files through a map, which on a full disk would kill the process. */
 function checkRoom(folder: string): void {
   if (existsSync(join(folder, `${GUARD_FILE}-lock`)) && existsSync(join(folder, `${DATA_FILE}-lock`))) return
-  writeFileSync(join(folder, 'gate'), Buffer.alloc(256 << 10))
-  truncateSync(join(folder, 'gate'))
+  writeFileSync(join(folder, OPEN_LOCK_FILE), Buffer.alloc(256 << 10))
+  truncateSync(join(folder, OPEN_LOCK_FILE))
 }
 
-async function throughGate<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const gate = join(folder, 'gate')
+async function withOpenLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  const lock = join(folder, OPEN_LOCK_FILE)
   for (;;) {
     try {
-      writeFileSync(gate, '', { flag: 'wx' })
+      writeFileSync(lock, '', { flag: 'wx' })
       break
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
     }
-    const since = statSync(gate, { throwIfNoEntry: false })?.mtimeMs
-    if (since !== undefined && Math.abs(Date.now() - since) > STALE_GATE_MS) rmSync(gate, { force: true })
+    const since = statSync(lock, { throwIfNoEntry: false })?.mtimeMs
+    if (since !== undefined && Math.abs(Date.now() - since) > STALE_LOCK_MS) rmSync(lock, { force: true })
     else await sleep(2)
   }
   try {
     return await work()
   } finally {
-    rmSync(gate, { force: true })
+    rmSync(lock, { force: true })
   }
 }

@@ -38,7 +38,7 @@ export interface BatchRow {
   readonly tombstonesSince?: number | undefined
 }
 
-export interface SeatRow {
+export interface MemberRow {
   readonly instanceId: string
   /** Tells a member from an earlier or later one with its instance id. */
   readonly token: string
@@ -55,11 +55,11 @@ export interface SeatRow {
 
 export interface GroupRow {
   readonly generation: number
-  /** The first is the leader. */
-  readonly seats: readonly SeatRow[]
+  /** The members, under the name that format 1 stores them by. The first is the leader. */
+  readonly seats: readonly MemberRow[]
 }
 
-/** Everything that the log stores. Rows are JSON, and `docs/embedded-log.md` describes them. */
+/** Everything that the log stores. Rows are JSON, and `docs/stored-formats.md` describes them. */
 export interface Tables {
   readonly id: string
   readonly topics: Database<TopicRow, string>

@@ -6,6 +6,7 @@ import {
   type GroupPositions,
   MillraceError,
   type Position,
+  placeOf,
   type TopicPartition,
   type Writer,
 } from '@millrace/core'
@@ -101,7 +102,7 @@ export class LocalWriter implements Writer {
       this.checkOwner(tables)
       const partitions = new Map<string, Partition>()
       const targets = batches.map(({ topic, partition }) => {
-        const name = `${topic}/${partition}`
+        const name = placeOf({ topic, partition })
         if (!partitions.has(name)) partitions.set(name, new Partition(tables, { topic, partition }))
         return partitions.get(name)!
       })

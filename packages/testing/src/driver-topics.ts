@@ -15,6 +15,7 @@ import {
   parseTimestamp,
   partitionFor,
   partReader,
+  recordsBetween,
   type Serde,
   suggest,
   type Timestamp,
@@ -138,14 +139,10 @@ export class DriverTopics {
     const readKey = partReader(serdeOf('key'), { topic, part: 'key' })
     const readValue = partReader(serdeOf('value'), { topic, part: 'value' })
     for (let partition = 0; partition < partitions; partition++) {
-      const [{ start, stable }] = (await this.log.bounds([{ topic, partition }])) as unknown as [
-        { start: number; stable: number },
-      ]
-      for (let offset = start; offset < stable; ) {
-        const fetched = await this.log.fetch({ topic, partition, offset }, { maxBytes: 1 << 24, waitMs: 0 })
-        for (const part of ['key', 'value'] as const) await loadParts(serdeOf(part), fetched.records, { topic, part })
-        for (const raw of fetched.records) records.push(shown(raw, readKey(raw), readValue(raw), topic, partition))
-        offset = fetched.next
+      const { start, stable } = this.cluster.partition({ topic, partition }).bounds
+      for await (const raws of recordsBetween(this.log, { topic, partition, offset: start }, stable)) {
+        for (const part of ['key', 'value'] as const) await loadParts(serdeOf(part), raws, { topic, part })
+        for (const raw of raws) records.push(shown(raw, readKey(raw), readValue(raw), topic, partition))
       }
     }
     return records

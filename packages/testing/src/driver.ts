@@ -32,10 +32,9 @@ import { type CapturedBatch, CapturedSinks } from './captured-sinks.ts'
 import { DriverTopics, type InputRecord, type OutputRecord, type TopicSerdes } from './driver-topics.ts'
 import { FakeClock } from './fake-clock.ts'
 import { MemoryCluster } from './memory-log-cluster.ts'
+import { NEVER, testHost } from './test-host.ts'
 
 const HOUR = 3_600_000
-/** The driver commits and looks for new topics after each step, so no interval needs to pass. */
-const NEVER = 1e15
 
 export interface DriverOptions {
   /** Where the wall clock starts. By default the present, rounded down to the hour. */
@@ -202,27 +201,16 @@ export class TestDriver {
     const log = this.#cluster.connect()
     const { batchSize = DEFAULT_SETTINGS.batchSize, logger = silentLogger } = this.#options
     if (typeof logger?.warn !== 'function') throw badOption('testDriver: logger', 'a logger', logger)
-    this.#pipeline = start(this.#plan, {
+    const parts = {
       log,
       clock: this.#clock,
-      retryClock: systemClock,
       storage: this.#storage,
-      scratch: undefined,
       logger,
       instanceId: 'driver',
       address: 'the test driver',
-      token: randomUUID,
-      settings: {
-        ...DEFAULT_SETTINGS,
-        batchSize: checkCount('testDriver: batchSize', batchSize),
-        idleAfter: 0,
-        trustsTimestamps: true,
-        commitInterval: NEVER,
-        discoveryInterval: NEVER,
-        fetchWait: NEVER,
-      },
-      close: () => log.close(),
-    })
+    }
+    const settings = { batchSize: checkCount('testDriver: batchSize', batchSize), commitInterval: NEVER }
+    this.#pipeline = start(this.#plan, testHost(parts, settings))
     this.#pipeline.events$.subscribe((event) => this.events.push(event))
     for (const observed of this.#observed) this.#observe(observed)
     await this.#pipeline.ready

@@ -3,6 +3,7 @@ import {
   type GroupOffset,
   MillraceError,
   type Position,
+  placeOf,
   type TopicInfo,
   type TopicPartition,
   type TopicSpec,
@@ -85,7 +86,7 @@ export class MemoryCluster {
     for (const position of positions) {
       const { topic, partition, offset } = position
       const metadata = 'metadata' in position ? position.metadata : ''
-      this.group(group).offsets.set(`${topic}/${partition}`, { topic, partition, offset, metadata })
+      this.group(group).offsets.set(placeOf(position), { topic, partition, offset, metadata })
     }
   }
 

@@ -5,7 +5,7 @@ import type { MemoryLink } from './memory-log-link.ts'
 export class MemoryGroup {
   readonly offsets = new Map<string, GroupOffset>()
   /** By instance id. The first is the leader. */
-  readonly seats = new Map<string, Seat>()
+  readonly members = new Map<string, MemoryMembership>()
   rebalancing = false
 
   constructor(
@@ -14,7 +14,7 @@ export class MemoryGroup {
   ) {}
 
   join(member: Member, link: MemoryLink, clientId: string): Membership {
-    return new Seat(this, member, link, clientId)
+    return new MemoryMembership(this, member, link, clientId)
   }
 
   rebalance(): void {
@@ -23,27 +23,27 @@ export class MemoryGroup {
   }
 
   private complete(): void {
-    const seats = [...this.seats.values()]
-    if (!this.rebalancing || seats.some(({ link }) => link.state !== 'up')) return
+    const members = [...this.members.values()]
+    if (!this.rebalancing || members.some(({ link }) => link.state !== 'up')) return
     this.rebalancing = false
-    let acting = seats[0]
+    let acting = members[0]
     if (!acting) return
     try {
       const subscriptions = new Map<string, string>()
-      for (acting of seats) subscriptions.set(acting.member.instanceId, acting.member.subscription().data)
-      acting = seats[0]!
+      for (acting of members) subscriptions.set(acting.member.instanceId, acting.member.subscription().data)
+      acting = members[0]!
       const assignments = acting.member.assign(subscriptions)
-      for (acting of seats) {
+      for (acting of members) {
         if (!acting.ended) acting.member.assigned(assignments.get(acting.member.instanceId)?.data ?? '')
       }
     } catch (error) {
       acting.fail(error as Error)
     }
-    for (const seat of seats) seat.answer()
+    for (const each of members) each.answer()
   }
 }
 
-class Seat implements Membership {
+class MemoryMembership implements Membership {
   ended = false
   private failure: Error | undefined
   private joinedBefore = false
@@ -68,44 +68,44 @@ class Seat implements Membership {
   }
 
   rejoin(): void {
-    if (this.seated && !this.ended) this.group.rebalance()
+    if (this.isMember && !this.ended) this.group.rebalance()
   }
 
   async leave(): Promise<void> {
     this.end()
-    // A request to leave that cannot get through leaves the seat to expire.
-    if (this.link.state === 'up') this.vacate()
+    // A request to leave that cannot get through leaves the session to expire.
+    if (this.link.state === 'up') this.removeFromGroup()
   }
 
   fail(error: Error): void {
     if (this.ended) return
     this.failure = error
     this.end()
-    this.vacate()
+    this.removeFromGroup()
     this.member.failed(error)
   }
 
   answer(): void {
-    if (!this.ended && (this.link.state !== 'up' || !this.seated || this.group.rebalancing)) return
+    if (!this.ended && (this.link.state !== 'up' || !this.isMember || this.group.rebalancing)) return
     for (const { resolve, reject } of this.confirms.splice(0)) {
       if (this.failure) reject(this.failure)
       else resolve()
     }
   }
 
-  private get seated(): boolean {
-    return this.group.seats.get(this.member.instanceId) === this
+  private get isMember(): boolean {
+    return this.group.members.get(this.member.instanceId) === this
   }
 
   private readonly follow = (): void => {
     const { group, member, link } = this
     if (link.state !== 'up') {
-      if (this.seated) this.cancelExpiry ??= group.clock.timer(member.sessionTimeoutMs, () => this.vacate())
+      if (this.isMember) this.cancelExpiry ??= group.clock.timer(member.sessionTimeoutMs, () => this.removeFromGroup())
       if (link.state === 'closed') this.end()
       return
     }
     this.stopExpiry()
-    const holder = group.seats.get(member.instanceId)
+    const holder = group.members.get(member.instanceId)
     if (holder === this) {
       if (group.rebalancing) group.rebalance()
       this.answer()
@@ -114,7 +114,7 @@ class Seat implements Membership {
       this.fail(new MillraceError('MR_INSTANCE_TAKEN', reason))
     } else {
       this.joinedBefore = true
-      group.seats.set(member.instanceId, this)
+      group.members.set(member.instanceId, this)
       holder?.stopExpiry()
       if (holder && !holder.ended) holder.follow()
       group.rebalance()
@@ -132,10 +132,10 @@ class Seat implements Membership {
     this.cancelExpiry = undefined
   }
 
-  private vacate(): void {
+  private removeFromGroup(): void {
     this.stopExpiry()
-    if (!this.seated) return
-    this.group.seats.delete(this.member.instanceId)
+    if (!this.isMember) return
+    this.group.members.delete(this.member.instanceId)
     this.group.rebalance()
   }
 }

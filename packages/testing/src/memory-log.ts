@@ -150,13 +150,13 @@ export class MemoryLog implements Log {
 
   async groupMembers(group: string): Promise<string[]> {
     await this.link.cross()
-    return [...(this.cluster.groups.get(group)?.seats.values() ?? [])].map(({ clientId }) => clientId)
+    return [...(this.cluster.groups.get(group)?.members.values() ?? [])].map(({ clientId }) => clientId)
   }
 
   async deleteGroup(name: string): Promise<void> {
     await this.link.cross()
     const group = this.cluster.groups.get(name)
-    if (group?.seats.size) {
+    if (group?.members.size) {
       throw new MillraceError('MR_GROUP_ACTIVE', `The group "${name}" has live members. Stop them first.`)
     }
     group?.offsets.clear()

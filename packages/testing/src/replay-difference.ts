@@ -37,14 +37,14 @@ export const spelled = (value: unknown): string =>
   })
 
 /** The records that are to be compared in turn with those that the other run has under the same name. */
-function lanes(records: readonly Written[], comparison: Comparison): Map<string, Placed[]> {
+function sequencesOf(records: readonly Written[], comparison: Comparison): Map<string, Placed[]> {
   const found = new Map<string, Placed[]>()
   for (const [index, { key, value, timestamp, headers }] of records.entries()) {
     const record = { key, value, timestamp, headers }
     const name = comparison === 'unordered' ? spelled(record) : keyId([key])
-    const lane = found.get(name)
+    const sequence = found.get(name)
     if (comparison === 'latest') found.set(name, value === null ? [] : [{ index, record }])
-    else if (lane) lane.push({ index, record })
+    else if (sequence) sequence.push({ index, record })
     else found.set(name, [{ index, record }])
   }
   return found
@@ -55,7 +55,7 @@ export function firstDifference(
   got: readonly Written[],
   comparison: Comparison,
 ): Difference | undefined {
-  const [ours, theirs] = [lanes(expected, comparison), lanes(got, comparison)]
+  const [ours, theirs] = [sequencesOf(expected, comparison), sequencesOf(got, comparison)]
   const compared = (placed: Placed | undefined) => (comparison === 'latest' ? placed?.record.value : placed?.record)
   let first: Difference | undefined
   for (const name of new Set([...ours.keys(), ...theirs.keys()])) {

@@ -1,16 +1,14 @@
-import { randomUUID } from 'node:crypto'
-import { decodeValue, encodeValue, type Plan, type Serde, silentLogger, systemClock, topic } from '@millrace/core'
-import { DEFAULT_SETTINGS, memoryStorage, type Pipeline, start } from '@millrace/runtime'
+import { decodeValue, encodeValue, type Plan, type Serde, silentLogger, topic } from '@millrace/core'
+import { memoryStorage, type Pipeline, start } from '@millrace/runtime'
 import { DriverTopics, type InputRecord } from './driver-topics.ts'
 import { FakeClock } from './fake-clock.ts'
 import { MemoryCluster } from './memory-log-cluster.ts'
 import type { CommitStep } from './memory-log-writer.ts'
 import { spelled, type Written } from './replay-difference.ts'
-
-const NEVER = 1e15
+import { NEVER, testHost } from './test-host.ts'
 
 /** What all runs of one check share. */
-export interface Trial {
+export interface ReplaySetup {
   readonly plan: Plan
   readonly input: Readonly<Record<string, readonly InputRecord[]>>
   readonly now: number
@@ -18,7 +16,7 @@ export interface Trial {
 }
 
 /** One process, from its start to its crash or the end of the input. */
-export interface Life {
+export interface ProcessRun {
   readonly batchSize: number
   /** It dies at this step of its tasks' `commit`th commit, counted from 1. */
   readonly crash?: { readonly commit: number; readonly step: CommitStep }
@@ -70,19 +68,19 @@ function contained(plan: Plan): { plan: Plan; outputs: Map<string, string> } {
   return { plan: { ...plan, nodes }, outputs }
 }
 
-/** Runs an app over the whole input on a log of its own, and closes its windows. The last life has no crash. */
-export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outcome> {
-  const { plan, outputs } = contained(trial.plan)
-  const clock = new StillClock({ now: trial.now })
+/** Runs an app over the whole input on a log of its own, and closes its windows. The last process has no crash. */
+export async function replay(setup: ReplaySetup, processes: readonly ProcessRun[]): Promise<Outcome> {
+  const { plan, outputs } = contained(setup.plan)
+  const clock = new StillClock({ now: setup.now })
   const cluster = new MemoryCluster({ clock, transactionTimeoutMs: NEVER })
-  const topics = new DriverTopics(plan, cluster, trial.partitions)
+  const topics = new DriverTopics(plan, cluster, setup.partitions)
   const storage = memoryStorage()
-  await topics.write(new Map(Object.entries(trial.input)))
+  await topics.write(new Map(Object.entries(setup.input)))
   let commits = 0
   let crashes = 0
 
   /** Says whether it reached the end. */
-  async function live({ batchSize, crash }: Life): Promise<boolean> {
+  async function runProcess({ batchSize, crash }: ProcessRun): Promise<boolean> {
     let begun = 0
     let dying: Promise<void> | undefined
     const log = cluster.connect({
@@ -93,27 +91,8 @@ export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outc
         await dying
       },
     })
-    const pipeline: Pipeline = start(plan, {
-      log,
-      clock,
-      retryClock: systemClock,
-      storage,
-      scratch: undefined,
-      logger: silentLogger,
-      instanceId: 'replay',
-      address: 'the replay check',
-      token: randomUUID,
-      settings: {
-        ...DEFAULT_SETTINGS,
-        batchSize,
-        idleAfter: 0,
-        trustsTimestamps: true,
-        commitInterval: 0,
-        discoveryInterval: NEVER,
-        fetchWait: NEVER,
-      },
-      close: () => log.close(),
-    })
+    const parts = { log, clock, storage, logger: silentLogger, instanceId: 'replay', address: 'the replay check' }
+    const pipeline: Pipeline = start(plan, testHost(parts, { batchSize, commitInterval: 0 }))
     try {
       await pipeline.flush({ closeWindows: true })
     } catch (error) {
@@ -125,8 +104,8 @@ export async function replay(trial: Trial, lives: readonly Life[]): Promise<Outc
     return !dying
   }
 
-  for (const life of lives) {
-    if (await live(life)) break
+  for (const each of processes) {
+    if (await runProcess(each)) break
     crashes++
   }
   const read = await Promise.all(

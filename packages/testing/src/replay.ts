@@ -12,7 +12,7 @@ import {
 } from '@millrace/core'
 import type { InputRecord } from './driver-topics.ts'
 import { type Comparison, firstDifference, spelled, type Written } from './replay-difference.ts'
-import { type Life, type Outcome, replay } from './replay-run.ts'
+import { type Outcome, type ProcessRun, replay } from './replay-run.ts'
 
 export interface ReplayOptions {
   /** Decides the batch sizes and the crashes. By default 1. */
@@ -27,7 +27,7 @@ export interface ReplayOptions {
   readonly now?: Timestamp | undefined
 }
 
-const WHOLE: Life = { batchSize: 10_000 }
+const WHOLE: ProcessRun = { batchSize: 10_000 }
 const CRASHES_PER_RUN = 3
 const LONGEST_SHOWN = 1000
 
@@ -79,8 +79,8 @@ export async function checkReplay(
     'latest',
   ])
   const now = parseTimestamp(options.now ?? systemClock.now())
-  const trial = { plan: planOf(app), input, now, partitions: options.partitions ?? 1 }
-  const first = await replay(trial, [WHOLE])
+  const setup = { plan: planOf(app), input, now, partitions: options.partitions ?? 1 }
+  const first = await replay(setup, [WHOLE])
 
   function compare({ outputs }: Outcome, when: string, advice: string): void {
     for (const [name, expected] of first.outputs) {
@@ -93,8 +93,8 @@ export async function checkReplay(
     }
   }
 
-  compare(await replay(trial, [WHOLE]), 'when the same input is run a second time', CLOSURE)
-  const singly = await replay(trial, [{ batchSize: 1 }])
+  compare(await replay(setup, [WHOLE]), 'when the same input is run a second time', CLOSURE)
+  const singly = await replay(setup, [{ batchSize: 1 }])
   compare(singly, 'in batches of one record', BATCHES)
   if ([...first.outputs.values()].every((records) => records.length === 0)) {
     throw new MillraceError(
@@ -106,11 +106,11 @@ export async function checkReplay(
   const below = seeded(seed)
   for (let run = 1; run <= runs; run++) {
     const batchSize = run === 1 ? 1 : 1 + below(7)
-    const lives = Array.from({ length: CRASHES_PER_RUN }, (): Life => {
+    const processes = Array.from({ length: CRASHES_PER_RUN }, (): ProcessRun => {
       const commit = 1 + below(Math.max(2, singly.commits / batchSize / 2))
       return { batchSize, crash: { commit, step: below(2) === 0 ? 'ending' : 'ended' } }
     })
-    const outcome = await replay(trial, [...lives, { batchSize }])
+    const outcome = await replay(setup, [...processes, { batchSize }])
     const when = `in batches of ${batchSize} with ${outcome.crashes} crash${outcome.crashes === 1 ? '' : 'es'} (seed ${seed}, run ${run})`
     compare(outcome, when, batchSize === 1 ? CLOSURE : `${CLOSURE} ${BATCHES}`)
   }
