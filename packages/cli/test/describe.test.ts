@@ -48,12 +48,12 @@ test('describe draws a topology as a tree, and as Mermaid', async () => {
        └─ rest: keyBy
           └─ shop-sizes-repartition (repartition)
              └─ sizes (count)
-                └─ map
+                └─ toStream
                    └─ topic-sizes (topic sizes)
 
     Stages, each of which commits by itself:
       orders (exactly once): orders, branch, keyBy
-      shop-sizes-repartition (exactly once): shop-sizes-repartition, sizes, map, topic-sizes
+      shop-sizes-repartition (exactly once): shop-sizes-repartition, sizes, toStream, topic-sizes
       lake (exactly once): shop-lake-feed, lake
     "
   `)
@@ -66,7 +66,7 @@ test('describe draws a topology as a tree, and as Mermaid', async () => {
       n3["keyBy"]
       t0(["shop-sizes-repartition<br>repartition"])
       n4[("sizes<br>count")]
-      n5["map"]
+      n5["toStream"]
       n6[["topic-sizes<br>topic sizes"]]
       n0 --> n1
       n1 -->|"large"| t1

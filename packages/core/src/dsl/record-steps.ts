@@ -45,7 +45,7 @@ export function validateStep(schema: StandardSchemaV1): PerRecordSpec {
     if (!('issues' in result) || !result.issues) return result.value
     throw new MillraceError('MR_VALUE', describeIssues('value', value, result.issues))
   }
-  return { kind: 'map', call, declares: json(schema) }
+  return { kind: 'map', shownAs: 'validate', call, declares: json(schema) }
 }
 
 export function repartitionStep(name: string, options: { readonly partitions?: number | undefined }): StateSpec {

@@ -55,5 +55,5 @@ export function changesOf(call: string, table: TableHandle): Handle {
   const { graph, edge } = rowChangesOf(call, table)
   const { view } = table.lookup
   const values = (row: unknown, { key }: { readonly key: unknown }) => takeValue(view, row as Row | null, key)
-  return { graph, edge: graph.add({ kind: 'map', call: values, prepare: loaderOf(view) }, edge) }
+  return { graph, edge: graph.add({ kind: 'map', shownAs: call, call: values, prepare: loaderOf(view) }, edge) }
 }

@@ -1,6 +1,6 @@
 import { MillraceError } from '../errors.ts'
 import { checkEditedNames } from './edit-options.ts'
-import { ancestry, labelOf, mayHoldTombstones, sourcesOf } from './lineage.ts'
+import { ancestry, labelOf, mayHoldTombstones, sourcesOf, titleOf } from './lineage.ts'
 import type { Plan } from './nodes.ts'
 
 const refuse = (reason: string) => new MillraceError('MR_TOPOLOGY', reason)
@@ -57,7 +57,7 @@ export function checkPlan(plan: Plan): string[] {
       .filter((node) => !(node.kind === 'state' && plan.tables.has(node.name)))
       .map(
         (node) =>
-          `the branch from "${labelOf(sourcesOf(node)[0]!)}" that ends in "${labelOf(node)}" has no sink, so its results are not written. Add .to(...).`,
+          `the branch from "${labelOf(sourcesOf(node)[0]!)}" that ends in "${titleOf(node)}" has no sink, so its results are not written. Add .to(...).`,
       ),
     ...sources
       .filter((node) => node.source.replayable === false)

@@ -86,7 +86,10 @@ export const mayHoldTombstones = (node: PlanNode): boolean =>
     maker.kind === 'topics' || maker.kind === 'state' ? maker.tombstones === true : true,
   )
 
-/** What a node is called in messages and in `describe`. */
+/** What a node is called in `describe`, on the dashboard and by `sample`. */
+export const titleOf = (node: PlanNode): string => (node.kind === 'map' && node.shownAs) || labelOf(node)
+
+/** A node's name, or its kind if it has none. The manifest and the names of internal topics are made from it. */
 export function labelOf(node: PlanNode): string {
   switch (node.kind) {
     case 'topics':

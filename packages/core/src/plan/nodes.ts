@@ -43,6 +43,8 @@ export interface PerRecordSpec {
   readonly kind: 'map' | 'flatMap' | 'filter' | 'tap' | 'keyBy' | 'setHeaders' | 'setTimestamp'
   /** Gives what its kind replaces or asks for: a value, a key, all the headers, milliseconds. */
   readonly call: Callback
+  /** The method that the user called, if that is not its kind. Only `describe` and messages use it. */
+  readonly shownAs?: string
   /** For a `map` whose values have a known schema, the serde that tells it. */
   readonly declares?: Serde<unknown>
   /** Awaited before each batch, with its values. */

@@ -1,5 +1,5 @@
 import { isInternal, type Layout } from './layout.ts'
-import { labelOf } from './lineage.ts'
+import { titleOf } from './lineage.ts'
 import type { Plan, PlanNode } from './nodes.ts'
 import { ASSUMED_TOPICS, layOut } from './planner.ts'
 
@@ -104,7 +104,7 @@ export function outline(plan: Plan, layout: Layout = layOut(plan, ASSUMED_TOPICS
     const window =
       layout.stages.filter((stage) => stage.kind === 'sink').find((stage) => stage.sink === node)?.window.description ??
       null
-    nodes.push({ id: to, kind: node.kind, label: labelOf(node), detail: detailOf(node), window, stages: stagesOf(to) })
+    nodes.push({ id: to, kind: node.kind, label: titleOf(node), detail: detailOf(node), window, stages: stagesOf(to) })
   }
   return { app: plan.name, nodes, edges, stages, warnings: layout.warnings }
 }

@@ -7,7 +7,6 @@ import {
   type Duration,
   decodedValues,
   type Layout,
-  labelOf,
   loaderOf,
   MillraceError,
   type Origin,
@@ -22,6 +21,7 @@ import {
   suggest,
   type TableView,
   takeValue,
+  titleOf,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import type { Tap } from '../base/status.ts'
@@ -57,7 +57,7 @@ export interface SampleRequest {
 /** `step` is an id of the outline, or a name that only one step has. */
 function nodeOf({ plan, internalTopics }: Layout, step: string): PlanNode {
   const steps = [
-    ...plan.nodes.map((node) => ({ id: `n${node.id}`, label: labelOf(node), node })),
+    ...plan.nodes.map((node) => ({ id: `n${node.id}`, label: titleOf(node), node })),
     ...internalTopics.map(({ topic, from }, index) => ({ id: `t${index}`, label: topic, node: from.node })),
   ]
   const named = steps.filter(({ label }) => label === step)
