@@ -1,8 +1,8 @@
 // Counts and lists what the app's dead-letter topics hold. The topics are the truth, whichever process wrote to them and when.
-import { type Log, type LogRecord, names, partitionsIn, reasonOf, type TopicInfo } from '@millrace/core'
+import { type Log, type LogRecord, names, partitionsIn, reasonOf, recordsBetween, type TopicInfo } from '@millrace/core'
 import type { Env } from '../base/env.ts'
-import { gistOf } from './journal.ts'
 import type { DeadLetterEntry, DeadLetterOverview } from './overview.ts'
+import { patternOf } from './recent-events.ts'
 
 const LISTED = 500
 const MOST_CAUSES = 20
@@ -38,11 +38,8 @@ async function replayedTo(
   const { start, stable } = (await log.bounds([place]))[0]!
   for (let back = 16; ; back *= 16) {
     let last: LogRecord | undefined
-    for (let offset = Math.max(start, stable - back); offset < stable; ) {
-      const { records, next } = await log.fetch({ ...place, offset }, FETCH)
-      last = records.at(-1) ?? last
-      offset = next
-    }
+    const from = { ...place, offset: Math.max(start, stable - back) }
+    for await (const records of recordsBetween(log, from, stable, FETCH)) last = records.at(-1)
     const saved = last && JSON.parse(String(last.value))
     if (saved || stable - back <= start) return saved?.topicId === letters.id ? saved.offsets : {}
   }
@@ -65,8 +62,8 @@ class Count {
   add(entries: readonly DeadLetterEntry[]): void {
     this.records += entries.length
     for (const last of entries) {
-      const gist = `${last.code} ${last.origin?.topic} ${gistOf(last.message)}`
-      const key = this.causes.has(gist) || this.causes.size < MOST_CAUSES ? gist : 'others'
+      const pattern = `${last.code} ${last.origin?.topic} ${patternOf(last.message)}`
+      const key = this.causes.has(pattern) || this.causes.size < MOST_CAUSES ? pattern : 'others'
       this.causes.set(key, { records: (this.causes.get(key)?.records ?? 0) + 1, last })
     }
     this.newest = [...entries, ...this.newest]

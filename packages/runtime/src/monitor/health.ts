@@ -29,7 +29,7 @@ export function worstOf(tasks: readonly { readonly stage: string; readonly healt
 }
 
 /** Remembers when each thing was first seen in its present state, where nothing else says since when it has been so. */
-export class Sightings {
+export class StateTimes {
   private readonly seen = new Map<string, { readonly state: string; readonly since: number }>()
 
   /** `first` stands for a thing that has not been seen before. */

@@ -2,7 +2,6 @@
 import { consumersOf, isInternal, type Layout, type PlanNode, type SinkStage, type Stage } from '@millrace/core'
 import type { StageStatus, Status, StepCount } from '../base/status.ts'
 import { eventTimeOf } from './event-time.ts'
-import { KEPT, keyOfProblem } from './journal.ts'
 import { type InputsOf, lagByTopic, lagOf, lagOfAll, lagOfApp, readingsBefore, sum } from './lag.ts'
 import type {
   Health,
@@ -15,9 +14,10 @@ import type {
   Write,
 } from './overview.ts'
 import { sinkOf } from './pauses.ts'
+import { KEPT, keyOfProblem } from './recent-events.ts'
 
 /** What one process says of itself. */
-export interface Account extends Pick<Status, 'instance' | 'phase' | 'startedAt' | 'memory' | 'standbys'> {
+export interface ProcessReport extends Pick<Status, 'instance' | 'phase' | 'startedAt' | 'memory' | 'standbys'> {
   readonly address: string
   readonly tasks: readonly TaskOverview[]
   readonly stages: readonly (StageStatus & {
@@ -29,7 +29,7 @@ export interface Account extends Pick<Status, 'instance' | 'phase' | 'startedAt'
 }
 
 /** The health of something that depends on these tasks. `thing` tells it from all others. */
-export type Judge = (thing: string, tasks: readonly TaskOverview[]) => Health
+export type HealthOf = (thing: string, tasks: readonly TaskOverview[]) => Health
 
 const latest = <T extends { readonly at: number }>(items: readonly T[]) => items.toSorted((a, b) => b.at - a.at)
 
@@ -39,9 +39,9 @@ function addUp(counters: readonly Readonly<Record<string, number>>[]): Record<st
   return Object.fromEntries(totals)
 }
 
-function problemsOf(accounts: readonly Account[]): Problem[] {
+function problemsOf(reports: readonly ProcessReport[]): Problem[] {
   const grouped = new Map<string, Problem>()
-  for (const problem of accounts.flatMap(({ problems }) => problems).sort((a, b) => a.lastAt - b.lastAt)) {
+  for (const problem of reports.flatMap(({ problems }) => problems).sort((a, b) => a.lastAt - b.lastAt)) {
     const key = keyOfProblem(problem)
     const { count = 0, firstAt = Infinity } = grouped.get(key) ?? {}
     grouped.set(key, { ...problem, count: count + problem.count, firstAt: Math.min(firstAt, problem.firstAt) })
@@ -49,12 +49,12 @@ function problemsOf(accounts: readonly Account[]): Problem[] {
   return [...grouped.values()].sort((a, b) => b.lastAt - a.lastAt).slice(0, KEPT)
 }
 
-/** `tasks` are those of the layout, in its order. This process's account comes first. */
+/** `tasks` are those of the layout, in its order. This process's report comes first. */
 export function totalsOf(
   layout: Layout,
   tasks: readonly TaskOverview[],
-  accounts: readonly Account[],
-  judge: Judge,
+  reports: readonly ProcessReport[],
+  healthOf: HealthOf,
 ): Pick<Overview, 'lag' | 'stages' | 'sinks' | 'steps' | 'eventTime' | 'problems' | 'writes'> {
   const { plan } = layout
   const byStage = new Map(
@@ -64,7 +64,7 @@ export function totalsOf(
   const inputsOf: InputsOf = ({ stage, topic }) =>
     tasksOf(stage).flatMap(({ inputs }) => inputs.filter((input) => input.topic === topic))
   const partsOf = ({ kind, name }: Stage) =>
-    accounts.flatMap(({ stages }) =>
+    reports.flatMap(({ stages }) =>
       stages.filter((each) => each.name === name && (each.sink !== null) === (kind === 'sink')),
     )
   const processing = (node: PlanNode) =>
@@ -83,7 +83,7 @@ export function totalsOf(
       read: sum(parts.map(({ read }) => read)),
       written: sum(parts.map(({ written }) => written)),
       counters: addUp(parts.map(({ counters }) => counters)),
-      health: judge(`${stage.kind} stage ${name}`, tasksOf(stage)),
+      health: healthOf(`${stage.kind} stage ${name}`, tasksOf(stage)),
       lag: sum(tasksOf(stage).flatMap(({ inputs }) => inputs.map(lagOf))),
       lastCommit: latest(parts.flatMap(({ lastCommit }) => lastCommit ?? []))[0] ?? null,
     }
@@ -143,7 +143,7 @@ export function totalsOf(
         step: `n${node.id}`,
         stage: stage?.name ?? null,
         // Whatever happens upstream, a paused sink writes nothing.
-        health: judge(`sink ${node.id}`, total?.paused ? tasksOf(stage) : [...needed].flatMap(tasksOf)),
+        health: healthOf(`sink ${node.id}`, total?.paused ? tasksOf(stage) : [...needed].flatMap(tasksOf)),
         lag: sum(Object.values(lags)),
         lagByTopic: lags,
         waiting: sum(tasksOf(stage).map(({ window }) => window?.records ?? 0)),
@@ -158,7 +158,7 @@ export function totalsOf(
     sinks,
     steps,
     eventTime: eventTimeOf(layout, (node) => tasksOf(processing(node))),
-    problems: problemsOf(accounts),
-    writes: latest(accounts.flatMap(({ writes }) => writes)).slice(0, KEPT),
+    problems: problemsOf(reports),
+    writes: latest(reports.flatMap(({ writes }) => writes)).slice(0, KEPT),
   }
 }

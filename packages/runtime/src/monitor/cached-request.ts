@@ -7,7 +7,7 @@ import { seconds } from './health.ts'
 const FRESH = 500
 
 /** A question that is asked only on demand, one at a time, and whose last answer stands while there is no newer one. */
-export class Probe<T> {
+export class CachedRequest<T> {
   last: { readonly answer: T; readonly at: number } | undefined
   /** Why the last try gave no answer in time, and since when none has. */
   fault: { readonly cause: string; readonly since: number } | undefined
@@ -17,7 +17,7 @@ export class Probe<T> {
 
   constructor(
     private readonly env: Env,
-    private readonly patience: number,
+    private readonly timeout: number,
     private readonly ask: () => Promise<T>,
   ) {}
 
@@ -26,11 +26,11 @@ export class Probe<T> {
     this.isStale = true
   }
 
-  /** Never rejects, and takes no longer than its patience. While there is a fault, only the caller who asks anew waits. */
+  /** Never rejects, and takes no longer than its timeout. While there is a fault, only the caller who asks anew waits. */
   async refresh(): Promise<void> {
     const { clock, retryClock, signal } = this.env
     if (this.asking && this.fault) return
-    if (this.asking && this.isStale) await within(retryClock, this.patience, this.asking)
+    if (this.asking && this.isStale) await within(retryClock, this.timeout, this.asking)
     const isFresh = !this.isStale && Math.abs(retryClock.now() - this.endedAt) < FRESH
     if (signal.aborted || (isFresh && !this.asking)) return
     const began = clock.now()
@@ -48,7 +48,7 @@ export class Probe<T> {
         this.asking = undefined
         this.endedAt = retryClock.now()
       })
-    const answered = await within(retryClock, this.patience, this.asking).catch(ignore)
-    if (!answered) failed(this.fault?.cause ?? `There was no answer within ${seconds(this.patience)}.`)
+    const answered = await within(retryClock, this.timeout, this.asking).catch(ignore)
+    if (!answered) failed(this.fault?.cause ?? `There was no answer within ${seconds(this.timeout)}.`)
   }
 }

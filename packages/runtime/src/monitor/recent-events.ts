@@ -3,7 +3,7 @@ import type { Env } from '../base/env.ts'
 import type { Tally } from '../base/report.ts'
 import type { PipelineEvent, TaskDetail, TaskStatus } from '../base/status.ts'
 import { kindOfTask } from '../checkpoint/format.ts'
-import { Sightings, seconds } from './health.ts'
+import { StateTimes, seconds } from './health.ts'
 import { sum } from './lag.ts'
 import type { Health, HealthState, Problem, Write } from './overview.ts'
 
@@ -17,16 +17,16 @@ const OF_THE_LOG = /^MR_(FENCED|COMMIT_UNKNOWN|PLAN_CHANGED|KAFKA|OFFSET_RANGE|T
 type EventOf<Type> = PipelineEvent & { readonly type: Type }
 
 /** What messages have in common that differ only in their numbers and values. */
-export const gistOf = (message: string): string =>
+export const patternOf = (message: string): string =>
   message
     .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, '"')
     .replace(/[\da-f-]*\d[\da-f-]*/g, '0')
     .slice(0, 120)
 
 export const keyOfProblem = ({ type, stage, code, message }: Omit<Problem, 'count' | 'firstAt' | 'lastAt'>): string =>
-  [type, stage, type === 'skipped' ? '' : code + gistOf(message)].join('\n')
+  [type, stage, type === 'skipped' ? '' : code + patternOf(message)].join('\n')
 
-export class Journal {
+export class RecentEvents {
   /** The latest first. */
   readonly writes: Write[] = []
   /** By the totals of the stage, which outlast a change of the layout. */
@@ -39,7 +39,7 @@ export class Journal {
   private readonly backfills = new Map<string, EventOf<'backfilling'>>()
   /** By task: what it wrote, until the roll that says why has been reported. */
   private readonly unexplained = new Map<string, { trigger?: string | undefined }[]>()
-  private readonly sightings = new Sightings()
+  private readonly stateTimes = new StateTimes()
 
   constructor(
     private readonly env: Env,
@@ -67,7 +67,7 @@ export class Journal {
     const { id, phase } = task
     const now = this.env.clock.now()
     const seen = (state: HealthState, cause: string | null, since?: number): Health => {
-      const noticed = this.sightings.since(id, state, now)
+      const noticed = this.stateTimes.since(id, state, now)
       const code = state === 'retrying' || state === 'stalled' ? this.outages.get(id)?.failure?.code : undefined
       return { state, cause, code, since: since ?? noticed }
     }

@@ -10,7 +10,7 @@ import { abortable, deferred, ignore, within } from '../base/waiting.ts'
 import type { ControlTopic } from '../checkpoint/control-topic.ts'
 import type { Supervisor } from '../group/supervisor.ts'
 
-interface Speaker {
+interface Sender {
   readonly id: string
   readonly instance: string
   readonly address: string
@@ -18,14 +18,14 @@ interface Speaker {
   readonly key: string
 }
 
-interface Call<Question> extends Speaker {
-  readonly type: 'roll call'
+interface Call<Question> extends Sender {
+  readonly type: 'peer request'
   readonly program: string
   readonly question: Question
 }
 
-interface Reply extends Speaker {
-  readonly type: 'present'
+interface Reply extends Sender {
+  readonly type: 'peer reply'
   readonly sealed: string
 }
 
@@ -54,10 +54,10 @@ function unseal(secret: Buffer, sealed: string): unknown {
   return JSON.parse(String(gunzipSync(Buffer.concat([cipher.update(bytes.subarray(TAG_BYTES)), cipher.final()]))))
 }
 
-export class RollCall<Question> {
+export class PeerRequests<Question> {
   private readonly calls = new Map<string, (reply: Reply) => void>()
   /** The address of each instance that has been heard. */
-  private readonly speakers = new Map<string, string>()
+  private readonly senders = new Map<string, string>()
 
   constructor(
     private readonly env: Env,
@@ -69,15 +69,15 @@ export class RollCall<Question> {
     const reply = async ({ id, key: theirs, question }: Call<Question>) => {
       const { own, key } = keyPair()
       const sealed = seal(secretOf(own, theirs), await answer(question))
-      await control.say<Reply>({ type: 'present', id, instance, address, key, sealed })
+      await control.say<Reply>({ type: 'peer reply', id, instance, address, key, sealed })
     }
-    control.on<Call<Question>>('roll call', (call) => {
-      this.speakers.set(call.instance, call.address)
+    control.on<Call<Question>>('peer request', (call) => {
+      this.senders.set(call.instance, call.address)
       const isPeer = call.program === supervisor.deployment.manifest.program && !supervisor.isSuperseded
       if (isPeer && call.instance !== instance) reply(call).catch(ignore)
     })
-    control.on<Reply>('present', (reply) => {
-      this.speakers.set(reply.instance, reply.address)
+    control.on<Reply>('peer reply', (reply) => {
+      this.senders.set(reply.instance, reply.address)
       this.calls.get(reply.id)?.(reply)
     })
   }
@@ -96,7 +96,7 @@ export class RollCall<Question> {
       if (answers.size >= supervisor.assignment.others.length) all.resolve()
     })
     const { program } = supervisor.deployment.manifest
-    void this.control.say<Call<Question>>({ type: 'roll call', id, instance, address, key, program, question })
+    void this.control.say<Call<Question>>({ type: 'peer request', id, instance, address, key, program, question })
     const isComplete = await within(env.retryClock, waitMs, abortable(all.promise, env.signal)).catch(() => true)
     this.calls.delete(id)
     if (!isComplete) this.fenceDeparted()
@@ -107,9 +107,9 @@ export class RollCall<Question> {
   private fenceDeparted(): void {
     const { log, plan, instanceId } = this.env
     const present = new Set(this.supervisor.assignment.others.map(({ address }) => address))
-    for (const [instance, address] of this.speakers) {
+    for (const [instance, address] of this.senders) {
       if (instance === instanceId || present.has(address)) continue
-      this.speakers.delete(instance)
+      this.senders.delete(instance)
       log.claim(names.transaction(plan, `process/${instance}`)).catch(ignore)
     }
   }
