@@ -287,6 +287,9 @@ importers:
       rxjs:
         specifier: ^7.8.0
         version: 7.8.2
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
 
   packages/connect:
     dependencies:

@@ -1,7 +1,7 @@
 import { type ErrorCode, hasCode, MillraceError, reasonOf, suggest } from '@millrace/core'
 import { dataDirOf } from '@millrace/host'
 import type { Overview, Status } from '@millrace/runtime'
-import { noticesIn } from './endpoint.ts'
+import { endpointsIn } from './endpoint.ts'
 
 export interface TargetFlags {
   readonly url?: readonly string[]
@@ -26,24 +26,19 @@ function baseOf(url: string): URL {
   throw new MillraceError('MR_OPTION', '--url must be an address such as http://127.0.0.1:8080.')
 }
 
-/** Not `fetch`, which gives up on an answer after five minutes: a flush behind a backlog may take longer. */
 async function call(method: string, url: URL, token: string | undefined, timeoutMs?: number): Promise<unknown> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http')
-  const { text } = await import('node:stream/consumers')
+  const { request } = await import('undici')
   const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs)
   const headers = token ? { authorization: `Bearer ${token}` } : {}
-  const { statusCode, body } = await new Promise<{ statusCode?: number; body: string }>((resolve, reject) => {
-    request(url, { method, headers, signal, agent: false }, (response) => {
-      text(response).then((body) => resolve({ statusCode: response.statusCode, body }), reject)
+  // A flush behind a backlog may take longer than the five minutes that undici and fetch wait by default.
+  const { statusCode, body } = await request(url, { method, headers, signal, headersTimeout: 0, reset: true })
+    .then(async ({ statusCode, body }) => ({ statusCode, body: await body.text() }))
+    .catch((cause) => {
+      const reason = signal?.aborted
+        ? `${url.origin} did not answer within ${timeoutMs} ms. What was asked may still happen; see millrace status.`
+        : `cannot reach ${url.origin}: ${reasonOf(cause)}. Is the pipeline running there, with --port?`
+      throw new MillraceError('MR_ADMIN_UNREACHABLE', reason, { cause })
     })
-      .on('error', reject)
-      .end()
-  }).catch((cause) => {
-    const reason = signal?.aborted
-      ? `${url.origin} did not answer within ${timeoutMs} ms. What was asked may still happen; see millrace status.`
-      : `cannot reach ${url.origin}: ${reasonOf(cause)}. Is the pipeline running there, with --port?`
-    throw new MillraceError('MR_ADMIN_UNREACHABLE', reason, { cause })
-  })
   let answer: { error?: { code?: ErrorCode; message: string }; ok?: boolean; app?: string } | undefined
   try {
     answer = JSON.parse(body)
@@ -91,10 +86,10 @@ async function reachAll(url: string, token: string | undefined): Promise<Target[
 
 async function discover(dataDir: string, token: string | undefined): Promise<Target[]> {
   const found = await Promise.all(
-    noticesIn(dataDir).map(async (notice) => {
+    endpointsIn(dataDir).map(async (endpoint) => {
       try {
-        const target = await reach(notice.url, notice.token ?? token)
-        return target.status.instance === notice.instance ? [target] : []
+        const target = await reach(endpoint.url, endpoint.token ?? token)
+        return target.status.instance === endpoint.instance ? [target] : []
       } catch (error) {
         if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'ECONNREFUSED') return []
         // Another app may have the port of one that was killed.

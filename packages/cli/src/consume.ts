@@ -7,6 +7,7 @@ import {
   MillraceError,
   partitionsIn,
   reasonOf,
+  retry,
   sleep,
   suggest,
   systemClock,
@@ -54,27 +55,28 @@ export async function consume(log: Log, options: ConsumeOptions): Promise<void> 
       out.write(text, (error) => (error ? stop(error) : done()))
     })
 
-  const rideOut = async (error: unknown) => {
-    if (!follow || !isRetryable(error)) throw error
-    notify(`${reasonOf(error)} Trying again.`)
-    await sleep(systemClock, RETRY_MS, signal)
-  }
+  /** Under `follow`, it outlasts an outage. */
+  const retried = <T>(work: () => Promise<T>) =>
+    retry(work, {
+      clock: systemClock,
+      signal,
+      retries: (error) => follow === true && isRetryable(error),
+      pause: () => RETRY_MS,
+      retrying: (error) => notify(`${reasonOf(error)} Trying again.`),
+    })
 
   const copy = async (partition: number, offset: number, end: number) => {
     while (offset < end && !signal.aborted) {
       try {
-        const { records, next } = await log.fetch({ topic, partition, offset }, { ...FETCH, signal })
+        const { records, next } = await retried(() => log.fetch({ topic, partition, offset }, { ...FETCH, signal }))
         const wanted = records.filter((record) => record.offset < end)
         if (wanted.length > 0 && !signal.aborted) await print(wanted.map((r) => printEnvelope(r, partition)).join(''))
         offset = next
       } catch (error) {
         const [bounds] = hasCode(error, 'MR_OFFSET_RANGE') ? await log.bounds([{ topic, partition }]) : []
-        if (bounds && bounds.start > offset) {
-          notify(
-            `Offsets ${offset} to ${bounds.start - 1} of partition ${partition} were deleted before they were read.`,
-          )
-          offset = bounds.start
-        } else await rideOut(error)
+        if (!bounds || bounds.start <= offset) throw error
+        notify(`Offsets ${offset} to ${bounds.start - 1} of partition ${partition} were deleted before they were read.`)
+        offset = bounds.start
       }
     }
   }
@@ -98,7 +100,7 @@ export async function consume(log: Log, options: ConsumeOptions): Promise<void> 
     await takeOnPartitions()
     while (follow && !signal.aborted) {
       await sleep(systemClock, NEW_PARTITIONS_MS, signal)
-      if (!signal.aborted) await takeOnPartitions().catch(rideOut)
+      if (!signal.aborted) await retried(takeOnPartitions)
     }
   } catch (error) {
     stop(error)

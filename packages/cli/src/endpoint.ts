@@ -12,7 +12,7 @@ const FILE = 'endpoint.json'
 const VERSION = 1
 
 /** What a process leaves in its private folder. */
-export interface Notice {
+export interface EndpointFile {
   readonly version: number
   readonly instance: string
   readonly url: string
@@ -63,25 +63,25 @@ export async function openEndpoint(
       if (!runner.pipeline) return rmSync(file, { force: true })
       eager?.follow(runner)
       const url = listener.localUrl + served.basePathOf(runner)
-      const notice: Notice = { version: VERSION, instance: instanceId, url, token: ownToken }
-      writeFileSync(file, JSON.stringify(notice), { mode: 0o600 })
+      const endpoint: EndpointFile = { version: VERSION, instance: instanceId, url, token: ownToken }
+      writeFileSync(file, JSON.stringify(endpoint), { mode: 0o600 })
       // The folder has been released by then, and a successor may have written its own.
-      const withdraw = () => readNotice(file)?.url === url && rmSync(file, { force: true })
+      const withdraw = () => readEndpointFile(file)?.url === url && rmSync(file, { force: true })
       runner.pipeline.done.then(withdraw, withdraw)
     },
     close: listener.close,
   }
 }
 
-function readNotice(file: string): Notice | undefined {
+function readEndpointFile(file: string): EndpointFile | undefined {
   try {
-    const notice: Notice = JSON.parse(readFileSync(file, 'utf8'))
-    return notice.version === VERSION ? notice : undefined
+    const endpoint: EndpointFile = JSON.parse(readFileSync(file, 'utf8'))
+    return endpoint.version === VERSION ? endpoint : undefined
   } catch {
     return undefined
   }
 }
 
-/** The notices in a data folder. One may be left from a process that was killed. */
-export const noticesIn = (dataDir: string): Notice[] =>
-  instanceFolders(dataDir).flatMap((folder) => readNotice(join(folder, FILE)) ?? [])
+/** The endpoints in a data folder. One may be left from a process that was killed. */
+export const endpointsIn = (dataDir: string): EndpointFile[] =>
+  instanceFolders(dataDir).flatMap((folder) => readEndpointFile(join(folder, FILE)) ?? [])

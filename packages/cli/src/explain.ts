@@ -53,7 +53,7 @@ export function leftOpen({ eventTime, sinks, now }: Overview, outline: Outline, 
 }
 
 /** Where a pause or a resume has not taken effect. */
-export function notYetHeeded({ members, tasks }: Overview, sink: string | undefined): string[] {
+export function pauseWarnings({ members, tasks }: Overview, sink: string | undefined): string[] {
   const writing = tasks.filter(
     (task) => task.isWriting && task.health.state === 'paused' && task.stage === (sink ?? task.stage),
   )
@@ -74,7 +74,7 @@ export function silenceOf({ lastAt }: StepOverview, now: number): string | undef
 }
 
 /** A sentence for each join that takes records and gives none. */
-export function fruitlessJoins({ steps, eventTime, now }: Overview, outline: Outline): string[] {
+export function joinsWithoutMatches({ steps, eventTime, now }: Overview, outline: Outline): string[] {
   const stepOf = (id: string) => steps.find((step) => step.id === id)
   return outline.nodes.flatMap(({ id, kind, label }) => {
     const inputs = outline.edges.filter(({ to }) => to === id)

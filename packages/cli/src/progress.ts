@@ -13,18 +13,11 @@ interface Work {
 }
 
 function workOf({ tasks }: Status): Work {
-  const left = tasks.flatMap(({ stores }) => stores).reduce((sum, store) => sum + store.restoreRemaining, 0)
+  const stores = tasks.flatMap((task) => task.stores)
+  const left = sum(stores, (store) => store.restoreRemaining)
   if (left > 0) return { title: 'Restoring state', left, done: -left }
-  const reading = tasks.filter(({ phase }) => phase === 'running')
-  const done = reading.flatMap(({ inputs }) => inputs).reduce((sum, input) => sum + input.position, 0)
-  return {
-    title: 'Catching up',
-    left: sum(
-      reading.flatMap(({ inputs }) => inputs),
-      lagOf,
-    ),
-    done,
-  }
+  const inputs = tasks.flatMap((task) => (task.phase === 'running' ? task.inputs : []))
+  return { title: 'Catching up', left: sum(inputs, lagOf), done: sum(inputs, (input) => input.position) }
 }
 
 /** Turns successive statuses into a progress line, which is empty when there is no backlog and nothing to restore. */

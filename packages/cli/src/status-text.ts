@@ -1,7 +1,7 @@
 // What `millrace status` prints: the whole app, as one of its processes sees it.
 import { formatOrigin, type Outline } from '@millrace/core'
 import type { Health, Overview, Status, WindowStatus } from '@millrace/runtime'
-import { dueOf, fruitlessJoins, replayCommand, silenceOf, standbysText, tasksText, waitsFor } from './explain.ts'
+import { dueOf, joinsWithoutMatches, replayCommand, silenceOf, standbysText, tasksText, waitsFor } from './explain.ts'
 import { count, plural, size, span, table } from './text.ts'
 
 /** Of a sink with more open windows than this, only the oldest are listed. */
@@ -121,7 +121,7 @@ export function statusText({ app, log, overview }: Status & { readonly overview:
     windowLines(overview),
     [
       ...eventTime.filter(({ open }) => open > 0).map((time) => `${time.name}: ${waitsFor(time, now)}`),
-      ...fruitlessJoins(overview, outline),
+      ...joinsWithoutMatches(overview, outline),
     ],
     letterLines(overview, log),
     problemLines(overview),

@@ -20,7 +20,7 @@ export function checkToken(token: unknown): void {
 const digest = (text: string) => createHash('sha256').update(text).digest()
 
 /** Throws unless the caller may read and drive the pipeline. */
-export async function admit(request: IncomingMessage, { token, authorize }: Access): Promise<void> {
+export async function checkAccess(request: IncomingMessage, { token, authorize }: Access): Promise<void> {
   const { headers, socket } = request
   if (authorize && (await authorize(request))) return
   if (token !== undefined) {

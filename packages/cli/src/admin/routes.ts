@@ -1,5 +1,4 @@
 import { setTimeout } from 'node:timers/promises'
-import type { HttpBindings } from '@hono/node-server'
 import {
   checkChoice,
   type Duration,
@@ -12,39 +11,16 @@ import {
 } from '@millrace/core'
 import type { Running } from '@millrace/runtime'
 import { type Context, Hono } from 'hono'
-import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { leftOpen, notYetHeeded } from '../explain.ts'
-import { type Access, admit, refuseOtherSites } from './access.ts'
+import { leftOpen, pauseWarnings } from '../explain.ts'
+import type { Access } from './access.ts'
 import { prometheusMetrics } from './metrics.ts'
 import { PAGE, PAGE_FILES } from './page-files.ts'
+import { authorized, commonHeaders, errorResponse, METRICS_HEADERS, type NodeEnv } from './responses.ts'
 import { followView } from './view.ts'
 
-type Routes = Hono<{ Bindings: HttpBindings }>
-
-const STATUS_CODES: Record<string, ContentfulStatusCode> = {
-  MR_OPTION: 400,
-  MR_UNAUTHORIZED: 401,
-  MR_FORBIDDEN: 403,
-  MR_NOT_FOUND: 404,
-  MR_METHOD: 405,
-  MR_NO_SUCH_SINK: 404,
-  MR_NO_SUCH_TABLE: 404,
-  MR_NO_SUCH_STEP: 404,
-  MR_PAUSED: 409,
-  MR_KEY_ELSEWHERE: 421,
-  MR_NOT_RUNNING: 503,
-  MR_STOPPED: 503,
-}
+type Routes = Hono<NodeEnv>
 
 const STORE_TIMEOUT = 10_000
-
-const HEADERS = {
-  'cache-control': 'no-store',
-  'content-security-policy': "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-  'cross-origin-resource-policy': 'same-origin',
-  'referrer-policy': 'same-origin',
-  'x-content-type-options': 'nosniff',
-}
 
 /** A misspelt `sink` must not pause every sink, so parameters that a route does not know are refused. */
 function parameters(context: Context, known: readonly string[]): Record<string, string | undefined> {
@@ -90,7 +66,7 @@ function addControls(routes: Routes, running: Running): void {
   for (const action of ['pause', 'resume'] as const) {
     control(`/${action}`, async (sink) => {
       await stored(action, running[action]({ sink }))
-      return notYetHeeded(await running.overview(), sink)
+      return pauseWarnings(await running.overview(), sink)
     })
   }
 }
@@ -139,16 +115,13 @@ function addPage(routes: Routes): void {
   }
 }
 
-/** Every route of the admin server. Those before `admit` tell nothing about the data. */
+/** Every route of the admin server. Those before `authorized` tell nothing about the data. */
 export function adminRoutes(running: Running, access: Access, basePath: string): Routes {
   const metrics = prometheusMetrics(running)
   const view = followView(running)
-  const routes: Routes = new Hono<{ Bindings: HttpBindings }>({ strict: false }).basePath(basePath)
+  const routes: Routes = new Hono<NodeEnv>({ strict: false }).basePath(basePath)
 
-  routes.use((context, next) => {
-    for (const [name, value] of Object.entries(HEADERS)) context.header(name, value)
-    return next()
-  })
+  routes.use(commonHeaders)
   routes.get('/health', (context) => {
     const { phase } = running.status()
     return context.json({ phase }, phase === 'failed' || phase === 'stopped' ? 503 : 200)
@@ -160,20 +133,14 @@ export function adminRoutes(running: Running, access: Access, basePath: string):
   })
   addPage(routes)
 
-  routes.use(async ({ env, req }, next) => {
-    await admit(env.incoming, access)
-    if (req.method !== 'GET' && req.method !== 'HEAD') refuseOtherSites(env.incoming)
-    await next()
-  })
+  routes.use(authorized(access))
   routes.get('/status', async (context) => {
     const overview = await running.overview()
     const status = running.status()
     return context.json({ ...status, tasks: overview.tasks.filter(({ owner }) => owner === status.instance), overview })
   })
   routes.get('/topology', (context) => context.json(running.outline()))
-  routes.get('/metrics', async (context) =>
-    context.body(await metrics(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
-  )
+  routes.get('/metrics', async (context) => context.body(await metrics(), 200, METRICS_HEADERS))
   routes.get('/page/view.json', async (context) => context.json(await view(context.req.query('next') !== undefined)))
   addControls(routes, running)
   addRecords(routes, running)
@@ -185,12 +152,6 @@ export function adminRoutes(running: Running, access: Access, basePath: string):
     header('allow', method)
     throw new MillraceError('MR_METHOD', `${req.path} takes ${method}, not ${req.method}.`)
   })
-  routes.onError((error, context) => {
-    const known = error instanceof MillraceError
-    const code = known ? error.code : 'MR_INTERNAL'
-    if (code === 'MR_UNAUTHORIZED') context.header('www-authenticate', 'Bearer')
-    const status = STATUS_CODES[code] ?? (known && error.retryable ? 503 : 500)
-    return context.json({ error: { code, message: reasonOf(error) } }, status)
-  })
+  routes.onError((error, context) => errorResponse(error, context))
   return routes
 }

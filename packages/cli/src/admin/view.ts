@@ -4,7 +4,7 @@ import type { Outline, TriggerProgress } from '@millrace/core'
 import { lagOf, type Overview, type Running, type SinkOverview } from '@millrace/runtime'
 import {
   dueOf,
-  fruitlessJoins,
+  joinsWithoutMatches,
   leftOpen,
   replayCommand,
   silenceOf,
@@ -117,7 +117,7 @@ export function followView(running: Running): (next: boolean) => Promise<object>
       phase,
       diagram: drawn.diagram,
       history: [...samples.slice(0, -1), sample].map(({ figures }) => figures),
-      notices: fruitlessJoins(overview, outline),
+      notices: joinsWithoutMatches(overview, outline),
       sinks: overview.sinks.map((sink) => sinkView(sink, overview, outline)),
       steps: outline.nodes.flatMap(({ id, kind, label }) => {
         const step = overview.steps.find((each) => each.id === id)

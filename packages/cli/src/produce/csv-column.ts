@@ -39,7 +39,7 @@ export class CsvColumn {
   }
 
   /** Why a column that looks like numbers is text. */
-  get doubt(): string | undefined {
+  get warning(): string | undefined {
     if (this.keepText || this.type !== 'text' || (this.numbers + this.nearly) * 2 < this.filled) return undefined
     const { cell, line } = this.firstText!
     const help =

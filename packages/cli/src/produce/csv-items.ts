@@ -25,7 +25,7 @@ async function* dataRows(rows: AsyncIterable<Row[]>, header: Header, footer: num
 }
 
 /** Reads the whole file once, to check each row and settle each column's type. The result reads it as items. */
-export async function surveyCsv(
+export async function scanCsv(
   read: () => AsyncIterable<string>,
   options: CsvOptions,
   notify: Notify,
@@ -65,7 +65,7 @@ export async function surveyCsv(
   const fields = columns.map((column, at) => ({ column, at, label: `${JSON.stringify(column.name)}:` }))
   const named = fields.filter(({ column }) => column.name !== '')
   if (last) notify(`Columns: ${named.map(({ column }) => `${show(column.name)} ${column.type}`).join(', ')}.`)
-  for (const { doubt } of columns) if (doubt) notify(doubt)
+  for (const { warning } of columns) if (warning) notify(warning)
 
   return async function* () {
     for await (const chunk of dataRows(rows(), header, footer ?? 0)) {

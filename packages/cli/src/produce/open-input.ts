@@ -82,11 +82,11 @@ export async function openInput(options: InputOptions, notify: Notify): Promise<
     return { items: read(all), again: textAgain && (() => read(textAgain())), close: async () => {} }
   }
   if (options.envelope) throw new MillraceError('MR_INPUT', 'is CSV, and --envelope needs JSON. Use --key instead.')
-  const { surveyCsv } = await import('./csv-items.ts')
+  const { scanCsv } = await import('./csv-items.ts')
   const copy = reread ? undefined : await spool(all)
   const close = async () => copy?.close()
   try {
-    const again = await surveyCsv(textAgain ?? (() => decode(chunksOf(copy!))), options, notify)
+    const again = await scanCsv(textAgain ?? (() => decode(chunksOf(copy!))), options, notify)
     return { items: again(), again, close }
   } catch (error) {
     await close()

@@ -15,7 +15,7 @@ const FOLLOW_INTERVAL = 2000
 export type AppState = 'starting' | 'running' | 'paused' | 'stopped' | 'failed'
 
 /** What a runner needs from the process around it. */
-export interface Surroundings {
+export interface RunnerContext {
   readonly stopTimeout: number
   load(runner: AppRunner): Promise<LoadedApp>
   loggerOf(runner: AppRunner): Logger
@@ -42,7 +42,7 @@ export class AppRunner {
 
   constructor(
     readonly file: string,
-    private readonly around: Surroundings,
+    private readonly context: RunnerContext,
   ) {}
 
   get name(): string {
@@ -58,13 +58,13 @@ export class AppRunner {
   }
 
   private get logger(): Logger {
-    return this.around.loggerOf(this)
+    return this.context.loggerOf(this)
   }
 
   /** A file that does not load leaves the runner failed. */
   async load(): Promise<void> {
     try {
-      this.adopt(await this.around.load(this))
+      this.adopt(await this.context.load(this))
     } catch (error) {
       this.failure = { error }
       if (isConfigFile(this.file)) this.writtenName = await writtenName(this.file)
@@ -107,7 +107,7 @@ export class AppRunner {
   async restart(onlyFailed: boolean): Promise<void> {
     if (!this.app) return this.retryLoad()
     if (onlyFailed && !this.failure) return
-    const app = await this.around.load(this)
+    const app = await this.context.load(this)
     await this.ask({ restart: newRestart(onlyFailed) }, app)
     await this.started()
   }
@@ -148,12 +148,12 @@ export class AppRunner {
 
   private fail(error: unknown): void {
     this.failure = { error }
-    this.around.failed(this)
+    this.context.failed(this)
   }
 
   private async openedHost(): Promise<MachineHost> {
     if (this.host) return this.host
-    const host = await openHost(this.loaded().plan, { ...this.around.options(), logger: this.logger })
+    const host = await openHost(this.loaded().plan, { ...this.context.options(), logger: this.logger })
     if (!this.closed) {
       this.host = host
       return host
@@ -174,7 +174,7 @@ export class AppRunner {
         const advice = `To go on, send PUT /connectors/${connector!.name}/resume to a process that runs with --port.`
         this.logger.warn({}, `The connector is ${this.target.state}. ${advice}`)
       }
-      this.around.opened(this, host)
+      this.context.opened(this, host)
     } catch (error) {
       if (!this.closed) this.fail(error)
     }
@@ -191,7 +191,7 @@ export class AppRunner {
   /** A failure of the stop becomes the runner's own, through `done`. */
   private async halt(): Promise<void> {
     const { pipeline, host } = this
-    await Promise.allSettled([pipeline?.done, pipeline?.stop({ timeout: this.around.stopTimeout })])
+    await Promise.allSettled([pipeline?.done, pipeline?.stop({ timeout: this.context.stopTimeout })])
     await host?.close()
     this.host = undefined
   }
@@ -208,7 +208,7 @@ export class AppRunner {
     const restarts = target.restart?.id !== restart?.id && (!target.restart?.onlyFailed || this.failure !== undefined)
     this.target = target
     if (!reloaded && !restarts && target.state === state) return
-    const app = reloaded ?? (restarts ? await this.around.load(this) : undefined)
+    const app = reloaded ?? (restarts ? await this.context.load(this) : undefined)
     await this.halt()
     this.pipeline = undefined
     this.failure = undefined

@@ -1,11 +1,11 @@
 // The admin server of `millrace run`: each app's own routes, and those that concern the whole process.
 import type { RequestListener } from 'node:http'
-import { getRequestListener, type HttpBindings } from '@hono/node-server'
-import { isRetryable, MillraceError, reasonOf, show } from '@millrace/core'
+import { getRequestListener } from '@hono/node-server'
+import { MillraceError, show } from '@millrace/core'
 import type { Pipeline } from '@millrace/runtime'
-import { type Context, Hono, type Next } from 'hono'
-import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { type Access, admit, refuseOtherSites } from '../admin/access.ts'
+import { type Context, Hono } from 'hono'
+import type { Access } from '../admin/access.ts'
+import { authorized, commonHeaders, errorResponse, METRICS_HEADERS, type NodeEnv } from '../admin/responses.ts'
 import { adminRoutes } from '../admin/routes.ts'
 import { STARTING_HEADERS, STARTING_PAGE, wantsPage } from '../admin/starting-page.ts'
 import { failureText } from '../failure.ts'
@@ -15,26 +15,6 @@ import { joinMetrics } from './join-metrics.ts'
 import style from './page/apps.css?raw'
 import page from './page/apps.html?raw'
 import script from './page/apps.js?raw'
-
-type Call = Context<{ Bindings: HttpBindings }>
-
-const STATUS_CODES: Record<string, ContentfulStatusCode> = {
-  MR_OPTION: 400,
-  MR_CONFIG: 400,
-  MR_LOAD: 400,
-  MR_UNAUTHORIZED: 401,
-  MR_FORBIDDEN: 403,
-  MR_NOT_FOUND: 404,
-  MR_METHOD: 405,
-  MR_NOT_RUNNING: 503,
-  MR_STOPPED: 503,
-}
-
-const HEADERS = {
-  'cache-control': 'no-store',
-  'content-security-policy': "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-  'x-content-type-options': 'nosniff',
-}
 
 export interface Served extends Connectors {
   /** Where an app's own routes lie. It is empty for the only app of a process. */
@@ -52,15 +32,6 @@ export interface ProcessRoutes {
 const notRunningMetric = ({ name }: AppRunner) =>
   `# HELP millrace_running 1 while the pipeline runs.\n# TYPE millrace_running gauge\nmillrace_running{app=${JSON.stringify(name)}} 0\n`
 
-function errorResponse(error: Error, context: Call): Response {
-  const code = error instanceof MillraceError ? error.code : 'MR_INTERNAL'
-  const status = STATUS_CODES[code] ?? (isRetryable(error) ? 503 : 500)
-  if (status === 401) context.header('www-authenticate', 'Bearer')
-  const message = reasonOf(error)
-  const isConnects = context.req.path.startsWith('/connectors')
-  return context.json(isConnects ? { error_code: status, message } : { error: { code, message } }, status)
-}
-
 export function processRoutes(served: Served, access: Access): ProcessRoutes {
   const { runners, basePathOf } = served
   const known = new WeakMap<Pipeline, ReturnType<typeof adminRoutes>>()
@@ -71,36 +42,27 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
   }
   const ownerOf = (path: string) => runners.find((runner) => `${path}/`.startsWith(`${basePathOf(runner)}/`))
 
-  async function metricsOf(runner: AppRunner, { req, env }: Call): Promise<string> {
+  async function metricsOf(runner: AppRunner, { req, env }: Context<NodeEnv>): Promise<string> {
     const response = await routesOf(runner)?.fetch(new Request(new URL(`${basePathOf(runner)}/metrics`, req.url)), env)
     return response?.ok ? response.text() : notRunningMetric(runner)
   }
 
-  const routes = new Hono<{ Bindings: HttpBindings }>({ strict: false })
-  const admitted = async ({ env, req }: Call, next: Next) => {
-    await admit(env.incoming, access)
-    if (req.method !== 'GET' && req.method !== 'HEAD') refuseOtherSites(env.incoming)
-    await next()
-  }
+  const routes = new Hono<NodeEnv>({ strict: false })
+  const guard = authorized(access)
   routes.use(async ({ req, env }, next) => {
     const runner = ownerOf(req.path)
     const waits = runner?.state === 'starting' && !runner.pipeline && wantsPage(env.incoming)
     return waits ? new Response(STARTING_PAGE, { status: 503, headers: STARTING_HEADERS }) : next()
   })
-  routes.use((context, next) => {
-    for (const [name, value] of Object.entries(HEADERS)) context.header(name, value)
-    return next()
-  })
+  routes.use(commonHeaders)
 
-  routes.use('/connectors/*', admitted)
+  routes.use('/connectors/*', guard)
   routes.route('/connectors', connectRoutes(served))
-  routes.get('/metrics', admitted, async (context) => {
+  routes.get('/metrics', guard, async (context) => {
     const own = joinMetrics(await Promise.all(runners.map((runner) => metricsOf(runner, context))))
-    return context.body(await served.allMetrics(own), 200, {
-      'content-type': 'text/plain; version=0.0.4; charset=utf-8',
-    })
+    return context.body(await served.allMetrics(own), 200, METRICS_HEADERS)
   })
-  routes.get('/apps', admitted, (context) =>
+  routes.get('/apps', guard, (context) =>
     context.json(
       runners.map((runner) => ({
         name: runner.name,
@@ -127,7 +89,7 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
     return context.json({ phase: phase(), ready }, ready ? 200 : 503)
   })
   routes.get('/', (context) => context.html(page))
-  routes.all('*', admitted, ({ req }) => {
+  routes.all('*', guard, ({ req }) => {
     const runner = ownerOf(req.path)
     if (runner) throw new MillraceError('MR_NOT_RUNNING', `"${runner.name}" is not running (${runner.state}).`)
     const paths = runners.map(basePathOf).join(', ')
@@ -136,7 +98,9 @@ export function processRoutes(served: Served, access: Access): ProcessRoutes {
       `there is no route ${show(req.path)}. Each app has its own, under ${paths}.`,
     )
   })
-  routes.onError(errorResponse)
+  routes.onError((error, context) =>
+    errorResponse(error, context, context.req.path.startsWith('/connectors') ? 'connect' : 'millrace'),
+  )
 
   return { handler: getRequestListener(routes.fetch, { overrideGlobalObjects: false }), follow: routesOf }
 }

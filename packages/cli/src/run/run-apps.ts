@@ -8,7 +8,7 @@ import { failureText } from '../failure.ts'
 import { type LoadedApp, loadApp } from '../load-app.ts'
 import { showProgress } from '../progress.ts'
 import { appFiles, isFolder } from './app-files.ts'
-import { AppRunner, type Surroundings } from './app-runner.ts'
+import { AppRunner, type RunnerContext } from './app-runner.ts'
 import { type Message, type Role, tellParent } from './children.ts'
 import { Workers } from './workers.ts'
 
@@ -26,8 +26,7 @@ export interface RunSettings {
 
 const WINDOWS_STAY_OPEN =
   'Event-time windows that no later record has closed stay open for the next run. If the input is complete, use --close-windows.'
-const isWindowed = (node: PlanNode) =>
-  node.kind === 'state' && / by (tumbling|hopping|sliding|session)\(/.test(node.label)
+const isWindowed = (node: PlanNode) => node.kind === 'state' && node.windows !== undefined
 
 /** How long the group may take to notice that the workers have left. */
 const LEAVE_TIMEOUT = 30_000
@@ -40,7 +39,7 @@ export function withFields(logger: Logger, own: object): Logger {
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') }
 }
 
-class RunningApps implements Surroundings {
+class RunningApps implements RunnerContext {
   readonly runners: readonly AppRunner[]
   readonly stopTimeout: number
   private endpoint: Endpoint | undefined
@@ -84,7 +83,7 @@ class RunningApps implements Surroundings {
     return { ...options, address: options.address ?? this.endpoint?.publicUrl }
   }
 
-  opened: Surroundings['opened'] = (runner, host) => {
+  opened: RunnerContext['opened'] = (runner, host) => {
     this.endpoint?.announce(runner, host)
     const { pipeline } = runner
     if (this.several || this.settings.role?.kind === 'worker' || !process.stderr.isTTY) return

@@ -1,6 +1,6 @@
 // What an operator has asked of a connector. It is kept in the log, so it holds in every process and after a restart.
 import { randomUUID } from 'node:crypto'
-import { type Log, MillraceError, NO_HEADERS, names, type Plan } from '@millrace/core'
+import { type Log, MillraceError, NO_HEADERS, names, type Plan, recordsBetween } from '@millrace/core'
 
 const VERSION = 1
 
@@ -21,11 +21,8 @@ export async function readTargetState(log: Log, plan: Plan): Promise<TargetState
   if (!(await log.describeTopics([place.topic])).has(place.topic)) return RUNNING
   const { start, stable } = (await log.bounds([place]))[0]!
   let last: Buffer | null | undefined
-  for (let offset = start; offset < stable; ) {
-    const { records, next } = await log.fetch({ ...place, offset }, { maxBytes: 1 << 20, waitMs: 500 })
-    last = records.at(-1)?.value ?? last
-    offset = next
-  }
+  for await (const records of recordsBetween(log, { ...place, offset: start }, stable))
+    last = records.at(-1)!.value ?? last
   if (!last) return RUNNING
   const { version, state, restart } = JSON.parse(String(last))
   if (version === VERSION) return { state, restart }
