@@ -192,7 +192,7 @@ export interface SinkCommitter<P = unknown> {
 
 /** What a sink with one committer takes beside the options of every sink. */
 export interface CommitterOptions<P = unknown> extends SinkOptions {
-  /** `commit` is called at most once in this time, and at a flush or a stop. */
+  /** `commit` is called at most once in this time, and sooner only at a flush, at a stop, or when 16 MB of entries wait. */
   readonly commitInterval: Duration
   readonly committer: (task: CommitterTask) => SinkCommitter<P> | Promise<SinkCommitter<P>>
 }

@@ -2,7 +2,10 @@
 import { formatDuration, parseDuration } from '../duration.ts'
 import { checkFunction } from '../options.ts'
 import type { CommitterOptions, PlainWriter, PreparedEntry, Sink, SinkTask } from '../ports/sink.ts'
-import { policyOf } from '../rolling/rules.ts'
+import { byBytes, policyOf } from '../rolling/rules.ts'
+
+/** A commit has all its entries in memory, so a backlog of them is committed in parts. */
+const MOST_BYTES = 16 << 20
 
 export function committerSink<P>(
   sink: string,
@@ -12,7 +15,10 @@ export function committerSink<P>(
   checkFunction(`The sink "${sink}": committer`, options.committer)
   // A window opens only after the last one's commit, so commits are at least this far apart.
   const window = policyOf(
-    [{ name: 'commitInterval', description: formatDuration(interval), at: ({ openedAt }) => openedAt + interval }],
+    [
+      { name: 'commitInterval', description: formatDuration(interval), at: ({ openedAt }) => openedAt + interval },
+      byBytes(MOST_BYTES),
+    ],
     { partitionDuration: undefined, grace: 0, timezone: 'UTC', byEventTime: false, timeOf: (_, now) => now },
   )
 
