@@ -102,6 +102,26 @@ describe('a start names', () => {
     expect(messages.join()).not.toContain('hush')
   })
 
+  it.each([
+    { token: 'hush-hush' },
+    { headers: { Authorization: 'Basic hush-hush' } },
+    { oauth: { clientSecret: 'hush/hush' } },
+    {
+      sigv4: {
+        service: 's',
+        region: 'r',
+        credentials: { accessKeyId: 'k', secretAccessKey: 's3', sessionToken: 'hush' },
+      },
+    },
+  ])('a refusal that quotes the login %j, without the secret', async (login) => {
+    const url = await gateway(undefined, ({ headers, body }) =>
+      refused(403, `Cannot parse ${headers['x-amz-security-token'] ?? headers.authorization ?? body}`),
+    )
+    const message = await start(url, login)
+    expect(message).toMatch(/MR_ICEBERG_DENIED.*Cannot parse .*\*\*\*/)
+    expect(message).not.toContain('hush')
+  })
+
   it('a server that is not a catalog, one that is away, and a missing table', async () => {
     const page = await gateway(undefined, () => ({ status: 200, body: '<html>' }))
     expect(await start(page)).toMatch(/MR_ICEBERG_CATALOG.*Cannot read an Iceberg catalog's settings at http/)

@@ -6,12 +6,16 @@ export interface Request {
   readonly url: string
   readonly headers: Readonly<Record<string, string>>
   readonly body?: string | undefined
+  /** What it holds that no message may show. */
+  readonly secrets: readonly string[]
 }
 
 export interface Answer {
   readonly status: number
   /** Undefined unless the body is a JSON object. Its 64-bit numbers are exact. */
   readonly json: Record<string, unknown> | undefined
+  /** Those of its request. */
+  readonly secrets: readonly string[]
 }
 
 export const ADDRESS_HELP = "Check the catalog's URL, and that the server is running."
@@ -29,7 +33,11 @@ function objectIn(text: string): Answer['json'] {
 }
 
 /** It follows no redirect, which would take the login elsewhere. */
-export async function send({ url, ...request }: Request, timeout: number, signal?: AbortSignal): Promise<Answer> {
+export async function send(
+  { url, secrets, ...request }: Request,
+  timeout: number,
+  signal?: AbortSignal,
+): Promise<Answer> {
   signal?.throwIfAborted()
   const controller = new AbortController()
   const abort = () => controller.abort(new Error(`there was no answer within ${timeout} ms`))
@@ -37,7 +45,7 @@ export async function send({ url, ...request }: Request, timeout: number, signal
   signal?.addEventListener('abort', abort)
   try {
     const response = await fetch(url, { ...request, redirect: 'manual', signal: controller.signal })
-    return { status: response.status, json: objectIn(await response.text()) }
+    return { status: response.status, json: objectIn(await response.text()), secrets }
   } catch (error) {
     signal?.throwIfAborted()
     const cause = (error as Error).cause ?? error
@@ -53,16 +61,13 @@ export async function send({ url, ...request }: Request, timeout: number, signal
   }
 }
 
-export const mayPass = (status: number): boolean => status >= 500 || status === 408 || status === 429
+export const isRetriableStatus = (status: number): boolean => status >= 500 || status === 408 || status === 429
 
-/** What a refusal says, in the form of a catalog, of OAuth or of AWS. */
-export function saidIn({ status, json = {} }: Answer): string {
+/** What a refusal says, in the form of a catalog, of OAuth or of AWS. Servers quote a login that they cannot parse. */
+export function saidIn({ status, json = {}, secrets }: Answer): string {
   const { error, error_description, message } = json
   const text = [Object(error).message, error_description, error, message].find((each) => typeof each === 'string')
-  return text
-    ? `${text
-        .split('\n')[0]!
-        .slice(0, 300)
-        .replace(/\.?\s*$/, '')} (${status})`
-    : `the status is ${status}`
+  if (!text) return `the status is ${status}`
+  const [line] = secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text as string).split('\n')
+  return `${line!.slice(0, 300).replace(/\.?\s*$/, '')} (${status})`
 }

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { MillraceError, reasonOf } from '@millrace/core'
 import type { CatalogOptions, OAuthOptions, SigV4Options } from '../options.ts'
-import { mayPass, type Request, saidIn, send, shown } from './http.ts'
+import { isRetriableStatus, type Request, saidIn, send, shown } from './http.ts'
 
 export interface Login {
   /** The option that a refusal should send the user to. */
@@ -18,7 +18,8 @@ function bearing(request: Request, token: unknown): Request {
   if (typeof token !== 'string' || !/^[\x21-\x7e]+$/.test(token.trim())) {
     throw new MillraceError('MR_ICEBERG_DENIED', 'iceberg: the token must be text with no space or line break in it.')
   }
-  return { ...request, headers: { ...request.headers, authorization: `Bearer ${token.trim()}` } }
+  const headers = { ...request.headers, authorization: `Bearer ${token.trim()}` }
+  return { ...request, headers, secrets: [...request.secrets, token.trim()] }
 }
 
 /** OAuth 2's client credentials. A token is renewed when most of its time has passed. */
@@ -27,19 +28,21 @@ function oauth(catalog: string, options: OAuthOptions, timeout: number): Login {
   const form = { grant_type: 'client_credentials', client_id: clientId, client_secret: clientSecret, scope }
   const given = Object.entries({ ...form, audience, resource }).filter((pair): pair is [string, string] => !!pair[1])
   const headers = { 'content-type': 'application/x-www-form-urlencoded', accept: 'application/json' }
+  const body = String(new URLSearchParams(given))
+  const secrets = [/client_secret=([^&]*)/.exec(body)![1]!, clientSecret]
   let token: Promise<unknown> | undefined
   let renewAt = 0
 
   async function fetchToken(): Promise<unknown> {
     renewAt = Infinity
     try {
-      const answer = await send({ method: 'POST', url, headers, body: String(new URLSearchParams(given)) }, timeout)
+      const answer = await send({ method: 'POST', url, headers, body, secrets }, timeout)
       if (answer.status === 200 && answer.json?.access_token) {
         renewAt = Date.now() + 800 * (Number(answer.json.expires_in) || 3600)
         return answer.json.access_token
       }
-      const reason = `${shown(url)} gives no token: ${saidIn(answer).replaceAll(clientSecret, '***')}.`
-      if (mayPass(answer.status)) throw new MillraceError('MR_ICEBERG_CATALOG', reason, { retryable: true })
+      const reason = `${shown(url)} gives no token: ${saidIn(answer)}.`
+      if (isRetriableStatus(answer.status)) throw new MillraceError('MR_ICEBERG_CATALOG', reason, { retryable: true })
       throw new MillraceError('MR_ICEBERG_DENIED', `${reason} Check oauth's clientId, clientSecret, scope and url.`)
     } catch (error) {
       renewAt = 0
@@ -77,7 +80,8 @@ function sigv4({ service, region, credentials }: SigV4Options): Login {
       const signed = aws4.sign({ service, region, method, host, path: pathname + search, headers, body }, keys)
       // `fetch` sets these two itself.
       const { Host, 'Content-Length': length, ...rest } = signed.headers as Record<string, string>
-      return { ...request, headers: rest }
+      const secrets = keys.sessionToken ? [...request.secrets, keys.sessionToken] : request.secrets
+      return { ...request, headers: rest, secrets }
     },
   }
 }

@@ -3,7 +3,7 @@ import { MillraceError, stringifyJson } from '@millrace/core'
 import type { BucketOptions } from '@millrace/s3'
 import type { Properties, TableMetadata } from '../format/metadata.ts'
 import type { CatalogOptions } from '../options.ts'
-import { ADDRESS_HELP, type Answer, mayPass, type Request, saidIn, send } from './http.ts'
+import { ADDRESS_HELP, type Answer, isRetriableStatus, type Request, saidIn, send } from './http.ts'
 import { loginOf } from './login.ts'
 import type { Catalog } from './port.ts'
 import { type Loaded, storages } from './vended.ts'
@@ -27,12 +27,16 @@ export function restCatalog(url: string, options: CatalogOptions, storage: Bucke
     ...Object.fromEntries(Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value])),
   }
 
+  // A header may be a login, with or without a scheme before it. Short words would blot out much else.
+  const secrets = Object.values(options.headers ?? {}).flatMap((value) => String(value).match(/\S{8,}/g) ?? [])
+
   async function call(path: string, body?: object, signal?: AbortSignal, limit = timeout): Promise<Answer> {
     const request: Request = {
       method: body ? 'POST' : 'GET',
       url: `${url}/v1/${path}`,
       headers: body ? { ...headers, 'content-type': 'application/json' } : headers,
       body: body && stringifyJson(body),
+      secrets,
     }
     const answer = await send(await login.sign(request), limit, signal)
     if (!isUnauthorized(answer) || !login.forget) return answer
@@ -46,7 +50,9 @@ export function restCatalog(url: string, options: CatalogOptions, storage: Bucke
       const rights = `Check the option ${login.option}, and what the catalog allows that login.`
       return new MillraceError('MR_ICEBERG_DENIED', `${reason} ${rights}`)
     }
-    return new MillraceError('MR_ICEBERG_CATALOG', `${reason} ${help}`.trimEnd(), { retryable: mayPass(answer.status) })
+    return new MillraceError('MR_ICEBERG_CATALOG', `${reason} ${help}`.trimEnd(), {
+      retryable: isRetriableStatus(answer.status),
+    })
   }
 
   let config: Properties | undefined
