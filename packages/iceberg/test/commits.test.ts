@@ -130,7 +130,7 @@ describeWith(['tableReaders'], 'commits to an Iceberg table', () => {
   })
 
   it.each([
-    [{ 'gc.enabled': 'false' }, 5],
+    [{ 'gc.enabled': 'False' }, 5],
     [{ 'history.expire.min-snapshots-to-keep': '3' }, 3],
     [{ 'history.expire.max-snapshot-age-ms': '3600000' }, 5],
   ])("keep as many snapshots as the table's properties %j ask", async (properties, count) => {

@@ -4,7 +4,7 @@ import { readdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/prom
 import { basename, join } from 'node:path'
 import { MillraceError, parseJson, reasonOf, stringifyJson } from '@millrace/core'
 import { type BucketSettings, openBucket, openFolder } from '@millrace/s3'
-import type { TableMetadata } from '../format/metadata.ts'
+import { flagIn, type TableMetadata } from '../format/metadata.ts'
 import { applyChange, firstMetadata } from './apply-change.ts'
 import type { Catalog } from './port.ts'
 import { locator, pathOf, Storage } from './storage.ts'
@@ -102,7 +102,7 @@ export function folderCatalog(root: string, bucketSettings: BucketSettings): Cat
       const kept = Math.max(1, Number(properties['write.metadata.previous-versions-max']) || 100)
       const metadata = { ...applied, 'metadata-log': log.slice(-kept) }
       if (!(await publish(folder, before.version + 1, metadata))) return undefined
-      if (properties['write.metadata.delete-after-commit.enabled'] === 'true') {
+      if (flagIn(properties, 'write.metadata.delete-after-commit.enabled', false)) {
         for (const old of log.slice(0, -kept)) await rm(join(folder, basename(old['metadata-file']))).catch(missing)
       }
       return metadata

@@ -41,7 +41,7 @@ export function bucketOptionsIn(properties: Properties): BucketOptions {
   return {
     endpoint: properties['s3.endpoint'],
     region: properties['s3.region'] ?? properties['client.region'],
-    forcePathStyle: pathStyle === undefined ? undefined : pathStyle === 'true',
+    forcePathStyle: pathStyle === undefined ? undefined : pathStyle.toLowerCase() === 'true',
     encryption: encryptionIn(properties),
     storageClass: properties['s3.write.storage-class'],
     acl: properties['s3.acl'],

@@ -4,6 +4,7 @@ import type { ManifestFile } from '../format/manifest-list.ts'
 import {
   ancestry,
   type Change,
+  flagIn,
   type Requirement,
   refsOf,
   type Snapshot,
@@ -50,7 +51,7 @@ export function expiryOf(metadata: TableMetadata, next: Snapshot, branch: string
       if (index < count || next['timestamp-ms'] - snapshot['timestamp-ms'] < age) kept.add(idOf(snapshot))
     }
   }
-  const old = properties['gc.enabled'] === 'false' ? [] : ours.filter((snapshot) => !kept.has(idOf(snapshot)))
+  const old = flagIn(properties, 'gc.enabled', true) ? ours.filter((snapshot) => !kept.has(idOf(snapshot))) : []
   // Finding the files to delete takes a few reads, so several snapshots go at once.
   const expired = old.length >= Math.min(10, keep / 10) ? old.slice(-1000) : []
 

@@ -4,7 +4,7 @@ import { type CommitterTask, MillraceError, reasonOf } from '@millrace/core'
 import type { Table } from '../catalog/port.ts'
 import { ADDED, type Adding, type Entry, existingEntries, writeManifest } from '../format/manifest.ts'
 import { type ManifestFile, readManifestList } from '../format/manifest-list.ts'
-import { locationOf, type Snapshot, schemaOf, specOf } from '../format/metadata.ts'
+import { flagIn, locationOf, type Snapshot, schemaOf, specOf } from '../format/metadata.ts'
 import { type Partitioning, partitioningOf } from '../format/partitioning.ts'
 import { valueOfText } from '../format/values.ts'
 import { type ColumnMetrics, uniqueName, type WrittenFile } from '../stored.ts'
@@ -96,7 +96,7 @@ function groupsOf({ name, metadata }: Table, files: readonly WrittenFile[]): Gro
 
 /** The manifests to merge next, if enough of one order of size have gathered. */
 function mergeable({ metadata: { properties } }: Table, manifests: readonly ManifestFile[], ending: string) {
-  if (properties?.['commit.manifest-merge.enabled'] === 'false') return []
+  if (!flagIn(properties, 'commit.manifest-merge.enabled', true)) return []
   const target = Number(properties?.['commit.manifest.target-size-bytes']) || TARGET_BYTES
   const small = manifests.filter((each) => each.manifest_path.endsWith(ending) && each.manifest_length < target / 16)
   const orderOf = (each: ManifestFile) => String(each.added_files_count + each.existing_files_count).length

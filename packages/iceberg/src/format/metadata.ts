@@ -88,6 +88,10 @@ export interface Change {
 /** Partition fields are numbered from the next id on. */
 export const NO_PARTITION_ID = 999
 
+/** A property that is true or false, in any case, as Java reads it. Python writes `False`. */
+export const flagIn = (properties: Properties | undefined, name: string, fallback: boolean): boolean =>
+  (properties?.[name] ?? String(fallback)).toLowerCase() === 'true'
+
 export const sameTable = (metadata: TableMetadata): Requirement => ({
   type: 'assert-table-uuid',
   uuid: metadata['table-uuid'],
