@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest'
 import { byDuckdb } from '../../../test/readers/iceberg.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { gateway, refused } from '../../iceberg/test/gateway.ts'
-import { byId, idsOf, list, warehouse } from '../../iceberg/test/rig.ts'
+import { byId, idsOf, list, struct, warehouse } from '../../iceberg/test/rig.ts'
 import { loadConnector } from '../src/index.ts'
 import { enveloped, workbench } from './workbench.ts'
 
@@ -28,8 +28,62 @@ async function landed(lake, config, values, bench = workbench()) {
   return (table = 't') => byDuckdb(join(lake.folder, '..', table))
 }
 
+const DEAD = {
+  'errors.tolerance': 'all',
+  'errors.deadletterqueue.topic.name': 'dead',
+  'errors.deadletterqueue.context.headers.enable': 'true',
+}
+
+/** The id and the reason of each dead letter. */
+const lettersIn = async (bench) =>
+  (await bench.read('dead'))
+    .map(({ value, headers }) => [JSON.parse(value).id, headers['__connect.errors.exception.message']])
+    .sort(([a], [b]) => a - b)
+
 describeWith(['tableReaders'], "Apache Iceberg's sink connector", () => {
-  it('converts values to the types of an existing table, and drops fields that have no column', async () => {
+  it('dead-letters a record of which Connect would lose a field, a digit or all', async () => {
+    const lake = warehouse()
+    await lake.create({
+      id: 'long',
+      to: 'string',
+      at: 'timestamptz',
+      ratio: 'float',
+      place: struct({ city: 'string' }),
+    })
+    const config = {
+      'iceberg.tables': 'db.t',
+      'iceberg.tables.route-field': 'to',
+      'iceberg.table.db.t.route-regex': 't',
+      'iceberg.tables.schema-case-insensitive': 'true',
+      ...DEAD,
+    }
+    const values = [
+      { to: 't', at: '2026-01-01T00:00:00.123456000Z', ratio: 0.1, other: null },
+      { to: 't', other: 1 },
+      { to: 't', place: { zip: '3000' } },
+      { to: 'u' },
+      {},
+      { to: 't', at: '2026-01-01T00:00:00.123456789Z' },
+      { to: 't', ratio: 16777217 },
+      { to: 't', ratio: 1, Ratio: 2 },
+    ].map((value, id) => ({ id, ...value }))
+    const bench = workbench()
+    expect(idsOf(await (await landed(lake, config, [...values, null], bench))())).toEqual([0])
+    expect(await lettersIn(bench)).toEqual([
+      [1, expect.stringMatching(/value.other is not in the table.*db.t.*millrace.iceberg.unknown.fields=ignore/)],
+      [2, expect.stringContaining('value.place.zip is not in the table')],
+      [3, expect.stringMatching(/route-regex, got "u".*millrace.iceberg.unrouted.records=ignore/)],
+      [4, expect.stringContaining('its route field "to" has no value')],
+      [5, expect.stringContaining('value.at must be')],
+      [6, expect.stringContaining('value.ratio must be a number that a 32-bit float holds exactly')],
+      [7, expect.stringContaining('Two fields of the value stand for the column "ratio"')],
+    ])
+    const strict = { ...config, 'errors.tolerance': 'none' }
+    await expect(landed(lake, strict, [values[1]])).rejects.toThrow('value.other is not in the table')
+    await expect(landed(lake, strict, [values[3]])).rejects.toThrow('The record goes to no table')
+  })
+
+  it('converts values to the types of an existing table, and drops fields and digits when asked to', async () => {
     const lake = warehouse()
     const fields = { id: 'long', at: 'timestamptz', wall: 'timestamp', day: 'date', payload: 'string' }
     await lake.create({ ...fields, Price: 'decimal(5, 2)', raw: 'binary', flags: list('boolean') })
@@ -37,6 +91,8 @@ describeWith(['tableReaders'], "Apache Iceberg's sink connector", () => {
       'iceberg.tables': 'db.t',
       'iceberg.tables.schema-case-insensitive': 'true',
       'errors.tolerance': 'all',
+      'millrace.iceberg.unknown.fields': 'ignore',
+      'millrace.iceberg.inexact.values': 'round',
     }
     const value = { id: '1', at: 5, wall: '2026-01-01 10:00:00.123456789+02:00', day: 1, payload: { a: [1] } }
     const read = await landed(lake, config, [
@@ -72,7 +128,6 @@ describeWith(['tableReaders'], "Apache Iceberg's sink connector", () => {
       '{"id":1,"count":2,"price":5.0,"at":"2026-01-01T00:00:00Z","to":{"table":"DB.T"}}',
       { id: 2, price: 5.5, added: 7, to: { table: 'db.t' } },
       { id: 3, to: { table: 'db.u' } },
-      { id: 4 },
     ])
     expect([idsOf(await read()), idsOf(await read('u'))]).toEqual([[1, 2], [3]])
     expect(await lake.columns()).toMatchObject({ id: 'long', count: 'long', price: 'double', added: 'long' })
@@ -90,6 +145,7 @@ describeWith(['tableReaders'], "Apache Iceberg's sink connector", () => {
       'iceberg.tables.route-field': 'kind',
       'iceberg.table.db.t.route-regex': 'a|b',
       'iceberg.table.db.u.route-regex': 'b',
+      'millrace.iceberg.unrouted.records': 'ignore',
       'iceberg.tables.auto-create-enabled': 'true',
     }
     const types = {
@@ -107,15 +163,18 @@ describeWith(['tableReaders'], "Apache Iceberg's sink connector", () => {
     expect(await lake.columns()).toEqual({ id: 'int!', kind: 'string!', at: 'timestamptz!' })
   })
 
-  it('leaves out the records of a table that does not exist, under dynamic routing', async () => {
+  it.each([
+    [DEAD, [1, 3]],
+    [{ ...DEAD, 'millrace.iceberg.unrouted.records': 'ignore' }, []],
+  ])('under dynamic routing with %j, dead-letters %j of the records that have no table', async (policy, dead) => {
     const lake = warehouse()
-    await lake.create({ id: 'long' })
-    const config = { 'iceberg.tables.dynamic-enabled': 'true', 'iceberg.tables.route-field': 'to' }
-    const read = await landed(lake, config, [
-      { id: 1, to: 'db.none' },
-      { id: 2, to: 'db.t' },
-    ])
-    expect(await read()).toEqual([{ id: 2 }])
+    await lake.create({ id: 'long', to: 'string' })
+    const config = { 'iceberg.tables.dynamic-enabled': 'true', 'iceberg.tables.route-field': 'to', ...policy }
+    const bench = workbench()
+    await bench.send('dead', [])
+    const read = await landed(lake, config, [{ id: 1, to: 'db.none' }, { id: 2, to: 'db.t' }, { id: 3 }], bench)
+    expect(await read()).toEqual([{ id: 2, to: 'db.t' }])
+    expect((await lettersIn(bench)).map(([id]) => id)).toEqual(dead)
   })
 
   it("takes over from Connect's offsets, but not from the middle of a commit", async () => {

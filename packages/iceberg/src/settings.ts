@@ -38,6 +38,8 @@ export interface Settings extends ColumnRules {
   readonly properties: Properties
   readonly keepSnapshots: number
   readonly codec: IcebergOptions['codec']
+  /** What to do about a field that this table has no column for. */
+  unknownFieldHelp(table: string): string
   /** A record whose table does not exist is left out, with a warning. */
   readonly skipsMissingTables?: boolean
   /** Gives what converts a value's fields for a table, or for one that is yet to be created. A schema then only gives columns. */
@@ -112,6 +114,8 @@ export function settingsOf(options: IcebergOptions): Settings {
     allOptional: false,
     time: checkChoice('iceberg: time', options.time ?? 'text', ['text', 'native']),
     branchOf: () => branch,
+    unknownFieldHelp: (name) =>
+      `${options.autoEvolve ? 'Add' : 'Set autoEvolve, add'} the column to ${name}, or drop the field in map().`,
     properties: checkProperties(options.properties),
     keepSnapshots: keepSnapshots === Infinity ? Infinity : checkCount('iceberg: keepSnapshots', keepSnapshots),
     codec: codec === undefined ? codec : checkChoice('iceberg: codec', codec, ['none', 'gzip', 'snappy', 'zstd']),

@@ -1,5 +1,6 @@
-// Apache's connector converts each value to its column's type, and drops the fields that have no column.
-import { CalendarDate, DAY, Decimal, parseJson, stringifyJson, TimeOfDay } from '@millrace/core'
+// Apache's connector converts each value to its column's type. It also rounds values and drops the fields that have no
+// column, which happens here only if the config asks for it.
+import { CalendarDate, DAY, Decimal, MillraceError, parseJson, show, stringifyJson, TimeOfDay } from '@millrace/core'
 import { hasFields, setField } from '@millrace/formats'
 import { childrenOf, type Field, JSON_DOC, primitiveOf, schemaOf, type TableMetadata } from '@millrace/iceberg'
 import { doubleText, parseDouble, parseWhole } from '../java/numbers.ts'
@@ -11,8 +12,10 @@ type Convert = (value: unknown) => unknown
 
 export interface Matching {
   readonly ignoresCase: boolean
-  /** A field with no column is kept, so that it gets one. */
-  readonly evolves: boolean
+  /** What becomes of a field that has no column. The sink refuses a record with one that is kept as it is. */
+  readonly unknown: 'add' | 'keep' | 'drop'
+  /** Whether a number or a time that is finer than its column is rounded. */
+  readonly rounds: boolean
   /** The fields whose whole numbers have been seen with a fraction, as in `5.0`. */
   readonly fractional: ReadonlySet<string>
 }
@@ -27,7 +30,7 @@ const BASE64 = /^(?:[\w+/]{4})*(?:[\w+/]{2}(?:==)?|[\w+/]{3}=?)?$/
 const isWhole = (value: unknown): value is number => Number.isSafeInteger(value)
 const ofText = (parse: (text: string) => unknown) => (value: unknown) =>
   typeof value === 'string' ? (parse(value) ?? value) : value
-const toMicroseconds = (text: string) => text.replace(/(?<=\.\d{6})\d+/, '')
+const [FINER_DIGITS, FINER_ZEROS] = [/(?<=\.\d{6})\d+/, /(?<=\.\d{6})0+(?!\d)/]
 
 function asText(value: unknown): unknown {
   if (typeof value === 'number') return isWhole(value) ? String(value) : doubleText(value)
@@ -35,8 +38,9 @@ function asText(value: unknown): unknown {
   return Array.isArray(value) || value instanceof Map || hasFields(value) ? stringifyJson(value) : value
 }
 
-function primitiveConverter({ type }: Field): Convert | undefined {
+function primitiveConverter({ type }: Field, { rounds }: Matching): Convert | undefined {
   const { kind } = primitiveOf(type)!
+  const toMicroseconds = (text: string) => text.replace(rounds ? FINER_DIGITS : FINER_ZEROS, '')
   switch (kind) {
     case 'boolean':
       return ofText((text) => (/^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined))
@@ -47,8 +51,8 @@ function primitiveConverter({ type }: Field): Convert | undefined {
     case 'double':
       return (given) => {
         const value = ofText(parseDouble)(given)
-        const isNumber = typeof value === 'number' || value instanceof Decimal
-        const rounded = isNumber && (kind === 'float' ? Math.fround(Number(value)) : Number(value))
+        const isNumber = typeof value === 'number' || typeof value === 'bigint' || value instanceof Decimal
+        const rounded = rounds && isNumber && (kind === 'float' ? Math.fround(Number(value)) : Number(value))
         return Number.isFinite(rounded) ? rounded : value
       }
     case 'string':
@@ -58,7 +62,7 @@ function primitiveConverter({ type }: Field): Convert | undefined {
       return ofText((text) => (BASE64.test(text) ? Buffer.from(text, 'base64') : undefined))
     case 'date':
       return (value) => {
-        const days = value instanceof Date ? Math.floor(value.getTime() / DAY) : value
+        const days = rounds && value instanceof Date ? Math.floor(value.getTime() / DAY) : value
         return isWhole(days) && Math.abs(days) <= 1e8 ? new CalendarDate(days) : value
       }
     case 'time':
@@ -90,7 +94,7 @@ function withLongs(value: unknown, name: string, matching: Matching): unknown {
 function converter(field: Field, mapping: readonly Mapped[], matching: Matching): Convert {
   const { type } = field
   if (field.doc === JSON_DOC) return (value) => value
-  if (typeof type === 'string') return primitiveConverter(field) ?? ((value) => value)
+  if (typeof type === 'string') return primitiveConverter(field, matching) ?? ((value) => value)
   const inner = mapping.find((each) => each['field-id'] === field.id)?.fields ?? []
   if (type.type === 'struct') {
     const convert = structConverter(type.fields, inner, matching)
@@ -109,20 +113,33 @@ function converter(field: Field, mapping: readonly Mapped[], matching: Matching)
   }
 }
 
+/** Two fields can stand for one column, by an alias or in another case. Only one of them may have a value. */
+function fill(row: Fields, column: string, value: unknown): void {
+  const earlier = Object.hasOwn(row, column) ? (row[column] ?? null) : null
+  if (earlier === null) setField(row, column, value)
+  else if ((value ?? earlier) !== earlier) {
+    const summary = `Two fields of the value stand for the column ${show(column)}. Drop one with ReplaceField.`
+    throw new MillraceError('MR_VALUE', summary, { summary })
+  }
+}
+
 function structConverter(fields: readonly Field[], mapping: readonly Mapped[], matching: Matching) {
   const folded = (name: string) => (matching.ignoresCase ? name.toLowerCase() : name)
   const columns = new Map<string, readonly [string, Convert]>()
   for (const field of fields) {
     const column = [field.name, converter(field, mapping, matching)] as const
     const aliases = mapping.find((each) => each['field-id'] === field.id)?.names ?? []
-    for (const name of [field.name, ...aliases]) columns.set(folded(name), column)
+    // A column's own name comes before another column's alias.
+    for (const name of aliases) if (!columns.has(folded(name))) columns.set(folded(name), column)
+    columns.set(folded(field.name), column)
   }
   return (value: Fields): Fields => {
     const row: Fields = {}
     for (const key in value) {
       const column = columns.get(folded(key))
-      if (column) setField(row, column[0], column[1](value[key]))
-      else if (matching.evolves) setField(row, key, withLongs(value[key], key, matching))
+      if (column) fill(row, column[0], column[1](value[key]))
+      else if (matching.unknown === 'add') setField(row, key, withLongs(value[key], key, matching))
+      else if (matching.unknown === 'keep') setField(row, key, value[key])
     }
     return row
   }
@@ -130,7 +147,7 @@ function structConverter(fields: readonly Field[], mapping: readonly Mapped[], m
 
 /** Gives what makes a row of a value, for a table or for one that is yet to be created. */
 export function conforming(metadata: TableMetadata | undefined, matching: Matching): (value: Fields) => Fields {
-  if (!metadata) return structConverter([], [], { ...matching, evolves: true })
+  if (!metadata) return structConverter([], [], { ...matching, unknown: 'add' })
   const mapping = parseJson(metadata.properties?.['schema.name-mapping.default'] ?? '[]') as Mapped[]
   return structConverter(schemaOf(metadata)!.fields, mapping, matching)
 }

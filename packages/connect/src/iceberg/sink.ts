@@ -1,4 +1,14 @@
-import { badValue, checkName, DAY, fieldAt, rolling, type SinkRecord, type SourceSchema } from '@millrace/core'
+import {
+  badValue,
+  checkName,
+  DAY,
+  fieldAt,
+  MillraceError,
+  rolling,
+  type SinkRecord,
+  type SourceSchema,
+  show,
+} from '@millrace/core'
 import { hasFields } from '@millrace/formats'
 import { isTableName, parsePartitionBy, settingsOf, tableSink } from '@millrace/iceberg'
 import { type Settings, words } from '../config/settings.ts'
@@ -10,7 +20,7 @@ import { wholeMatch } from '../java/regex.ts'
 import { SinkInput } from '../sink-input.ts'
 import { fieldsOf } from '../transforms/transform.ts'
 import { readCatalog } from './catalog.ts'
-import { conforming } from './conform.ts'
+import { conforming, type Matching } from './conform.ts'
 import { checkFinished, UNFINISHED_KEY } from './control-topic.ts'
 
 export const ICEBERG_SINK_NAMES = {
@@ -27,6 +37,17 @@ interface Routed {
 
 const CODECS = { uncompressed: 'none', gzip: 'gzip', snappy: 'snappy', zstd: 'zstd' } as const
 const MOST_FRACTIONAL = 1000
+const UNKNOWN_KEY = 'millrace.iceberg.unknown.fields'
+const UNROUTED_KEY = 'millrace.iceberg.unrouted.records'
+const INEXACT_KEY = 'millrace.iceberg.inexact.values'
+
+function unrouted(field: string, value: unknown): MillraceError {
+  const fault = value === undefined ? 'has no value' : "matches no table's route-regex"
+  const reason = `The record goes to no table, because its route field ${show(field)} ${fault}`
+  const help = `To leave such records out, as Connect does, set ${UNROUTED_KEY}=ignore.`
+  const got = value === undefined ? '' : `, got ${show(value)}`
+  return new MillraceError('MR_VALUE', `${reason}${got}. ${help}`, { summary: `${reason}. ${help}` })
+}
 
 /** The tables that the config names, and what gives the tables of a value. */
 function readRouting(settings: Settings) {
@@ -41,13 +62,17 @@ function readRouting(settings: Settings) {
   for (const table of field ? tables.filter((_, at) => !patterns[at]) : []) {
     settings.warn(`iceberg.table.${table}.route-regex`, 'there is none, so no record goes to that table.')
   }
+  const dropsUnrouted = settings.choice(UNROUTED_KEY, ['fail', 'ignore'], 'fail') === 'ignore'
+  const chosenBy = (text: string) =>
+    isDynamic ? [text.toLowerCase()] : tables.filter((_, at) => patterns[at]?.test(text))
   function tablesOf(row: unknown): readonly string[] {
     if (!field) return tables
     const value = fieldAt(row, field) ?? undefined
-    if (value === undefined) return []
-    return isDynamic ? [String(value).toLowerCase()] : tables.filter((_, at) => patterns[at]?.test(String(value)))
+    const chosen = value === undefined ? [] : chosenBy(String(value))
+    if (chosen.length === 0 && !dropsUnrouted) throw unrouted(field, value)
+    return chosen
   }
-  return { tables: isDynamic ? undefined : tables, tablesOf }
+  return { tables: isDynamic ? undefined : tables, tablesOf, skipsMissingTables: isDynamic && dropsUnrouted }
 }
 
 /** Reads a key that each table may have for itself, and gives its value for a table. */
@@ -96,7 +121,7 @@ export const icebergSink: Connector = (settings, framework) => {
     infers ? { ...framework, value: notingFractions(framework.value, fractional) } : framework,
   )
   const catalog = readCatalog(settings)
-  const { tables, tablesOf } = readRouting(settings)
+  const { tables, tablesOf, skipsMissingTables } = readRouting(settings)
   const termsOf = perTable(settings, 'partition-by', (text) => parsePartitionBy('it', text.split(/,(?![^()]*\))/)))
   const branchOf = perTable(settings, 'commit-branch', (text) => checkName('it', text))
   const given = options.under('auto-create-props')
@@ -105,7 +130,13 @@ export const icebergSink: Connector = (settings, framework) => {
   const codec = readCodec(settings)
   const allOptional = options.flag('schema-force-optional', false)
   const fills = options.flag('replace-null-with-default', true)
-  const matching = { ignoresCase: options.flag('schema-case-insensitive', false), evolves: autoEvolve, fractional }
+  const dropsUnknown = settings.choice(UNKNOWN_KEY, ['fail', 'ignore'], 'fail') === 'ignore'
+  const matching: Matching = {
+    ignoresCase: options.flag('schema-case-insensitive', false),
+    unknown: autoEvolve ? 'add' : dropsUnknown ? 'drop' : 'keep',
+    rounds: settings.choice(INEXACT_KEY, ['fail', 'round'], 'fail') === 'round',
+    fractional,
+  }
   options.refuse('upsert-mode-enabled', 'The sink only appends.', 'false')
   options.refuse('cdc-field', 'The sink only appends.')
   const interval = settings.integer('iceberg.control.commit.interval-ms', 1, DAY) ?? 300_000
@@ -125,7 +156,11 @@ export const icebergSink: Connector = (settings, framework) => {
         ...settingsOf({ table, autoCreate, autoEvolve, properties, codec, time: 'native' }),
         tables,
         allOptional,
-        skipsMissingTables: !tables,
+        skipsMissingTables,
+        unknownFieldHelp: (name) =>
+          autoEvolve
+            ? `Add the column to ${name}, or drop the field with ReplaceField.`
+            : `Add the column to ${name}, or set ${ICEBERG_SINK_NAMES.autoEvolve}=true. To drop such fields, as Connect does, set ${UNKNOWN_KEY}=ignore.`,
         rowOf: (record) => routed(record).row,
         schemaOf: (record) => schemas.get(routed(record).row),
         firstPartitionBy: (name) => termsOf(name) ?? [],
@@ -137,8 +172,9 @@ export const icebergSink: Connector = (settings, framework) => {
     )
     input
       .through(input.read(app, { keys: through !== undefined, bare: false }), through)
-      .flatMap((given, record): Routed[] => {
-        if (given === null) return []
+      .flatMap((given, record): (Routed | null)[] => {
+        // The sink counts a tombstone, and leaves it out.
+        if (given === null) return [null]
         const value = given instanceof Map ? Object.fromEntries(given) : given
         if (!hasFields(value)) throw badValue('value', 'a struct or a map', value)
         const schema = given === value ? input.schemaOf(record, 'value') : undefined

@@ -58,7 +58,6 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
   private readonly specified = new Set<string>()
   private readonly uuids: Record<string, string>
   private readonly resolver: ColumnResolver
-  private readonly unknownHelp: string
   private readonly missing = new Set<string>()
   private isSkipped = false
   private trips = 0
@@ -73,7 +72,6 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     this.uuids = remembered(task)
     // It accepts nothing, so it infers from each record alone. The table is what remembers the types.
     this.resolver = new ColumnResolver({ mixedTypes: 'json', extras: settings.extras })
-    this.unknownHelp = `${settings.autoEvolve ? 'Add' : 'Set autoEvolve, add'} the column, or drop the field in map().`
   }
 
   async open(): Promise<void> {
@@ -143,7 +141,7 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
       const needs = settings.autoEvolve && declared && { columns, open: declared.open }
       const schema = needs && evolved(layout.table.metadata, needs, settings)
       if (schema) return this.change(name, schemaChange(layout.table.metadata, schema))
-      rows = this.rowWriter(layout.partitioning, source)
+      rows = this.rowWriter(name, layout.partitioning, source)
       layout.writers.set(source ?? NO_SCHEMA, rows)
     }
     if (layout.conform) fields = layout.conform(fields)
@@ -171,19 +169,15 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     const schema = evolved(metadata, { columns, values }, this.settings)
     if (!schema) return undefined
     if (lastIdOf(schema) > metadata['last-column-id']) checkWidth(name, schema)
-    this.tryOut(partitioningOf(name, schema, partitioning.spec), values, source)
+    this.rowWriter(name, partitioningOf(name, schema, partitioning.spec), source).write(values)
     return schemaChange(metadata, schema)
   }
 
-  private tryOut(partitioning: Partitioning, values: Fields, source: SourceSchema | undefined): void {
-    this.rowWriter(partitioning, source).write(values)
-  }
-
-  private rowWriter(partitioning: Partitioning, source: SourceSchema | undefined): RowWriter {
+  private rowWriter(table: string, partitioning: Partitioning, source: SourceSchema | undefined): RowWriter {
     return new RowWriter(
       partitioning,
       this.settings.conform ? [] : this.resolver.layout(source).columns,
-      this.unknownHelp,
+      this.settings.unknownFieldHelp(table),
     )
   }
 
@@ -202,7 +196,7 @@ export class TableWriter implements PreparingWriter<unknown, unknown, WrittenFil
     try {
       const table = newTable(name, this.settings, columns, inferred, values)
       if (inferred.size > 0) checkWidth(name, table.schema)
-      this.tryOut(partitioningOf(name, table.schema, table.spec), values, source)
+      this.rowWriter(name, partitioningOf(name, table.schema, table.spec), source).write(values)
       return this.catalog.create(name, table, this.task.signal).then(() => this.load(name))
     } catch (error) {
       // A misspelt partition field would send every record to `onError`, so it stops the sink.
