@@ -119,6 +119,19 @@ export function filtersOf(column: string, operators = ['=', '<=', '>']) {
   )
 }
 
+/** The two tests for null, which go by counts and not by bounds. */
+export const nullFiltersOf = (column: string) =>
+  ['IS NULL', 'IS NOT NULL'].map((operator) => ({
+    column,
+    operator,
+    value: '',
+    where: `${column} ${operator}`,
+    ids: ROWS.filter((row) => (row[column] === null) === (operator === 'IS NULL')).map(({ id }) => id),
+  }))
+
+/** The columns that have statistics. */
+export const PRIMITIVES = Object.keys(VALUES).filter((name) => typeof FIELDS[name] === 'string')
+
 /** The columns that a spec's fields are made of. */
 export const sourcesOf = (spec: string[]) =>
   spec.map((term) => /(\w+)\)?$/.exec(term)[1]).filter((name) => name in FIELDS)

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 import { CalendarDate, Decimal, Instant, json, TimeOfDay } from '@millrace/core'
 import { expect, it } from 'vitest'
 import { z } from 'zod'
-import { byDuckdb, byPyiceberg, plannedFiles } from '../../../test/readers/iceberg.ts'
+import { byDuckdb, byPyiceberg, duckdbWithIceberg, plannedFiles } from '../../../test/readers/iceberg.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { FIELDS, filtersOf, ROWS } from './every-type.ts'
 import { byId, DEAD, drive, idsOf, list, map, range, struct, warehouse } from './rig.ts'
@@ -45,6 +45,16 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     expect(idsOf(await byPyiceberg(lake.folder, `s = '${'a'.repeat(40)}'`))).toEqual([1])
   })
 
+  it("has neither bounds nor a dictionary for a UUID, which Java's Iceberg would misorder", async () => {
+    const lake = warehouse()
+    await lake.create({ ref: 'uuid' })
+    await (await drive(lake.sink())).land(ROWS.map(({ ref }) => ({ ref })))
+    const chunks = `parquet_metadata('${lake.folder}/data/*.parquet')`
+    expect(await duckdbWithIceberg(`SELECT stats_min_value, stats_max_value, encodings FROM ${chunks}`)).toEqual([
+      { stats_min_value: null, stats_max_value: null, encodings: 'PLAIN' },
+    ])
+  })
+
   it('is made from a schema', async () => {
     const lake = warehouse()
     const Order = z.object({
@@ -76,6 +86,20 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     })
     const expected = { ...order, placedAt: new Instant(order.placedAt), total: new Decimal('9.50'), extra: '"x"' }
     expect([await byDuckdb(lake.folder), await byPyiceberg(lake.folder)]).toEqual([[expected], [expected]])
+  })
+
+  it('is made with text for a UUID that it is partitioned by, so that filters find it', async () => {
+    const lake = warehouse()
+    const schema = z.object({ id: z.int(), user: z.uuid(), shop: z.uuid(), other: z.uuid() })
+    const ref = 'f79c3e09-677c-4bbd-a479-3f349cb785e7'
+    const driver = await drive(lake.sink({ autoCreate: true, schema, partitionBy: ['bucket(97, user)', 'shop'] }))
+    await driver.land([{ id: 1, user: ref, shop: ref, other: ref }])
+    expect(await lake.columns()).toEqual({ id: 'long!', user: 'string!', shop: 'string!', other: 'uuid!' })
+    const where = `user = '${ref}' AND shop = '${ref}' AND other = '${ref}'`
+    expect([idsOf(await byDuckdb(lake.folder, where)), idsOf(await byPyiceberg(lake.folder, where))]).toEqual([
+      [1],
+      [1],
+    ])
   })
 
   it('takes the unit of a number from an Avro schema', async () => {
@@ -146,6 +170,17 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
       expect.stringContaining('value.other is not in the table, got 1. Set autoEvolve'),
     ])
     expect(await byPyiceberg(lake.folder)).toEqual([{ id: 2, price: null, at: null, name: 'x', byId: { 7: 'a' } }])
+  })
+
+  it('sends a record to onError whose partition value no manifest should hold', async () => {
+    const lake = warehouse()
+    const driver = await drive(lake.sink({ autoCreate: true, partitionBy: ['kind'], ...DEAD }))
+    await driver.land([
+      { id: 1, kind: 'a' },
+      { id: 2, kind: 'a'.repeat(10_000) },
+    ])
+    expect(await driver.letters()).toEqual([expect.stringContaining('value.kind is too long for a partition value')])
+    expect(idsOf(await byDuckdb(lake.folder))).toEqual([1])
   })
 
   it('gains columns and the allowed promotions within a window, but none for a record that is refused', async () => {

@@ -15,6 +15,8 @@ type FooterStatistics = NonNullable<NonNullable<Chunk['meta_data']>['statistics'
 
 const BOUND_BYTES = 64
 const bitsFor = (greatest: number) => 32 - Math.clz32(greatest)
+/** Iceberg's Java library orders UUIDs as signed numbers, and would skip row groups wrongly by their bounds or dictionary. */
+const isUuid = (element: Element) => element.logical_type?.type === 'UUID'
 
 /**
  * Version 2 pages, with dictionaries and statistics. The library writes the runs, the page headers and the footer,
@@ -76,7 +78,7 @@ export const hyparquet: Engine = (elements, { name: codec, compress }) => {
   return {
     column(leaf) {
       const start = BigInt(writer.offset)
-      const dictionary = dictionaryOf(leaf)
+      const dictionary = isUuid(leaf.element as Element) ? undefined : dictionaryOf(leaf)
       const statistics = statisticsOf(leaf, dictionary?.places)
       let saved = 0
       if (dictionary) {
@@ -132,7 +134,7 @@ export const hyparquet: Engine = (elements, { name: codec, compress }) => {
 /** Long bounds are cut at once, since those of every row group wait for the footer. */
 function footerStatistics(statistics: Statistics, element: Element): FooterStatistics {
   const kept: FooterStatistics = { null_count: BigInt(statistics.nulls) }
-  if (element.converted_type === 'JSON') return kept
+  if (element.converted_type === 'JSON' || isUuid(element)) return kept
   for (const bound of ['min', 'max'] as const) {
     const value = statistics[bound]
     const short = Buffer.isBuffer(value) ? unconvertMinMax(value, element, bound === 'max', BOUND_BYTES) : value

@@ -26,6 +26,9 @@ import { innerOf, JSON_DOC, scalarOf } from './column-types.ts'
 export const isEpochMilliseconds = (value: unknown): value is number =>
   Number.isInteger(value) && (value as number) >= 1e11 && (value as number) < 1e14
 
+/** A file's partition values travel in one Kafka record, and stay in the manifest list that each query reads. */
+const LONGEST_PARTITION_VALUE = 8192
+
 const isCount = (value: unknown): value is number | bigint => typeof value === 'bigint' || Number.isInteger(value)
 
 /** An empty list or object says nothing of a column's type. Until there is a column, it is as good as null. */
@@ -160,6 +163,10 @@ export class RowWriter {
       if (value === undefined) {
         const summary = `value.${source!.path} is too near the end of its type's range for ${field.transform}.`
         throw new MillraceError('MR_VALUE', `${summary} Correct it in map().`, { summary })
+      }
+      if ((typeof value === 'string' || Buffer.isBuffer(value)) && value.length > LONGEST_PARTITION_VALUE) {
+        const summary = `value.${source!.path} is too long for a partition value, which has at most ${LONGEST_PARTITION_VALUE} characters or bytes.`
+        throw new MillraceError('MR_LIMIT', `${summary} Partition by bucket() or truncate() of it.`, { summary })
       }
       partition += value === null ? ',null' : `,${JSON.stringify(textOf(value))}`
     }
