@@ -59,13 +59,19 @@ class Engines {
       var column = request.get(2).asText();
       var value = SingleValueParser.fromJson(table.schema().findType(column), request.get(4).asText());
       filter = switch (request.get(3).asText()) {
+        case "IS NULL" -> Expressions.isNull(column);
+        case "IS NOT NULL" -> Expressions.notNull(column);
         case "=" -> Expressions.equal(column, value);
         case ">" -> Expressions.greaterThan(column, value);
-        default -> Expressions.lessThanOrEqual(column, value);
+        // Unlike SQL, this reader takes null for less than any value.
+        default -> Expressions.and(Expressions.notNull(column), Expressions.lessThanOrEqual(column, value));
       };
     }
     var rows = new ArrayList<Record>();
-    try (var records = IcebergGenerics.read(table).where(filter).build()) {
+    var scan = IcebergGenerics.read(table).where(filter);
+    // The filter is applied to the columns that are read, so those must include its own.
+    if (request.size() > 2) scan = scan.select("id", request.get(2).asText());
+    try (var records = scan.build()) {
       records.forEach(rows::add);
     }
     return rows;
@@ -81,6 +87,7 @@ class Engines {
         .config("spark.log.level", "ERROR")
         .config("spark.sql.warehouse.dir", System.getProperty("java.io.tmpdir"))
         .config("spark.sql.shuffle.partitions", 1)
+        .config("spark.sql.codegen.wholeStage", false)
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.datetime.java8API.enabled", true)
         .config("spark.sql.extensions", "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")

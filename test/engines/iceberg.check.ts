@@ -2,12 +2,21 @@
 import { TimeOfDay } from 'millrace'
 import { iceberg } from 'millrace/iceberg'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
-import { FIELDS, filtersOf, ROWS, SPECS, sourcesOf } from '../../packages/iceberg/test/every-type.ts'
+import {
+  FIELDS,
+  filtersOf,
+  nullFiltersOf,
+  PRIMITIVES,
+  ROWS,
+  SPECS,
+  sourcesOf,
+} from '../../packages/iceberg/test/every-type.ts'
 import { byId, drive, idsOf, range, warehouse } from '../../packages/iceberg/test/rig.ts'
 import { byPyiceberg, duckdbWithIceberg } from '../readers/iceberg.ts'
 import { s3Properties, startCatalog } from '../servers/iceberg.ts'
 import { startMinio } from '../servers/minio.ts'
 import { engines } from './engines.ts'
+import { READER_FAULTS } from './reader-faults.ts'
 
 let minio, catalog, lake, properties, spark, java
 beforeAll(async () => {
@@ -26,45 +35,57 @@ afterAll(() => Promise.all([minio?.stop(), catalog?.stop()]))
 const sink = (table, options = {}) => iceberg(catalog.url, { table, storage: minio.options, ...options })
 const rows = (count, from = 0) => range(count, from).map((id) => ({ id, kind: 'abc'[id % 3] }))
 const scan = async (table) => `iceberg_scan('${(await lake.catalog.load(table)).metadataLocation}')`
-const isFloating = (column) => column === 'single' || column === 'ratio'
-const isBytes = (column) => column === 'hash' || column === 'blob'
 
 async function filled(table, fields, partitionBy, values) {
   await lake.create(fields, { name: table, partitionBy })
   const driver = await drive(sink(table))
-  // Enough commits for their manifests to be merged.
-  const size = partitionBy.length === 0 ? values.length : 2
-  for (let at = 0; at < values.length; at += size) await driver.land(values.slice(at, at + size))
+  // Partitions get enough commits for their manifests to be merged. Without them, one file is long and the rest have narrow bounds.
+  const first = partitionBy.length === 0 ? 18 : 2
+  await driver.land(values.slice(0, first))
+  for (let at = first; at < values.length; at += 2) await driver.land(values.slice(at, at + 2))
 }
 
-/** The ids that each reader gives for a filter, or the first line of its error. */
+/** Rounding these down to a step of 3 leaves the range of an int. */
+const NEAR_LEAST = ['=', '>'].map((operator) => ({
+  column: 'small',
+  operator,
+  value: '-2147483647',
+  where: `small ${operator} -2147483647`,
+  ids: operator === '>' ? nullFiltersOf('small')[1].ids : [],
+}))
+
+const isBytes = (column) => column === 'hash' || column === 'blob'
+
+function jsonOf({ column, value, where }) {
+  if (where.endsWith('NULL')) return 'null'
+  if (where.endsWith("'")) return JSON.stringify(value)
+  return /float|double/.test(FIELDS[column]) && !value.includes('.') ? `${value}.0` : value
+}
+
+/** What gives the ids that each reader finds for a filter, or the first line of its error. */
 async function readersOf(table) {
   const source = await scan(table)
   const found = (reading) => reading.then(idsOf, (error) => error.message.split('\n')[0])
+  let described
   return {
-    Java: ({ column, operator, value, where }) =>
+    Java: (filter) => found(java(table, filter.column, filter.operator, jsonOf(filter))),
+    DuckDB({ column, operator, value, where }) {
+      const test = isBytes(column) && !where.endsWith('NULL') ? `${column} ${operator} unhex('${value}')` : where
+      return found(duckdbWithIceberg(`SELECT id FROM ${source} WHERE ${test}`))
+    },
+    pyiceberg: ({ column, operator, value, where }) =>
       found(
-        java(
-          table,
-          column,
-          operator,
-          where.endsWith("'")
-            ? JSON.stringify(value)
-            : isFloating(column) && !value.includes('.')
-              ? `${value}.0`
-              : value,
+        byPyiceberg(
+          { name: table, catalog: properties },
+          isBytes(column) && !where.endsWith('NULL') ? { column, operator, hex: value } : where,
         ),
       ),
-    DuckDB: ({ column, operator, value, where }) =>
-      found(
-        duckdbWithIceberg(
-          `SELECT id FROM ${source} WHERE ${isBytes(column) ? `${column} ${operator} unhex('${value}')` : where}`,
-        ),
-      ),
-    pyiceberg: ({ where }) => found(byPyiceberg({ name: table, catalog: properties }, where)),
-    async Spark({ column, operator, value }) {
-      const literal = isBytes(column) ? `X'${value}'` : `CAST('${value}' AS ${await typeOf(table, column)})`
-      return found(spark(`SELECT id FROM ${table} WHERE ${column} ${operator} ${literal}`))
+    async Spark({ column, operator, value, where }) {
+      described ??= await spark(`DESCRIBE ${table}`)
+      const type = described.find((row) => row.col_name === column).data_type
+      const literal = isBytes(column) ? `X'${value}'` : `CAST('${value}' AS ${type})`
+      const test = where.endsWith('NULL') ? where : `${column} ${operator} ${literal}`
+      return found(spark(`SELECT id FROM ${table} WHERE ${test}`))
     },
   }
 }
@@ -82,44 +103,49 @@ it.each(Object.keys(SPECS))(
     const twin = `spark.${name}`
     const { clock, ...fields } = FIELDS
     const values = ROWS.map(({ clock, ...row }) => row)
-    await filled(
-      twin,
-      fields,
-      SPECS[name].filter((term) => !term.includes('clock')),
-      values,
-    )
+    const partitionBy = SPECS[name].filter((term) => !term.includes('clock'))
+    await filled(twin, fields, partitionBy, values)
     expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
     // Without nested columns, Spark uses its vectorized reader.
     const flat = values.map(({ tags, counts, place, ...row }) => row)
     expect(byId(await spark(`SELECT ${Object.keys(flat[0])} FROM ${twin}`))).toEqual(flat)
 
     const readers = { ...(await readersOf(table)), Spark: (await readersOf(twin)).Spark }
+    const columns = name === 'none' ? PRIMITIVES : sourcesOf(SPECS[name])
+    const filters = columns.flatMap((column) => [
+      ...filtersOf(column),
+      ...nullFiltersOf(column),
+      ...(column === 'small' ? NEAR_LEAST : []),
+    ])
     const wrong = []
-    for (const filter of sourcesOf(SPECS[name === 'none' ? 'bucket' : name]).flatMap((column) => filtersOf(column))) {
-      for (const [reader, read] of Object.entries(readers)) {
-        if (reader === 'Spark' ? filter.column === 'clock' : reader === 'pyiceberg' && isBytes(filter.column)) continue
-        // pyiceberg cannot compare a UUID with a partition's value. It throws, or finds no row.
-        if (reader === 'pyiceberg' && filter.column === 'ref' && SPECS[name].includes('ref')) continue
+    async function tryAll([reader, read]) {
+      for (const filter of filters.filter(({ column }) => reader !== 'Spark' || column !== 'clock')) {
         const found = await read(filter)
         if (String(found) !== String(filter.ids)) wrong.push({ reader, filter, found })
       }
     }
+    await Promise.all(Object.entries(readers).map(tryAll))
+    const faults = READER_FAULTS.filter(([spec]) => spec === name)
+    const explains = ([, reader, where], each) => reader === each.reader && where.test(each.filter.where)
+    const unexplained = wrong.filter((each) => !faults.some((fault) => explains(fault, each)))
+    expect(unexplained.map(({ reader, filter, found }) => `${reader}: ${filter.where} gives [${found}]`)).toEqual([])
+    expect(
+      faults.filter((fault) => !wrong.some((each) => explains(fault, each))),
+      'faults that are gone',
+    ).toEqual([])
+    if (wrong.length === 0) return
 
-    // A reader has faults of its own. It is excused only if it gives the same for files that Spark has written.
-    await spark(`CALL system.rewrite_data_files(table => '${twin}', options => map('rewrite-all', 'true'))`)
-    expect(byId(await spark(`SELECT * FROM ${twin}`))).toEqual(values)
-    const onSparks = await readersOf(twin)
-    for (const { reader, filter, found } of wrong) {
-      expect.soft(found, `${reader}: ${filter.where}`).toEqual(await onSparks[reader](filter))
-      console.log(
-        `${reader} misreads ${filter.where}: ${typeof found === 'string' ? found : `${found.length} rows of ${filter.ids.length}`}`,
-      )
+    // A fault counts as the reader's own only if it shows on files and manifests that Spark has written too.
+    const own = `by_spark.${name}`
+    await lake.create(fields, { name: own, partitionBy })
+    await spark(`INSERT INTO ${own} SELECT * FROM ${twin}`)
+    const onSparks = await readersOf(own)
+    // A reader that skips a whole file is right by chance where no row is due.
+    for (const { reader, filter } of wrong.filter(({ filter }) => filter.ids.length > 0)) {
+      expect.soft(await onSparks[reader](filter), `${reader} on Spark's files: ${filter.where}`).not.toEqual(filter.ids)
     }
   },
 )
-
-const typeOf = async (table, column) =>
-  (await spark(`DESCRIBE ${table}`)).find((row) => row.col_name === column).data_type
 
 describe('a running sink', () => {
   it('has each record once while Spark compacts, deletes, alters and expires', async () => {

@@ -7,6 +7,7 @@ export default defineConfig({
     ...all.test,
     projects: undefined,
     include: ['test/engines/*.check.ts'],
+    fileParallelism: false,
     testTimeout: 600_000,
     hookTimeout: 1_200_000,
   },

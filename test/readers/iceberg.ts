@@ -28,7 +28,10 @@ export const duckdbWithIceberg = (sql: string) => call<Row[]>('by_duckdb', sql)
 export const byDuckdb = (folder: string, where = 'true') =>
   duckdbWithIceberg(`FROM iceberg_scan('${folder}') WHERE ${where}`)
 
-export const byPyiceberg = (table: TableAt, where = 'true', snapshot?: number | bigint) =>
+/** pyiceberg's text for filters cannot express bytes. */
+type BytesFilter = { readonly column: string; readonly operator: '=' | '<=' | '>'; readonly hex: string }
+
+export const byPyiceberg = (table: TableAt, where: string | BytesFilter = 'true', snapshot?: number | bigint) =>
   call<Row[]>('by_pyiceberg', table, where, snapshot?.toString() ?? null)
 
 /** The data files that pyiceberg would read for a filter. */

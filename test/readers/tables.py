@@ -37,6 +37,11 @@ def open_table(table):
 
 
 def by_pyiceberg(table, where, snapshot):
+    if isinstance(where, dict):
+        from pyiceberg.expressions import EqualTo, GreaterThan, LessThanOrEqual
+
+        compare = {"=": EqualTo, "<=": LessThanOrEqual, ">": GreaterThan}[where["operator"]]
+        where = compare(where["column"], bytes.fromhex(where["hex"]))
     scan = open_table(table).scan(row_filter=where, snapshot_id=snapshot and int(snapshot))
     return scan.to_arrow().to_pylist(maps_as_pydicts="strict")
 
