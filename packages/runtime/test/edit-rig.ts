@@ -16,10 +16,10 @@ export function editRig(topics) {
     records,
     pairs,
     /** `rows` is an object, or a list of pairs. Each record is one second after the last. */
-    async put(topic, rows) {
+    async put(topic, rows, partitions = rig.cluster.topic(topic).partitions.length) {
       const outbox = rig.log.outbox()
       for (const [key, value] of Array.isArray(rows) ? rows : Object.entries(rows)) {
-        const partition = partitionFor(key, rig.cluster.topic(topic).partitions.length)
+        const partition = partitionFor(key, partitions)
         const bytes = value === null || Buffer.isBuffer(value) ? value : JSON.stringify(value)
         outbox.append(topic, partition, key, bytes, 1000 * time++, [])
       }

@@ -1,5 +1,5 @@
 import { defineOperator, json, session, topic, tumbling } from 'millrace'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { database, editRig } from './edit-rig.ts'
 
 const KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
@@ -177,6 +177,46 @@ describe('more partitions under state', () => {
     expect(rig.byKey('out')).toEqual(each(['1', '12']))
   })
 
+  const moments = [
+    ['before the app has noticed them', async () => {}],
+    ['long after the app has noticed them', (running) => running.idle()],
+  ]
+  describe.each(moments)('that producers use %s', (_, pass) => {
+    it.each(paths)('%s keep the order of each key, while one partition lags', async (_, keyed) => {
+      const rig = editRig({ in: 2 })
+      const running = await rig.launch(texts(keyed))
+      const { log } = running.host
+      const fetch = log.fetch.bind(log)
+      let lagging = false
+      // The task of partition 0 hears of nothing more, until it is started again.
+      log.fetch = async (from, options) => {
+        const fetched = await fetch(from, options)
+        if (lagging && from.topic === 'in' && from.partition === 0 && options.signal?.aborted === false) {
+          await new Promise((resolve) => options.signal.addEventListener('abort', resolve))
+          lagging = false
+        }
+        return fetched
+      }
+      const keys = Array.from({ length: 30 }, (_, index) => `key ${index}`)
+      const all = (value) => Object.fromEntries(keys.map((key) => [key, value]))
+      let expected = ''
+      for (const [partitions, old, moved] of [
+        [3, 'a', 'b'],
+        [5, 'c', 'd'],
+      ]) {
+        const placedBy = rig.cluster.topic('in').partitions.length
+        await running.idle()
+        rig.cluster.growTopic('in', partitions)
+        await pass(running)
+        lagging = true
+        await rig.put('in', all(old), placedBy)
+        await rig.put('in', all(moved))
+        expected += old + moved
+        await vi.waitFor(() => expect(rig.latest('out')).toEqual(all(expected)), { timeout: 5000, interval: 5 })
+      }
+    })
+  })
+
   it('of a table keep its join right', async () => {
     const rig = editRig({ in: 2, cities: 2 })
     const join = (app) => app.stream('in').leftJoin('city', app.table('cities'), pair).to(topic('out'))
@@ -227,6 +267,27 @@ describe('a sink that read its source for itself', () => {
     await rig.deploy(direct)
     expect(store.rows.sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8])
     if (other === sum) expect(rig.byKey('out')).toEqual({ a: [1, 4, 9, 16], c: [2, 6, 12, 20] })
+  })
+
+  it('gets a partition that it had not begun, though the stage that it joins has read that', async () => {
+    const rig = editRig({ in: 1 })
+    const { sink, store } = database()
+    await rig.put('in', { a: 1 })
+    await rig.deploy((app) => {
+      sum(app)
+      app.stream('in').to(sink)
+    })
+    rig.cluster.growTopic('in', 2)
+    await rig.write('in', [2], { partition: 1, key: 'd' })
+    await rig.deploy(sum)
+    await rig.deploy((app) => {
+      sum(app)
+      app
+        .stream('in')
+        .mapAsync(async (n) => n)
+        .to(sink)
+    })
+    expect(store.rows.sort()).toEqual([1, 2])
   })
 })
 

@@ -45,7 +45,10 @@ export interface InputEntry extends TopicShape {
  */
 export interface Growth {
   readonly topic: string
+  readonly topicId?: string | undefined
   readonly cuts: readonly number[]
+  /** No producer has used the new partitions yet, so the cuts are set again when one does. It says how they place keys. */
+  readonly open?: { readonly partitioner: Partitioner | null } | undefined
 }
 
 export interface Manifest {

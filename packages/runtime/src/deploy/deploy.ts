@@ -121,10 +121,12 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
       report.warn('MR_TOPOLOGY', message)
     }
     await intent.check?.(found)
-    if (previous && !wishes.backfill && isSameShape(previous, shapeOf(found))) return { found, manifest: previous }
+    const shape = shapeOf(found)
+    const asksForMore = wishes.backfill !== undefined || found.moved.length > 0
+    if (previous && !asksForMore && isSameShape(previous, shape)) return { found, manifest: previous }
 
     // An edit that is refused disturbs no running process.
-    if (previous) await checkEdit(env, checkpoints, previous, shapeOf(found), found, rebuild)
+    if (previous) await checkEdit(env, checkpoints, previous, shape, found, rebuild)
     const unchanged = () => checkpoints.skim().then(() => idNow() === previous?.id)
     if (format1) await awaitNoMembers(env, 'they run an earlier version of millrace', async () => !(await unchanged()))
     else if (previous && intent.warmUp && (await log.groupMembers(plan.name)).length > 0) await intent.warmUp(found)
@@ -178,7 +180,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
         refreshesTables,
       })
       const rerouted = await Promise.all(
-        edit.rerouted.map((sink) => reroute({ env, checkpoints, fitted: found }, sink)),
+        edit.rerouted.map((sink) => reroute({ env, checkpoints, fitted: found }, previous, sink)),
       )
       for (const [key, checkpoint] of carryOver(log, checkpoints, {
         previous,

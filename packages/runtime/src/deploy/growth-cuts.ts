@@ -1,29 +1,37 @@
-import { type Log, type Position, partitionsIn, type TopicShape } from '@millrace/core'
-import { findPartitioner, isPlaced } from '../input/partitioning.ts'
+// Finds where in each partition of a grown input the producers began to place keys anew.
+import { type Log, type Position, partitionsIn, type TopicInfo } from '@millrace/core'
+import type { Growth } from '../checkpoint/manifest.ts'
+import { findPartitionerAfterGrowth, isPlaced } from '../input/partitioning.ts'
 
 const SCAN = { maxBytes: 1024 * 1024, waitMs: 500 }
 
-/** For each of the partitions that a topic had `before`, the offset of the first unread key that was placed after it grew. */
+/**
+ * Cuts each of the partitions that a topic had `before` at the first key from `scanFrom` on that has moved, or else at its
+ * end. `hasMoved` says that a task has met such a key.
+ */
 export async function findCuts(
   log: Log,
-  topic: TopicShape,
+  topic: TopicInfo,
   before: number,
-  readTo: (partition: number) => number,
-): Promise<number[]> {
-  const partitioner = await findPartitioner(log, topic, before)
-  const places = partitionsIn({ name: topic.name, partitions: before })
-  const bounds = await log.bounds(places)
+  scanFrom: (partition: number) => number,
+  hasMoved: boolean,
+): Promise<Growth> {
+  const partitioner = await findPartitionerAfterGrowth(log, topic, before)
+  const places = partitionsIn(topic)
+  // The new partitions come first, so that all which was written before their records lies before the cuts.
+  let isOpen = !hasMoved && (await log.bounds(places.slice(before))).every(({ end }) => end === 0)
   async function cutOf(from: Position, end: number): Promise<number> {
     for (let { offset } = from; partitioner && before > 1 && offset < end; ) {
       const { records, next } = await log.fetch({ ...from, offset }, SCAN)
       const moved = records.find((record) => !isPlaced(record, from.partition, before, partitioner))
+      isOpen &&= !moved
       if (moved) return moved.offset
       offset = next
     }
     return end
   }
   const cuts: number[] = []
-  for (const [partition, { start, stable }] of bounds.entries())
-    cuts.push(await cutOf({ ...places[partition]!, offset: Math.max(start, readTo(partition)) }, stable))
-  return cuts
+  for (const [partition, { start, stable }] of (await log.bounds(places.slice(0, before))).entries())
+    cuts.push(await cutOf({ ...places[partition]!, offset: Math.max(start, scanFrom(partition)) }, stable))
+  return { topic: topic.name, topicId: topic.id, cuts, open: isOpen ? { partitioner } : undefined }
 }

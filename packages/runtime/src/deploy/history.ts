@@ -9,6 +9,7 @@ import {
   type PlanNode,
   partitionsIn,
 } from '@millrace/core'
+import type { Fitted } from '../base/env.ts'
 import { placeOf } from '../base/place.ts'
 import { type Backfill, type InputCheckpoint, kindOfTask } from '../checkpoint/format.ts'
 import type { Manifest } from '../checkpoint/manifest.ts'
@@ -28,7 +29,7 @@ export const downstreamOf = ({ plan }: Layout, node: PlanNode): PlanNode[] =>
 /** Where a replay of `sources` starts in each of their partitions. `given` replaces their own `from`. */
 export async function replayStarts(
   log: Log,
-  { layout, topics }: Survey,
+  { layout, topics }: Fitted,
   sources: readonly NodeOf<'topics'>[],
   given?: NodeOf<'topics'>['from'],
 ) {

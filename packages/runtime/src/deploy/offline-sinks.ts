@@ -3,17 +3,23 @@ import {
   type ExternalSink,
   isRetryable,
   MillraceError,
+  names,
   type SinkStage,
   type SinkTask,
   type SinkWriter,
   type TaskSpec,
+  type TopicPartition,
 } from '@millrace/core'
 import type { Env, Fitted } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
+import type { Manifest } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
+import { consumersNamed, isTopics, upstreamOf } from '../operators/history.ts'
 import { publish, storedPosition } from '../sink/deliveries.ts'
 import { writerTask } from '../sink/writer-task.ts'
 import type { Rerouted } from './carry-over.ts'
+import { replayStarts } from './history.ts'
 
 export interface Offline {
   readonly env: Env
@@ -71,7 +77,7 @@ export async function lastCheckpoint(offline: Offline, spec: TaskSpec): Promise<
 }
 
 /** Finishes the tasks of a sink that read its source for itself, and finds how far they came. */
-export async function reroute(offline: Offline, sink: string): Promise<Rerouted> {
+export async function reroute(offline: Offline, previous: Manifest, sink: string): Promise<Rerouted> {
   const { checkpoints, fitted } = offline
   const stage = fitted.layout.stages.find((each): each is SinkStage => each.kind === 'sink' && each.name === sink)
   const found: Checkpoint[] = []
@@ -84,5 +90,25 @@ export async function reroute(offline: Offline, sink: string): Promise<Rerouted>
     }
     found.push((spec && (await lastCheckpoint(offline, spec))) ?? logged)
   }
-  return { sink, checkpoints: found }
+  const begun = new Set(found.flatMap(({ inputs }) => inputs.map(placeOf)))
+  const inputs = (await firstPositions(offline, previous, sink)).filter((input) => !begun.has(placeOf(input)))
+  return { sink, checkpoints: [...found, { log: offline.env.log.id, inputs }] }
+}
+
+/** Where a direct sink would begin in each partition without a checkpoint: at its group's offset, or where `from` says. */
+async function firstPositions({ env: { log, plan }, fitted }: Offline, previous: Manifest, sink: string) {
+  const { origins } = upstreamOf(fitted.layout, consumersNamed(fitted.layout, [['sink', sink, 0]])[0]!)
+  if (!origins.every(isTopics)) return []
+  const [starts, grouped] = await Promise.all([
+    replayStarts(log, fitted, origins),
+    log.groupOffsets(plan.settings.takeOverGroup ?? names.sinkGroup(plan.name, sink)),
+  ])
+  const seen = previous.firstSeen.find(({ reader }) => reader === sink)?.topics ?? []
+  const skipsHistory = ({ topic, partition }: TopicPartition) =>
+    origins.every(({ from }) => from === 'latest') &&
+    partition < (seen.find(({ name }) => name === topic)?.partitions ?? Infinity)
+  return starts.flatMap(({ lost: _, ...start }) => {
+    const offset = grouped.find((each) => placeOf(each) === placeOf(start))?.offset
+    return offset !== undefined ? [{ ...start, offset }] : skipsHistory(start) ? [] : [start]
+  })
 }

@@ -3,8 +3,7 @@ import { createHash } from 'node:crypto'
 import { ASSUMED_TOPICS, isInternal, type Layout, type Log, labelOf, layOut, type Plan } from '@millrace/core'
 import type { Growth, Manifest, SinkEntry } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
-import { isPast } from '../input/growth-limits.ts'
-
+import { isOf, isPast } from '../input/growth-limits.ts'
 import { migrationsOf } from '../operators/migrated-state.ts'
 import { findCuts } from './growth-cuts.ts'
 import { topicSinks } from './plan-topics.ts'
@@ -14,7 +13,10 @@ import type { Survey } from './survey.ts'
 export type Shape = Pick<Manifest, 'program' | 'stages' | 'states' | 'internalTopics' | 'sinks' | 'inputs'>
 
 const sorted = <T>(items: readonly T[]): T[] =>
-  items.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1))
+  items
+    .map((item) => ({ item, text: JSON.stringify(item) }))
+    .sort((a, b) => (a.text < b.text ? -1 : 1))
+    .map(({ item }) => item)
 
 function partsOf(layout: Layout, storageOf: (operator: string) => string) {
   const { plan, internalTopics, stages } = layout
@@ -60,12 +62,16 @@ function partsOf(layout: Layout, storageOf: (operator: string) => string) {
 const textOf = ({ stages, states, internalTopics, sinks }: Omit<Shape, 'program' | 'inputs'>) =>
   JSON.stringify([stages, states, internalTopics, sinks.map(({ name, route }) => [name, route])])
 
+const programs = new WeakMap<Plan, string>()
+
 /** The fingerprint of a topology: its state, sinks and sources and how they hang together, whatever the topics are like. */
-export const programOf = (plan: Plan): string =>
-  createHash('sha256')
-    .update(textOf(partsOf(layOut(plan, ASSUMED_TOPICS), ASSUMED_TOPICS.storageOf)))
-    .digest('hex')
-    .slice(0, 16)
+export function programOf(plan: Plan): string {
+  if (!programs.has(plan)) {
+    const text = textOf(partsOf(layOut(plan, ASSUMED_TOPICS), ASSUMED_TOPICS.storageOf))
+    programs.set(plan, createHash('sha256').update(text).digest('hex').slice(0, 16))
+  }
+  return programs.get(plan)!
+}
 
 export const shapeOf = ({ layout, storageOf, inputs }: Survey): Shape => ({
   program: programOf(layout.plan),
@@ -81,16 +87,25 @@ export async function growthOf(
   log: Log,
   checkpoints: CheckpointStore,
   previous: Manifest,
-  { layout, inputs }: Survey,
+  { layout, inputs, topics, moved }: Survey,
 ): Promise<Growth[]> {
-  const growth = previous.growth.filter((each) => !isPast(each, layout.tasks, checkpoints))
   const read = checkpoints.tasks().flatMap(([id, checkpoint]) => (id.startsWith('sink/') ? [] : checkpoint.inputs))
-  for (const input of inputs) {
-    const before = previous.inputs.find(({ name }) => name === input.name)?.partitions ?? Infinity
-    if (before >= input.partitions) continue
-    const readTo = (partition: number) =>
-      read.find((each) => each.topic === input.name && each.partition === partition)?.offset ?? 0
-    growth.push({ topic: input.name, cuts: await findCuts(log, input, before, readTo) })
+  const growth: Growth[] = []
+  for (const topic of inputs.flatMap(({ name }) => topics.get(name) ?? [])) {
+    const own: Growth[] = []
+    const scanFrom = (partition: number) =>
+      Math.max(
+        read.find((each) => each.topic === topic.name && each.partition === partition)?.offset ?? 0,
+        ...own.map(({ cuts }) => cuts[partition] ?? 0),
+      )
+    const cut = (before: number) => findCuts(log, topic, before, scanFrom, moved.includes(topic.name))
+    for (const earlier of previous.growth.filter((each) => isOf(each, topic))) {
+      if (earlier.open) own.push(await cut(earlier.cuts.length))
+      else if (!isPast(earlier, layout.tasks, checkpoints)) own.push(earlier)
+    }
+    const before = previous.inputs.find(({ name }) => name === topic.name)?.partitions ?? Infinity
+    if (before < topic.partitions) own.push(await cut(before))
+    growth.push(...own)
   }
   return growth
 }

@@ -17,6 +17,7 @@ import {
 } from '@millrace/core'
 import type { Fitted } from '../base/env.ts'
 import type { InputEntry, Manifest } from '../checkpoint/manifest.ts'
+import { isOf } from '../input/growth-limits.ts'
 import { findPartitioner } from '../input/partitioning.ts'
 import { deadLetterTopics, keyedInputs, sourceNodes, topicSinks } from './plan-topics.ts'
 
@@ -26,6 +27,8 @@ export interface Survey extends Fitted {
   storageOf(operator: string): string
   /** The topics that a pattern matches, and that are left out for their names alone. */
   readonly lookalikes: readonly string[]
+  /** The inputs in which a key has been found in an unexpected partition, because they have gained partitions. */
+  readonly moved: readonly string[]
 }
 
 /** What a deployment is to do differently from the last. */
@@ -133,10 +136,15 @@ export async function survey(
     throw new MillraceError('MR_TOPIC_MISSING', reason)
   }
 
+  const moved = misplaced.filter((name) => {
+    const topic = topics.get(name)
+    const before = previous?.inputs.find((input) => input.name === name)?.partitions ?? Infinity
+    return topic && (before < topic.partitions || previous?.growth.some((each) => each.open && isOf(each, topic)))
+  })
   async function partitionerOf(name: string): Promise<Partitioner | null> {
     const recorded = previous?.inputs.find((input) => input.name === name)?.partitioner
     const topic = topics.get(name)
-    if (misplaced.includes(name)) return null
+    if (misplaced.includes(name) && !moved.includes(name)) return null
     return recorded !== undefined ? recorded : topic && topic.partitions > 1 ? findPartitioner(log, topic) : 'murmur2'
   }
   const partitioners = new Map(
@@ -171,6 +179,6 @@ export async function survey(
       partitions: sizeOf(name),
       partitioner: partitioners.get(name),
     }))
-    return { layout, topics, lookalikes, inputs, storageOf: catalog.storageOf }
+    return { layout, topics, lookalikes, moved, inputs, storageOf: catalog.storageOf }
   }
 }

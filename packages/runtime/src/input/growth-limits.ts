@@ -1,6 +1,14 @@
-import type { TaskSpec, TopicPartition } from '@millrace/core'
+import type { TaskSpec, TopicInfo, TopicPartition } from '@millrace/core'
 import type { Deployment, Growth } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
+
+/** The cuts of a topic mean nothing in a later one of the same name. */
+export const isOf = ({ topic, topicId }: Growth, { name, id }: TopicInfo): boolean =>
+  topic === name && (topicId ?? id) === id
+
+/** The growth of one of a deployment's inputs, oldest first. */
+export const growthIn = ({ manifest, topics }: Deployment, topic: string): Growth[] =>
+  manifest.growth.filter((each) => isOf(each, topics.get(topic)!))
 
 /** Whether every old partition has been processed up to its cut. `tasks` are those that read the topic. */
 export function isPast({ topic, cuts }: Growth, tasks: readonly TaskSpec[], checkpoints: CheckpointStore): boolean {
@@ -16,16 +24,16 @@ export class GrowthLimits {
   private waiting: readonly Growth[]
 
   constructor(
-    { manifest, layout }: Deployment,
+    deployment: Deployment,
     spec: TaskSpec,
     checkpoints: CheckpointStore,
     wake: () => void,
     signal: AbortSignal,
   ) {
-    this.waiting = manifest.growth.filter(({ topic }) => spec.inputs.some((input) => input.topic === topic))
+    this.waiting = spec.inputs.flatMap(({ topic }) => growthIn(deployment, topic))
     const check = () => {
       const before = this.waiting.length
-      this.waiting = this.waiting.filter((growth) => !isPast(growth, layout.tasks, checkpoints))
+      this.waiting = this.waiting.filter((growth) => !isPast(growth, deployment.layout.tasks, checkpoints))
       if (!this.pending) checkpoints.listeners.delete(check)
       if (this.waiting.length < before) wake()
     }

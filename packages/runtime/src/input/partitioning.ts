@@ -21,6 +21,30 @@ export const isPlaced = (
   partitioner: Partitioner,
 ) => keyStart < 0 || hashOf(bytes, keyStart, keyEnd, partitioner) % partitions === partition
 
+/** Records from the end of a few partitions, and with `oldest` from their start too. */
+async function sampleOf(log: Log, topic: TopicShape, oldest: boolean) {
+  const places = partitionsIn(topic)
+  const bounds = await log.bounds(places)
+  const starts = places
+    .map((place, index) => ({ place, ...bounds[index]! }))
+    .filter(({ start, stable }) => start < stable)
+    .slice(0, SAMPLED_PARTITIONS)
+    .flatMap(({ place, start, stable }) =>
+      [...new Set([...(oldest ? [start] : []), Math.max(start, stable - TAIL)])].map((offset) => ({
+        ...place,
+        offset,
+      })),
+    )
+  const samples = await Promise.all(starts.map(async (from) => ({ ...from, ...(await log.fetch(from, SAMPLE)) })))
+  return samples.flatMap(({ partition, records }) => records.map((record) => ({ partition, record })))
+}
+
+type Sample = Awaited<ReturnType<typeof sampleOf>>
+
+/** Those of the sample that the partitioner places elsewhere, under each of these numbers of partitions. */
+const straysOf = (sample: Sample, partitioner: Partitioner, counts: readonly number[]): Sample =>
+  sample.filter(({ record, partition }) => !counts.some((count) => isPlaced(record, partition, count, partitioner)))
+
 /**
  * The first partitioner that explains a sample of the topic's oldest and newest keys, or null. With `earlier`, a key may
  * also have been placed when the topic had that many partitions. Tasks go on checking every key as they read it.
@@ -30,21 +54,18 @@ export async function findPartitioner(
   topic: TopicShape,
   earlier = topic.partitions,
 ): Promise<Partitioner | null> {
-  const places = partitionsIn(topic)
-  const bounds = await log.bounds(places)
-  const starts = places
-    .map((place, index) => ({ place, ...bounds[index]! }))
-    .filter(({ start, stable }) => start < stable)
-    .slice(0, SAMPLED_PARTITIONS)
-    .flatMap(({ place, start, stable }) =>
-      [...new Set([start, Math.max(start, stable - TAIL)])].map((offset) => ({ ...place, offset })),
-    )
-  const samples = await Promise.all(starts.map(async (from) => ({ ...from, ...(await log.fetch(from, SAMPLE)) })))
-  const explains = (partitioner: Partitioner) =>
-    samples.every(({ partition, records }) =>
-      records.every((record) =>
-        [topic.partitions, earlier].some((count) => isPlaced(record, partition, count, partitioner)),
-      ),
-    )
-  return PARTITIONERS.find(explains) ?? null
+  const sample = await sampleOf(log, topic, true)
+  return PARTITIONERS.find((each) => straysOf(sample, each, [topic.partitions, earlier]).length === 0) ?? null
+}
+
+/** The same for the newest keys of a topic that has just grown. Some of them may date from before an earlier growth. */
+export async function findPartitionerAfterGrowth(log: Log, topic: TopicShape, before: number) {
+  const sample = await sampleOf(log, topic, false)
+  const strays = PARTITIONERS.map((each) => straysOf(sample, each, [topic.partitions, before]))
+  const smaller = Array.from({ length: before - 1 }, (_, index) => index + 1)
+  return (
+    PARTITIONERS.find((_, at) => strays[at]!.length === 0) ??
+    PARTITIONERS.find((each, at) => smaller.some((count) => straysOf(strays[at]!, each, [count]).length === 0)) ??
+    null
+  )
 }

@@ -14,7 +14,7 @@ export interface ReaderHooks {
   /** The most that one fetch may bring. */
   maxBytes(): number
   /** Awaited before fetched records are offered. */
-  prepare?(records: readonly LogRecord[]): Promise<void> | undefined
+  prepare?(records: readonly LogRecord[], reader: Reader): Promise<void> | undefined
   /** Something arrived, or failed. */
   wake(): void
 }
@@ -127,7 +127,7 @@ export class Reader implements TopicPartition {
         const from = { topic, partition, offset: this.fetched, epoch: this.fetchedEpoch }
         const options = { maxBytes: this.hooks.maxBytes(), waitMs: settings.fetchWait, signal }
         const { records, next, stable, epoch } = await log.fetch(from, options)
-        if (records.length > 0) await this.hooks.prepare?.(records)
+        if (records.length > 0) await this.hooks.prepare?.(records, this)
         news = next > from.offset || stable > this.stable
         this.stable = Math.max(this.stable, stable, next)
         if (next <= from.offset) continue

@@ -108,7 +108,8 @@ export class TopicInput implements TaskInput {
     // partition's watermark past records that are still on their way from others, so the first fetches wait for a sample.
     this.wasRead = start.firstTime !== undefined
     let unconfirmed = this.placement && !this.wasRead ? CONFIRMED_FETCHES : 0
-    const prepare = async (records: readonly LogRecord[]) => {
+    const prepare = async (records: readonly LogRecord[], reader: Reader) => {
+      await hooks.prepare?.(records, reader)
       if (unconfirmed-- > 0) await parts.checkSamples()
       for (const { decoder } of this.streams) await decoder.load(records)
     }

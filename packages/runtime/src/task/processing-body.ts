@@ -2,6 +2,7 @@ import { type Entry, hasCode, names, type PlanNode, type TopicPartition } from '
 import { abortable, ignore } from '../base/waiting.ts'
 import type { Checkpoint, Progress } from '../checkpoint/format.ts'
 import { GrowthLimits } from '../input/growth-limits.ts'
+import { GrowthWatch } from '../input/growth-watch.ts'
 import { fetchBytes } from '../input/reader.ts'
 import type { StartingPoint } from '../input/starting-points.ts'
 import { TaskInputs } from '../input/task-inputs.ts'
@@ -223,7 +224,8 @@ export class ProcessingBody implements TaskBody {
 
   private readonly inputsFor = (entries: readonly Entry[], starts: readonly StartingPoint[]): TaskInputs => {
     const { env, deployment, spec, upstream, startingPoints, share } = this.context
-    const hooks = { wake: this.loop.wake, maxBytes: () => fetchBytes(share(), spec.inputs.length) }
+    const maxBytes = () => fetchBytes(share(), spec.inputs.length)
+    const hooks = { wake: this.loop.wake, maxBytes, prepare: new GrowthWatch(env, deployment).check }
     const timesOut = this.state.nodes.some((node) => node.idleTimeout !== undefined || node.expires)
     const wakesAt = () =>
       this.reporting.length > 0 || timesOut || this.inputs!.count > 1
