@@ -3,10 +3,12 @@ import { delimiter } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
+import type { Log } from '@millrace/core'
+import { openKafkaLog } from '@millrace/kafka'
+import { startKafka } from '../../servers/kafka.ts'
 import { compiled, kafkaClasspath } from '../../servers/kafka-jars.ts'
 import { LTS, node } from '../../servers/node-lts.ts'
 import { type StartedProcess, startProcess, temporaryFolder } from '../../servers/process.ts'
-import { openRig, type Rig } from '../rig.ts'
 import { PARTITIONS, Traffic } from './traffic.ts'
 
 /** How long a new state of affairs is watched for further pauses, and a standby is given to catch up. */
@@ -27,15 +29,15 @@ const COMMANDS = {
   },
 }
 
-async function measure(rig: Rig, peer: string, keys: number) {
+async function measure(log: Log, BROKERS: string, peer: string, keys: number) {
   const [command, ...args] = await COMMANDS[peer]()
-  const [APP, INPUT, OUTPUT] = ['app', 'keys', 'counts'].map(rig.name)
-  await rig.log.createTopics([INPUT, OUTPUT, `${OUTPUT}-added`].map((name) => ({ name, partitions: PARTITIONS })))
-  const traffic = new Traffic(rig.log, { input: INPUT, output: OUTPUT }, keys)
+  const [APP, INPUT, OUTPUT] = ['app', 'keys', 'counts'].map((name) => `${peer}-${name}`)
+  await log.createTopics([INPUT, OUTPUT, `${OUTPUT}-added`].map((name) => ({ name, partitions: PARTITIONS })))
+  const traffic = new Traffic(log, { input: INPUT, output: OUTPUT }, keys)
   const started: StartedProcess[] = []
 
   function start({ FOLDER = temporaryFolder('state'), EDITED = undefined } = {}) {
-    const process = startProcess(command, args, { env: { APP, INPUT, OUTPUT, FOLDER, EDITED, BROKERS: rig.brokers } })
+    const process = startProcess(command, args, { env: { APP, INPUT, OUTPUT, FOLDER, EDITED, BROKERS } })
     started.push(process)
     let said = [0, 0]
     process.child.stdout!.on('data', (text) => {
@@ -48,17 +50,26 @@ async function measure(rig: Rig, peer: string, keys: number) {
     return { process, has, FOLDER }
   }
 
+  const began = performance.now()
+  const tell = (what: string) => console.error(`${peer}, ${Math.round((performance.now() - began) / 1000)} s: ${what}`)
+  async function pauseDuring(what: string, event: () => Promise<unknown>): Promise<number> {
+    const pause = await traffic.pauseDuring(event)
+    tell(`${what} ${pause} ms`)
+    return pause
+  }
+
   try {
     const first = start()
     await traffic.begin()
-    const steady = await traffic.pauseDuring(() => sleep(SETTLE))
+    tell(`has counted ${keys} keys`)
+    const steady = await pauseDuring('steady', () => sleep(SETTLE))
     const second = start()
-    const join = await traffic.pauseDuring(() => second.has(PARTITIONS / 2, PARTITIONS / 2))
-    const kill = await traffic.pauseDuring(async () => {
+    const join = await pauseDuring('join', () => second.has(PARTITIONS / 2, PARTITIONS / 2))
+    const kill = await pauseDuring('kill -9', async () => {
       first.process.signal('SIGKILL')
       await second.has(PARTITIONS)
     })
-    const deploy = await traffic.pauseDuring(async () => {
+    const deploy = await pauseDuring('deploy', async () => {
       // Kafka Streams cannot run two topologies side by side, so it is restarted on its own disk.
       if (peer === 'streams') await second.process.stop()
       await start({ EDITED: 'true', ...(peer === 'streams' && { FOLDER: second.FOLDER }) }).has(PARTITIONS)
@@ -79,14 +90,20 @@ const { values: flags } = parseArgs({
 const [keys, peers] = [Number(flags.keys), flags.peers.split(',')]
 if (!(Number.isInteger(keys) && keys >= 100) || !peers.every((peer) => peer in COMMANDS))
   throw new Error('--keys takes a whole number of at least 100, and --peers some of millrace and streams.')
-const rig = await openRig(0)
+const broker = await startKafka({
+  jvmFlags: ['-XX:+UseParallelGC', '-Xms1g', '-Xmx1g'],
+  // Kafka's default, which the tests' brokers do without. It delays the first member of an empty group.
+  properties: { 'group.initial.rebalance.delay.ms': 3000 },
+})
+const log = await openKafkaLog({ brokers: broker.directBrokers, retryTimeoutMs: 120_000, requestTimeoutMs: 120_000 })
 try {
   console.log('The longest silence of an output partition, in milliseconds:')
   for (const peer of peers) {
-    const result = await measure(rig, peer, keys)
+    const result = await measure(log, broker.directBrokers.join(), peer, keys)
     console.table([result])
     if (result['lost or doubled'] > 0) process.exitCode = 1
   }
 } finally {
-  await rig.close()
+  await log.close()
+  await broker.stop()
 }

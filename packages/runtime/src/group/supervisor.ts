@@ -54,6 +54,11 @@ export class Supervisor implements Member {
   private readonly unchecked = new Set<string>()
   private readonly misplaced = new Set<string>()
   private readonly ownersChanged = new Occasion()
+  private readonly rebalancing = new Occasion()
+  /** The last rebalance showed a member of another version. */
+  private hasRival = false
+  /** Resolves once it has left the group, after another version has taken over. */
+  private departure: Promise<void> | undefined
   private following: AbortController | undefined
   private state: 'running' | 'changing' | 'closed' = 'running'
 
@@ -83,6 +88,8 @@ export class Supervisor implements Member {
   subscription() {
     const { env, checkpoints } = this.parts.services
     const { layout, manifest } = this.deployment
+    this.hasRival = false
+    this.rebalancing.happen()
     const runs = ({ id }: TaskSpec) =>
       this.runners.get(id)?.hasOwned ||
       this.leaving.get(id)?.hasOwned ||
@@ -105,7 +112,7 @@ export class Supervisor implements Member {
     const { plan, settings } = this.parts.services.env
     const { layout, manifest } = this.deployment
     const subscriptions = new Map([...members].map(([id, data]) => [id, parseGroupData<Subscription>(plan.name, data)]))
-    if ([...subscriptions.values()].some(({ program }) => program !== manifest.program)) this.refresh().catch(ignore)
+    if ([...subscriptions.values()].some(({ program }) => program !== manifest.program)) this.meetRival()
     return assign(layout, manifest.program, subscriptions, settings.standbyReplicas)
   }
 
@@ -114,7 +121,7 @@ export class Supervisor implements Member {
     if (this.state === 'closed' || this.isSuperseded) return
     const assignment = data === '' ? undefined : parseGroupData<Assignment>(env.plan.name, data)
     // Either the leader or this process has been superseded, and will leave the group once it has found out.
-    if (assignment?.program !== this.deployment.manifest.program) return void this.refresh().catch(ignore)
+    if (assignment?.program !== this.deployment.manifest.program) return void this.meetRival()
     this.assignment = assignment
     if (this.rebalances++ === 0) for (const id of assignment.tasks) this.unchecked.add(id)
     env.report.emit({ type: 'assigned', tasks: assignment.tasks })
@@ -171,7 +178,13 @@ export class Supervisor implements Member {
   async leave(): Promise<void> {
     await Promise.all([...this.runners.values(), ...this.leaving.values()].map(({ ended }) => ended))
     await this.globals.close()
-    await this.membership?.leave()
+    await Promise.all([this.membership?.leave(), this.departure])
+  }
+
+  private meetRival(): void {
+    this.hasRival = true
+    this.rebalancing.happen()
+    this.refresh().catch(ignore)
   }
 
   private begin(deployment: Deployment): void {
@@ -223,8 +236,17 @@ export class Supervisor implements Member {
     this.arrange()
     this.parts.services.env.report.emit({ type: 'superseded' })
     this.opened.resolve()
-    await membership.leave()
-    await Promise.all([this.handedOver(), this.globals.close()])
+    this.departure = this.awaitSuccessor().then(() => membership.leave())
+    await Promise.all([this.departure, this.handedOver(), this.globals.close()])
+  }
+
+  /** Kafka holds the first member of an empty group back for seconds, so the group must not become empty before the new version joins. */
+  private async awaitSuccessor(): Promise<void> {
+    const { retryClock, signal } = this.parts.services.env
+    if (this.hasRival) return
+    await within(retryClock, this.sessionTimeoutMs / 2, abortable(this.rebalancing.before(undefined), signal)).catch(
+      ignore,
+    )
   }
 
   /** A deployment has fenced every task. */

@@ -60,7 +60,9 @@ export class ChangelogCopy implements StandbyCopy {
   async follow(caughtUp: () => void): Promise<void> {
     const { clock, changelog, signal } = this.options
     try {
-      await this.catchUp()
+      // What was written during a long restoration would be left for the task's pause, so it reads on while it gains.
+      for (let before = Infinity, read = await this.catchUp(); read > LONG_RESTORE && read < before; )
+        [before, read] = [read, await this.catchUp()]
       for (let currentAt = this.header.currentAt; !signal.aborted; ) {
         caughtUp()
         const askedAt = clock.now()
@@ -124,7 +126,8 @@ export class ChangelogCopy implements StandbyCopy {
       : { topic: changelog.name, partition, offset, epoch: this.header.leaderEpochs?.[partition] }
   }
 
-  private async catchUp(): Promise<void> {
+  /** Reads to the changelog's present end, and says how many offsets that was. */
+  private async catchUp(): Promise<number> {
     const { log, clock, name, changelog, partition } = this.options
     const place = { topic: changelog.name, partition }
     const startedAt = clock.now()
@@ -139,7 +142,9 @@ export class ChangelogCopy implements StandbyCopy {
     // A copy with entries always has an offset, so that its age is checked.
     if (!this.position) this.write([], { ...place, offset: 0 })
     const restore = () => this.readTo(end, deadline, startedAt)
-    await (end - this.position!.offset > LONG_RESTORE ? turns(restore) : restore())
+    const lag = end - this.position!.offset
+    await (lag > LONG_RESTORE ? turns(restore) : restore())
+    return lag
   }
 
   private async readTo(end: number, deadline: number, startedAt: number): Promise<void> {

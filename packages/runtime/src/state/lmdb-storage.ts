@@ -11,8 +11,17 @@ import { storageOver } from './storage.ts'
 
 const HEADER = 'header'
 
-/** Opening a file twice would give up this process's POSIX locks on it, so its users share one opening. */
-const opened = new Map<string, { readonly db: RootDatabase<Payload, string>; users: number }>()
+interface Opening {
+  readonly db: RootDatabase<Payload, string>
+  readonly files: CopyFiles
+  users: number
+}
+
+/**
+ * By folder. Opening a file twice would give up this process's POSIX locks on it, so its users share one opening. A task
+ * that takes a standby's copy over therefore waits for no sync either.
+ */
+const opened = new Map<string, Opening>()
 
 /** Local copies in LMDB files under `dir`, one for each changelog partition and global table. */
 export function lmdbStorage(dir: string): StateStorage {
@@ -33,18 +42,17 @@ export function lmdbStorage(dir: string): StateStorage {
 
 async function openCopy(folder: string, fresh: boolean): Promise<LocalCopy> {
   const { open } = await import('lmdb')
+  const shared = opened.get(folder)
+  if (shared && !fresh && existsSync(shared.files.data)) return new LmdbCopy(shared, folder)
   let files: CopyFiles | undefined
   try {
     files = new CopyFiles(folder, fresh)
     const options = { path: files.data, encoding: 'binary', keyEncoder: { writeKey, readKey }, noSync: true }
     // Address space only. LMDB maps more when it needs to.
-    const shared = opened.get(files.data) ?? {
-      db: open({ ...options, mapSize: 2 ** 30 } as RootDatabaseOptionsWithPath),
-      users: 0,
-    }
-    shared.users++
-    opened.set(files.data, shared)
-    return new LmdbCopy(shared.db, files, folder)
+    const db = open<Payload, string>({ ...options, mapSize: 2 ** 30 } as RootDatabaseOptionsWithPath)
+    const opening = { db, files, users: 0 }
+    opened.set(folder, opening)
+    return new LmdbCopy(opening, folder)
   } catch (error) {
     await files?.close().catch(() => {})
     if (!fresh && isLmdbDamage(error)) return openCopy(folder, true)
@@ -54,13 +62,15 @@ async function openCopy(folder: string, fresh: boolean): Promise<LocalCopy> {
 
 class LmdbCopy implements LocalCopy {
   private readonly keys: LmdbKeys
+  private readonly files: CopyFiles
 
   constructor(
-    private readonly db: RootDatabase<Payload, string>,
-    private readonly files: CopyFiles,
+    private readonly opening: Opening,
     private readonly folder: string,
   ) {
-    this.keys = new LmdbKeys(db)
+    opening.users++
+    this.keys = new LmdbKeys(opening.db)
+    this.files = opening.files
   }
 
   get bytes(): number {
@@ -84,7 +94,8 @@ class LmdbCopy implements LocalCopy {
   }
 
   write(changes: readonly Change[], decide: (header?: CopyHeader) => CopyHeader | undefined): CopyHeader | undefined {
-    const { db, keys, files } = this
+    const { db, files } = this.opening
+    const { keys } = this
     try {
       files.ensureMarked()
       const standing = db.transactionSync(() => {
@@ -113,10 +124,10 @@ class LmdbCopy implements LocalCopy {
   }
 
   async close(): Promise<void> {
-    if (--opened.get(this.files.data)!.users === 0) {
-      opened.delete(this.files.data)
-      await this.db.close()
-    }
+    const { opening, folder } = this
+    if (--opening.users > 0) return
+    if (opened.get(folder) === opening) opened.delete(folder)
+    await opening.db.close()
     // A copy that cannot be synced keeps its mark, which is all that safety needs.
     await this.files.close().catch(() => {})
   }
