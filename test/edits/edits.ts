@@ -1,5 +1,5 @@
 // Draws topologies, and the edits that a user might make to them.
-import type { Random } from '../simulation/random.ts'
+import { Random } from '../simulation/random.ts'
 import { type Branch, KINDS, type Outlet, type Version } from './version.ts'
 
 export interface Edit {
@@ -12,10 +12,17 @@ export interface Edit {
   readonly grow?: string
 }
 
+/** It has a source of chance of its own, so that what a seed will do is known without running it. */
 export class Editor {
+  /** How many edits it is to make. */
+  readonly count: number
+  private readonly random: Random
   private names = 0
 
-  constructor(private readonly random: Random) {}
+  constructor(seed: number) {
+    this.random = new Random(-2 - seed)
+    this.count = this.random.between(1, 4)
+  }
 
   first(): Version {
     return { branches: Array.from({ length: this.random.between(1, 3) }, () => this.branch()), discard: [], rename: {} }
@@ -98,6 +105,17 @@ export class Editor {
   private outlet(): Outlet {
     return { name: `out-${++this.names}`, kind: this.random.pick(['topic', 'database']) }
   }
+}
+
+/** The edits of a seed, each with the version before it, if none is refused. */
+export function editsOf(seed: number): (Edit & { readonly before: Version })[] {
+  const editor = new Editor(seed)
+  let version = editor.first()
+  return Array.from({ length: editor.count }, () => {
+    const edit = { ...editor.next(version), before: version }
+    version = edit.version
+    return edit
+  })
 }
 
 const tablesOf = ({ kind, variant }: Branch): string[] => [

@@ -33,10 +33,36 @@ export const mutants = {
   ],
 }
 
+const does =
+  (...whats) =>
+  (edits) =>
+    edits.some(({ what }) => whats.includes(what))
+const isDirect = ({ kind, waits, outlets }) =>
+  kind === 'copy' && !waits && outlets.some((outlet) => outlet.kind === 'database')
+const readsEvents = ({ kind, variant }) => kind === 'total' || kind === 'window' || (kind === 'groups' && variant)
+
+/** For a fault that only some edits can show, which seeds are worth running. */
+const likelyIn = {
+  'a rerouted sink starts where its stage is': (edits) =>
+    edits.some(
+      ({ before, version }) =>
+        before.branches.some(readsEvents) &&
+        before.branches.some(
+          (branch) => isDirect(branch) && version.branches.find(({ id }) => id === branch.id)?.waits,
+        ),
+    ),
+  'a rebuild leaves stale rows in sinks': does('change a callback and rebuild'),
+  'a rebuild keeps the old state': does('change a callback and rebuild'),
+  'renamed state starts empty': does('rename'),
+  'values are not migrated': does('migrate'),
+  'state moves with its input': does('add a partition'),
+}
+
 /** Says at which seed a mutant first fails where the sound code passes. */
 export async function firstCatch(name, sound, seeds) {
-  const { simulate } = await load(mutants[name], ENTRY)
+  const { simulate, editsOf } = await load(mutants[name], ENTRY)
   for (let seed = 0; seed < seeds; seed++) {
+    if (likelyIn[name]?.(editsOf(seed)) === false) continue
     const [violation] = (await simulate(seed)).violations
     if (violation === undefined) continue
     if (/ReferenceError|SyntaxError|TypeError/.test(violation)) throw new Error(`The patch is broken: ${violation}`)

@@ -9,6 +9,8 @@ import { Input } from './input.ts'
 import { Database, resultOf } from './outputs.ts'
 import type { Version } from './version.ts'
 
+export { editsOf } from './edits.ts'
+
 /** How long anything may take. */
 const PATIENCE = 300_000
 const MOST_STEPS = 400_000
@@ -91,6 +93,11 @@ async function apply(site: Site, input: Input, current: Version, edit: Edit): Pr
   world.note('', `EDIT ${what}`, () => JSON.stringify(edit))
   world.count('edits')
   if (grow) input.grow(grow)
+  // The edit meets work in flight, and producers may use new partitions before the app knows of them.
+  if (random.chance(0.5)) {
+    await input.burst()
+    await world.clock.advance(random.pick([0, 10, 150]))
+  }
   // A process of the old version that is still starting would deploy that version again.
   const isRolling = random.chance(0.6)
   await site.retire((process) => !isRolling || !process.isReady)
@@ -123,16 +130,15 @@ async function apply(site: Site, input: Input, current: Version, edit: Edit): Pr
   return version
 }
 
-async function edited(site: Site, input: Input): Promise<Version> {
+async function edited(site: Site, input: Input, editor: Editor): Promise<Version> {
   const { world, fleet } = site
   const { random, clock } = world
-  const editor = new Editor(random)
   let version = editor.first()
   world.note('', 'FIRST', () => JSON.stringify(version))
   fleet.faultOdds = random.pick([0, 0.002, 0.01])
   await input.burst()
   await site.deploy(version)
-  for (let edits = random.between(1, 4); edits > 0; edits--) {
+  for (let edits = editor.count; edits > 0; edits--) {
     for (let bursts = random.between(0, 3); bursts > 0; bursts--) {
       if (fleet.processes.size < random.between(1, 2)) fleet.start(version)
       await input.burst()
@@ -148,12 +154,12 @@ async function edited(site: Site, input: Input): Promise<Version> {
   return version
 }
 
-async function compare(world: World, print: ((line: string) => void) | undefined): Promise<void> {
+async function compare(world: World, editor: Editor, print: ((line: string) => void) | undefined): Promise<void> {
   const { random } = world
   const settings = { batchSize: random.pick([1, 3, 500]), sessionTimeout: 3000, standbyReplicas: random.between(0, 1) }
   const site = new Site(world, { settings, smallFetches: random.chance(0.3), lateMarkers: random.chance(0.2) })
   const input = new Input(world)
-  const version = await edited(site, input)
+  const version = await edited(site, input, editor)
 
   const fresh = new Site(Object.assign(new World(random, undefined), { violations: world.violations }), CALM)
   await fresh.world.clock.advance(world.clock.now() - fresh.world.clock.now())
@@ -176,7 +182,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   const unhandled = (error) => world.violate(`an unhandled rejection: ${error?.stack ?? error}`)
   process.on('unhandledRejection', unhandled)
   try {
-    await compare(world, print)
+    await compare(world, new Editor(seed), print)
   } catch (error) {
     if (!(error instanceof GaveUp)) world.violate(`a timer threw: ${(error as Error).stack ?? error}`)
   }

@@ -21,8 +21,14 @@ export interface Consumer {
 }
 
 /** The inputs that `node` feeds, in the order of the plan. */
-export const consumersOf = ({ nodes }: Plan, node: PlanNode): Consumer[] =>
-  nodes.flatMap((each) => each.inputs.flatMap((edge, input) => (edge.node === node ? [{ node: each, input }] : [])))
+export function consumersOf({ nodes }: Plan, node: PlanNode): Consumer[] {
+  const consumers: Consumer[] = []
+  for (const each of nodes) {
+    for (let input = 0; input < each.inputs.length; input++)
+      if (each.inputs[input]!.node === node) consumers.push({ node: each, input })
+  }
+  return consumers
+}
 
 /** `node` and all that it feeds, nearest first. `follows` may leave an input out. */
 export function descendants(
