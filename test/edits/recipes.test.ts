@@ -8,14 +8,16 @@ import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { millrace, project, root, spawnMillrace } from '../support/cli.ts'
 
 const page = readFileSync(join(root, 'docs/recipes.md'), 'utf8')
-const cwd = project({ 'shop.ts': /```ts\n(.*?)```/s.exec(page)![1] })
+const cwd = project({
+  'shop.ts': /```ts\n(.*?)```/s.exec(page)![1],
+  'orders.jsonl': /```json\n(.*?)```/s.exec(page)![1],
+})
 const log = await openLog({ dataDir: join(cwd, '.millrace'), logLevel: 'silent' })
 afterAll(() => log.close())
-await log.createTopics([{ name: 'orders', partitions: 1 }])
 
 const commandsOf = (heading) => {
   const section = page.split(/^## /m).find((each) => each.startsWith(heading))!
-  return [...section.matchAll(/```sh\n\S+ (.*)\n```/g)].map(([, line]) => line.split(' '))
+  return [...section.matchAll(/^millrace (.*)$/gm)].map(([, line]) => line.split(' '))
 }
 async function succeed(args) {
   const exit = await millrace(args, { cwd, input: 'y\n' })
@@ -25,7 +27,7 @@ async function succeed(args) {
 const RUN = ['run', 'shop.ts', '--until-idle']
 const edit = (from, to) =>
   writeFileSync(join(cwd, 'shop.ts'), readFileSync(join(cwd, 'shop.ts'), 'utf8').replace(from, to))
-const order = (id, country, day = 3) => JSON.stringify({ id, country, placedAt: `2026-03-0${day}T12:00:00Z` })
+const order = (id, country) => JSON.stringify({ id, country, placedAt: '2026-03-03T12:00:00Z' })
 
 async function produce(...values) {
   const { partitions } = (await log.describeTopics(['orders'])).get('orders')!
@@ -59,13 +61,12 @@ const objects = () =>
 const archived = () =>
   objects().flatMap((name) =>
     readFileSync(join(cwd, 'lake', name), 'utf8')
-      .match(/(?<="id":)\d+/g)
+      .match(/(?<="id": ?)\d+/g)
       .map(Number),
   )
 
 test('recompute state', async () => {
-  await produce(order(1, 'de', 1), order(2, 'DE', 2), order(3, 'FR', 3))
-  await succeed(RUN)
+  for (const command of commandsOf('# Repairing an app')) await succeed(command)
   edit('order.country)', 'order.country.toUpperCase())')
   const { stdout, stderr } = await succeed(commandsOf('Recompute state')[0])
   expect(stdout).toBe(`A rebuild forgets this state of shop, and computes it anew:
@@ -109,7 +110,10 @@ test('get past a poison record', async () => {
 })
 
 test('add partitions', async () => {
-  await log.growTopic('orders', Number(commandsOf('Add partitions')[0].at(-1)))
+  await succeed(commandsOf('Add partitions')[0])
+  expect((await millrace(['grow', 'orders', '2'], { cwd })).stderr).toContain(
+    '"orders" has 3 partitions, and none can be taken away.',
+  )
   await produce(order(6, 'FR'), order(7, 'FR'), order(8, 'FR'))
   await succeed(RUN)
   expect((await read('counts')).slice(-3)).toEqual(['FR 3', 'FR 4', 'FR 5'])
