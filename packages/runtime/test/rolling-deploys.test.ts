@@ -34,6 +34,18 @@ describe('a rolling deploy', () => {
     expect([rig.byKey('n'), rig.byKey('m'), store.rows]).toEqual([each([1, 2, 3]), each([1, 2, 3]), [1]])
   })
 
+  it('leaves no moment with an empty group, which Kafka would make the new version wait for', async () => {
+    const rig = editRig({ in: 2, also: 1 })
+    const old = await rig.launch(count, { sessionTimeout: 60_000 })
+    const wide = wider(database().sink)
+    // A command deploys the new version, and no process of it has joined yet.
+    await (await rig.planRebuild(wide, 'n')).apply()
+    await until(() => expect(old.status().superseded).toBe(true))
+    expect(await rig.log.groupMembers('app')).toEqual(['one'])
+    await rig.launch(wide, { instanceId: 'two' })
+    await until(async () => expect(await rig.log.groupMembers('app')).toEqual(['two']))
+  })
+
   it('goes back only when told to discard the new state, and then wakes the old process', async () => {
     const rig = editRig({ in: 2, also: 1 })
     const old = await rig.launch(count)

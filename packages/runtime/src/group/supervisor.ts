@@ -118,6 +118,7 @@ export class Supervisor implements Member {
 
   assigned(data: string): void {
     const { env, checkpoints } = this.parts.services
+    if (this.isSuperseded) this.rebalancing.happen()
     if (this.state === 'closed' || this.isSuperseded) return
     const assignment = data === '' ? undefined : parseGroupData<Assignment>(env.plan.name, data)
     // Either the leader or this process has been superseded, and will leave the group once it has found out.
