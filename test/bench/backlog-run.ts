@@ -42,7 +42,7 @@ export function launch([command, ...args]: readonly string[], env: Record<string
 }
 
 /** Stops a process, and gives the CPU time that it was last seen with. */
-async function finish(process: StartedProcess): Promise<number> {
+export async function finish(process: StartedProcess): Promise<number> {
   let cpu = cpuSeconds(process.pid)
   process.signal('SIGTERM')
   for (let polls = 0; polls < STALL / POLL; polls++) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Message } from 'kafkajs'
-import { type Figures, launch } from './backlog-run.ts'
+import { type Figures, finish, launch } from './backlog-run.ts'
 import { type LiveOutput, TransformedOrders, WindowTotals } from './live-outputs.ts'
 import { orderAt } from './orders.ts'
 import type { Rig } from './rig.ts'
@@ -122,8 +122,11 @@ export async function runLive(rig: Rig, pace: Pace, command: readonly string[]):
     const [appCpu, brokerCpu] = [shares('app'), shares('broker')]
     const timed = latencies.filter(({ length }) => length > 0).map((span) => span.sort((a, b) => a - b))
     const percentile = (share: number) => timed.map((span) => span[Math.floor(span.length * share)]!)
+    const memory = [peakMemory(peer.pid)]
+    // A profile is saved only by a process that ends in good order.
+    if (command.includes('--cpu-prof')) await finish(peer)
     return {
-      ...{ p50: percentile(0.5), p99: percentile(0.99), counted: [100 * counted], memory: [peakMemory(peer.pid)] },
+      ...{ p50: percentile(0.5), p99: percentile(0.99), counted: [100 * counted], memory },
       ...{ appCpu, brokerCpu, cpu: appCpu.map((share, span) => share + brokerCpu[span]!) },
     }
   } finally {

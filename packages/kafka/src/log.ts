@@ -57,6 +57,7 @@ export async function openKafkaLog(options: KafkaOptions): Promise<Log> {
     bounds: (partitions) => bounds(cluster, partitions),
     ends: (partitions) => ends(cluster, partitions),
     recentEnds: (partitions) => fetcher.recentEnds.of(partitions),
+    pollNow: (againInMs) => fetcher.pollNow(againInMs),
     diverges: (positions) => allDone(positions.map((position) => epochs.diverges(position))),
     offsetAt: (partition, timestamp) => offsetAt(cluster, partition, timestamp),
     fetch: (from, fetchOptions) => fetcher.fetch(from, fetchOptions),

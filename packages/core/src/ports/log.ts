@@ -36,6 +36,11 @@ export interface Log {
    */
   recentEnds(partitions: readonly TopicPartition[]): Promise<number[]>
   /**
+   * For a log that pauses between polls. It resolves once the waiting calls of `fetch` have what has gathered in the
+   * pause. The caller has no use for more until it calls again, in `againInMs`, so until then the pauses may be longer.
+   */
+  pollNow?(againInMs: number): Promise<unknown>
+  /**
    * For each position whose `epoch` shows that the partition has lost the record before it, the offset from which the
    * partition differs from what was read. That is an upper bound if the partition lost a whole epoch, and 0 if it has
    * never had the epoch. Any other position gives undefined, and so does one without an epoch.

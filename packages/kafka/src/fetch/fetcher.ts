@@ -58,6 +58,10 @@ export class Fetcher implements FetchContext {
     })
   }
 
+  pollNow(againInMs: number): Promise<unknown> {
+    return Promise.all(Array.from(this.#brokers.values(), (lanes) => lanes.pollNow(againInMs)))
+  }
+
   lanesAt(address: Address): FetchLanes {
     const broker = formatAddress(address)
     const lanes = this.#brokers.get(broker) ?? new FetchLanes(this.cluster, address, () => this.replicas.rack)

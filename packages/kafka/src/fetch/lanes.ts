@@ -22,6 +22,8 @@ interface Flight {
 const LATE_POLL_MS = 25
 /** A broker looks at every partition of the session for each poll, so a larger session is polled less often. */
 const pauseFor = (partitions: number): number => Math.min(4 + partitions / 16, 50)
+/** Between two calls of `pollNow` there is room for two polls, which leave little to do for the call itself. */
+const pauseBetween = (callsMs: number): number => Math.min(0.4 * callsMs, 40)
 /** A poll that has been out for this long has reached the broker and found nothing, so its silence means something. */
 const SETTLED_MS = 100
 /** A poll that is this much overdue proves nothing: the broker may be gone. */
@@ -51,8 +53,12 @@ export class FetchLanes {
   /** What the session's last poll asked for. */
   #polled: ReadonlyMap<string, Target> = new Map()
   #scheduled = false
-  #pausedUntil = 0
-  #pausing = false
+  /** When the session's last poll left. */
+  #polledAt = -Infinity
+  /** Set during a pause. */
+  #cancelPause: (() => void) | undefined
+  /** The longer pause that holds until the next call of `pollNow`. */
+  #longPause = { ms: 0, until: 0 }
   /** Those who wait for the session's next reply. While there are any, its poll does not wait for records. */
   readonly #awaiting = new Set<(came: boolean) => void>()
   /** The least time that a fetch has taken. */
@@ -79,22 +85,33 @@ export class FetchLanes {
 
   /** Waits for the session's next reply, but only as long as one takes that is about to come. Gives whether it came. */
   nextReply(): Promise<boolean> {
-    const patienceMs = Math.min(2 * this.#roundTripMs + 10, SETTLED_MS)
-    const pauseMs = this.#flights.session ? 0 : Math.max(0, this.#pausedUntil - performance.now())
+    const timeoutMs = Math.min(2 * this.#roundTripMs + 10, SETTLED_MS)
     return new Promise((resolve) => {
       const finish = (came: boolean) => {
         cancel()
         this.#awaiting.delete(finish)
         resolve(came)
       }
-      const cancel = this.cluster.settings.clock.timer(pauseMs + patienceMs, () => finish(false))
       this.#awaiting.add(finish)
+      const pauseMs = this.#flights.session ? 0 : Math.max(0, this.#pauseLeft())
+      const cancel = this.cluster.settings.clock.timer(pauseMs + timeoutMs, () => finish(false))
+      if (this.#cancelPause && this.#awaiting.size === 1) this.#reviewPause()
     })
+  }
+
+  /** Ends a pause, and waits for the reply. A poll that is out already answers as soon as there is anything. */
+  pollNow(againInMs: number): Promise<unknown> | undefined {
+    // The polls of a distant broker are few enough.
+    this.#longPause = { ms: pauseBetween(againInMs) - 2 * this.#roundTripMs, until: performance.now() + againInMs }
+    if (!this.#cancelPause) return undefined
+    this.#polledAt = -Infinity
+    this.#reviewPause()
+    return this.nextReply()
   }
 
   /** Whether the session is polling this partition at its leader, or is about to. */
   follows(key: string): boolean {
-    const polling = this.#flights.session !== undefined || this.#scheduled || this.#pausing
+    const polling = this.#flights.session !== undefined || this.#scheduled || this.#cancelPause !== undefined
     return polling && this.#polled.get(key)?.leads === true
   }
 
@@ -139,16 +156,27 @@ export class FetchLanes {
     void this.#run('now', { targets: targetsOf(wants), maxWaitMs }, wants)
   }
 
+  #pauseLeft(): number {
+    const now = performance.now()
+    const isLong = this.#awaiting.size === 0 && now < this.#longPause.until
+    return this.#polledAt + Math.max(pauseFor(this.#polled.size), isLong ? this.#longPause.ms : 0) - now
+  }
+
+  #reviewPause(): void {
+    this.#cancelPause?.()
+    this.#cancelPause = undefined
+    this.#schedule()
+  }
+
   #sendPoll(): void {
     const { clock, fetchMaxWaitMs } = this.cluster.settings
     const now = performance.now()
-    if (this.#pausing) return
-    if (now < this.#pausedUntil) {
-      this.#pausing = true
-      clock.timer(Math.ceil(this.#pausedUntil - now), () => {
-        this.#pausing = false
-        this.#pausedUntil = 0
-        this.#schedule()
+    if (this.#cancelPause) return
+    const pauseMs = this.#pauseLeft()
+    if (pauseMs > 0) {
+      this.#cancelPause = clock.timer(Math.ceil(pauseMs), () => {
+        this.#polledAt = -Infinity
+        this.#reviewPause()
       })
       return
     }
@@ -165,7 +193,7 @@ export class FetchLanes {
     if (targets.size === 0) return
     for (const want of expected) if (!targets.has(want.key)) targets.set(want.key, want)
     this.#polled = targets
-    this.#pausedUntil = now + pauseFor(targets.size)
+    this.#polledAt = now
     void this.#run('session', { targets, maxWaitMs: this.#awaiting.size > 0 ? 0 : fetchMaxWaitMs }, this.#atEnd)
   }
 

@@ -58,7 +58,7 @@ export const DEFAULT_SETTINGS: Settings = {
   startTimeout: 0,
   batchSize: 500,
   idleAfter: 1000,
-  liveIdleAfter: 250,
+  liveIdleAfter: 150,
   pipeTimeout: 60_000,
   discoveryInterval: 15_000,
   stallAfter: 30_000,

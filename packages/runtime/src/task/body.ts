@@ -63,6 +63,8 @@ export interface TaskContext extends Services {
 /** What the loop offers a body. */
 export interface TaskLoop {
   wake(): void
+  /** The step that is under way has emitted the results of windows that closed. */
+  windowsClosed(): void
   /** For a body that commits in the course of a step. With `urgent`, it does not wait for the commit interval. */
   commit(commit: Omit<Commit, 'task'>, urgent: boolean): Promise<Written>
 }

@@ -228,9 +228,7 @@ export class ProcessingBody implements TaskBody {
     const hooks = { wake: this.loop.wake, maxBytes, prepare: new GrowthWatch(env, deployment).check }
     const timesOut = this.state.nodes.some((node) => node.idleTimeout !== undefined || node.expires)
     const wakesAt = () =>
-      this.reporting.length > 0 || timesOut || this.inputs!.count > 1
-        ? -Infinity
-        : this.state.earliest((operator) => operator.nextEventTimer)
+      this.reporting.length > 0 || timesOut || this.inputs!.count > 1 ? -Infinity : this.nextEventTimer()
     const { sources } = this.saved
     return new TaskInputs(env, {
       layout: deployment.layout,
@@ -244,6 +242,10 @@ export class ProcessingBody implements TaskBody {
       hooks,
       wakesAt,
     })
+  }
+
+  private nextEventTimer(): number {
+    return this.state.earliest((operator) => operator.nextEventTimer)
   }
 
   private operatorsDue(): number {
@@ -269,9 +271,11 @@ export class ProcessingBody implements TaskBody {
     const { taken, ...batch } = inputs.take(state.overdue ? 0 : this.limit(), now)
     const timers = state.overdue || flushed !== undefined || this.operatorsDue() <= now
     if (!taken && !timers && !(this.isTimed && this.unsettled)) return false
+    const nextClose = this.nextEventTimer()
     const moved = await this.run(batch, backfills.liveRoute, (node) =>
       node === flushed?.node ? flushed.purpose : 'live',
     )
+    if (moved && this.nextEventTimer() > nextClose) this.loop.windowsClosed()
     this.unsettled = taken || moved || timers
     this.changed ||= moved || timers || inputs.sources.some((source) => source.unsaved)
     return true

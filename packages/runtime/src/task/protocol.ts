@@ -38,6 +38,8 @@ export interface Commit {
 /** A task that has something to commit. It is asked for it as the next transaction begins. */
 export type Offer = () => void
 
+const QUIET_INTERVALS = 5
+
 /** A transactional id, and the tasks that commit under it. It ends with its first failure. */
 export class Session {
   /** Aborts with the reason when the session ends. */
@@ -49,6 +51,8 @@ export class Session {
   private queue: { readonly commit: Commit; readonly done: Deferred<Written> }[] = []
   private state: 'ready' | 'gathering' | 'committing' = 'ready'
   private hurried = false
+  /** When the present run of closing windows began, and when one closed last. */
+  private readonly closings = { first: -Infinity, last: -Infinity }
   /** Set while the commit interval runs. */
   private cancelInterval: (() => void) | undefined
 
@@ -88,6 +92,18 @@ export class Session {
     this.schedule()
   }
 
+  /**
+   * Windows have closed, and their results have waited for the watermark already. So they do not wait for the interval
+   * too, unless windows close all the time.
+   */
+  windowsClosed(): void {
+    const { clock, settings } = this.env
+    const now = clock.now()
+    if (now - this.closings.last > QUIET_INTERVALS * settings.commitInterval) this.closings.first = now
+    this.closings.last = now
+    if (now - this.closings.first < settings.commitInterval) this.hurry()
+  }
+
   /** While any task is waiting for the others' commits, those do not wait for the interval. */
   awaitedBy(task: unknown, waits: boolean): void {
     if (!waits) return void this.impatient.delete(task)
@@ -119,19 +135,25 @@ export class Session {
   private async transact(): Promise<void> {
     const { clock, log, settings } = this.env
     if (this.signal.aborted) return
+    this.cancelInterval?.()
+    this.cancelInterval = clock.timer(settings.commitInterval, () => {
+      this.cancelInterval = undefined
+      this.schedule()
+    })
 
-    // 1. Each task that is between two batches seals what it has. One that is not joins a later transaction.
+    // 1. The tasks get what has just arrived. Then each that is between two batches seals what it has, and one that is
+    //    not joins a later transaction.
+    if (log.pollNow && this.offers.size > 0 && !this.hurried && this.impatient.size === 0) {
+      await log.pollNow(settings.commitInterval)
+      await clock.yield()
+      if (this.signal.aborted) return
+    }
     const offers = [...this.offers]
     this.offers.clear()
     for (const offer of offers) offer()
     const { queue, hurried } = this
     this.state = 'committing'
     this.hurried = false
-    this.cancelInterval?.()
-    this.cancelInterval = clock.timer(settings.commitInterval, () => {
-      this.cancelInterval = undefined
-      this.schedule()
-    })
 
     // 2. The checkpoints name this session as their owner, unless they release their task.
     const commits = queue.map(({ commit }) => commit)

@@ -28,6 +28,7 @@ export class Task implements TaskLoop {
   private ending: 'no' | 'winding' | 'stopped' = 'no'
   /** From the call of `step` to its end, nothing may be sealed. */
   private stepping = false
+  private closedWindows = false
   /** `asked` means that a transaction began while it was in a step, so that it seals as soon as that ends. */
   private commitState: 'none' | 'enlisted' | 'asked' | 'sent' = 'none'
 
@@ -77,6 +78,8 @@ export class Task implements TaskLoop {
       this.busySince = null
       signal.throwIfAborted()
       this.commitIfDue(session)
+      if (this.closedWindows) session.windowsClosed()
+      this.closedWindows = false
       if (worked || advanced) await clock.yield()
       else if (!this.hasStopped) await this.wakeup.until(clock, blocked ? Infinity : body.due())
     }
@@ -90,6 +93,10 @@ export class Task implements TaskLoop {
     if (this.stepping && this.context.spec.stage.kind === 'sink') this.session?.hurry()
     this.wake()
     return done.promise
+  }
+
+  windowsClosed(): void {
+    this.closedWindows = true
   }
 
   stop(): void {
