@@ -14,7 +14,7 @@ const WARM_UP_SPANS = 4
 const SPANS = 3
 /** How long after the last timed window has closed its rows may still come. */
 const LAST_ROWS_MS = 10_000
-const PATIENCE = { timeout: 120_000 }
+const TIMEOUT = { timeout: 120_000 }
 
 export interface Pace {
   readonly job: 'transform' | 'regroup'
@@ -96,11 +96,11 @@ export async function runLive(rig: Rig, pace: Pace, command: readonly string[]):
   const ended = Promise.allSettled(loops)
 
   try {
-    await peer.until(() => output.rows > 0, PATIENCE)
+    await peer.until(() => output.rows > 0, TIMEOUT)
     if (idleTopics) {
       await sleep(spanMs)
       await stopFeeding()
-      await peer.until(() => output.complete(0, Infinity), PATIENCE)
+      await peer.until(() => output.complete(0, Infinity), TIMEOUT)
       reading.abort()
     }
     // Spans begin where windows do.
@@ -114,7 +114,7 @@ export async function runLive(rig: Rig, pace: Pace, command: readonly string[]):
     // Only later records close a window, so its feed goes on.
     if (job === 'transform') await stopFeeding()
     const giveUp = pace.mayDrop ? timedTo + graceMs + LAST_ROWS_MS : Infinity
-    await peer.until(() => output.complete(timedFrom, timedTo) || Date.now() > giveUp, PATIENCE)
+    await peer.until(() => output.complete(timedFrom, timedTo) || Date.now() > giveUp, TIMEOUT)
     const counted = output.check(timedFrom, timedTo, pace.mayDrop)
 
     const shares = (of: 'app' | 'broker') =>

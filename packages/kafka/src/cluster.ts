@@ -59,8 +59,8 @@ export class Cluster {
     setMaxListeners(0, this.closed)
   }
 
-  retry<T>(work: (attempt: number) => Promise<T>, patienceMs = this.settings.retryTimeoutMs): Promise<T> {
-    return retryRequest(work, this.settings, this.closed, patienceMs)
+  retry<T>(work: (attempt: number) => Promise<T>, timeoutMs = this.settings.retryTimeoutMs): Promise<T> {
+    return retryRequest(work, this.settings, this.closed, timeoutMs)
   }
 
   /** Work for any broker, which passes it on to the controller if need be. */
@@ -71,8 +71,8 @@ export class Cluster {
     })
   }
 
-  withCoordinator<T>(of: Coordinated, work: (connection: Connection) => Promise<T>, patienceMs?: number): Promise<T> {
-    return this.retry(() => this.atCoordinator(of, (address) => work(this.pool.shared(address))), patienceMs)
+  withCoordinator<T>(of: Coordinated, work: (connection: Connection) => Promise<T>, timeoutMs?: number): Promise<T> {
+    return this.retry(() => this.atCoordinator(of, (address) => work(this.pool.shared(address))), timeoutMs)
   }
 
   /** One try. */

@@ -14,21 +14,21 @@ const LONGEST_PAUSE_MS = 250
 const LEAST_TRIES = 3
 
 /**
- * Tries `work` again while a leader or coordinator moves. The patience counts from the first failure, since a try may
+ * Tries `work` again while a leader or coordinator moves. The timeout counts from the first failure, since a try may
  * be a long poll.
  */
 export function retryRequest<T>(
   work: (attempt: number) => Promise<T>,
   { clock, logger }: Settings,
   closed: AbortSignal,
-  patienceMs: number,
+  timeoutMs: number,
 ): Promise<T> {
   let deadline: number | undefined
   return retry(work, {
     clock,
     signal: closed,
     retries(error, failures) {
-      deadline ??= clock.now() + patienceMs
+      deadline ??= clock.now() + timeoutMs
       return isRetriable(error) && (failures < LEAST_TRIES || clock.now() < deadline)
     },
     pause: (failures) =>

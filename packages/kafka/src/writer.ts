@@ -151,14 +151,14 @@ export class KafkaWriter implements Writer {
     await this.#coordinate(send, { kind: 'group', key: group, operation: 'READ' })
   }
 
-  async #end(commit: boolean, patienceMs?: number): Promise<void> {
+  async #end(commit: boolean, timeoutMs?: number): Promise<void> {
     const request = { ...this.#producer.identity, commit }
     const send = async (connection: Connection) => {
       const reply = await connection.call(this.protocol.EndTxn, request)
       check(reply.error, this.#purpose('commit'))
       return reply
     }
-    const next = await this.#coordinate(send, undefined, patienceMs)
+    const next = await this.#coordinate(send, undefined, timeoutMs)
     if (this.protocol.version === 2) this.#beginEpoch(next)
   }
 
@@ -183,14 +183,14 @@ export class KafkaWriter implements Writer {
   #coordinate<T>(
     work: (connection: Connection) => Promise<T>,
     of: Coordinated = { kind: 'transactionalId', key: this.transactionalId, operation: 'WRITE' },
-    patienceMs?: number,
+    timeoutMs?: number,
   ): Promise<T> {
     const noting = async (address: Address) =>
       work(this.#route(address)).catch((error) => {
         if (isRetriable(error) && !isRefusal(error, Code.CONCURRENT_TRANSACTIONS)) this.#strayRequest = true
         throw error
       })
-    return this.cluster.retry(() => this.cluster.atCoordinator(of, noting), patienceMs)
+    return this.cluster.retry(() => this.cluster.atCoordinator(of, noting), timeoutMs)
   }
 
   #purpose(to: string): Purpose {

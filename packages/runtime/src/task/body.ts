@@ -74,6 +74,12 @@ export interface Sealed extends Omit<Commit, 'task'> {
   apply(written: Written): void
 }
 
+/**
+ * What a body has to seal. Nobody waits for what is `'unhurried'`, and the body is due again when that changes. While it
+ * is `'full'` and a commit is under way, it takes no step.
+ */
+export type Unsealed = 'nothing' | 'unhurried' | 'some' | 'full'
+
 /** What differs between a processing task and a sink task. */
 export interface TaskBody {
   /** Checks the checkpoint against the log, and finishes what the last owner left pending. */
@@ -86,8 +92,7 @@ export interface TaskBody {
   due(): number
   /** Gives what is called between steps until it says that the command has been carried out, or why it cannot be. */
   begin(command: Command): () => boolean | Error | Promise<boolean | Error>
-  /** Whether it has anything to seal. While it is `'full'` and a commit is under way, it takes no step. */
-  unsealed(): 'nothing' | 'some' | 'full'
+  unsealed(): Unsealed
   /** All that has been done, in one synchronous step. */
   seal(): Sealed
   /** It cannot go on until other tasks of this process have committed. */

@@ -1,4 +1,5 @@
 import type { Clock, GroupOffset, GroupPositions } from '@millrace/core'
+import { placeOf } from '../base/place.ts'
 import type { Progress } from '../checkpoint/format.ts'
 import { OUR_OFFSETS } from '../input/starting-points.ts'
 
@@ -40,7 +41,7 @@ export class GroupMirror {
       if (!progress || group === undefined) continue
       const offsets = this.waiting.get(group) ?? new Map<string, GroupOffset>()
       for (const { topic, partition, offset } of progress.inputs)
-        offsets.set(`${topic}/${partition}`, { topic, partition, offset, metadata: OUR_OFFSETS })
+        offsets.set(placeOf({ topic, partition }), { topic, partition, offset, metadata: OUR_OFFSETS })
       if (offsets.size > 0) this.waiting.set(group, offsets)
       read += count
     }

@@ -16,13 +16,15 @@ import { carriesTime, entriesOf, isCustomSource } from '../repartition/lineage.t
 import { InternalWriter } from '../repartition/writer.ts'
 import { reportOf } from '../time/upstream.ts'
 import { Backfills } from './backfills.ts'
-import { type Command, Restart, type Sealed, type TaskBody, type TaskContext, type TaskLoop } from './body.ts'
+import { type Command, Restart, type Sealed, type TaskBody, type TaskContext, type TaskLoop, type Unsealed } from './body.ts'
 
 const MIB = 1024 * 1024
+/** Open windows show nothing until they close, so a task that has only added to them commits this seldom. */
+const OPEN_WINDOWS_INTERVAL = 1000
 
 /** Any operators, state and topic sinks. What it has done is sealed between two batches. */
 export class ProcessingBody implements TaskBody {
-  readonly state: TaskState
+  private readonly state: TaskState
   private readonly outputs: Outputs
   private readonly fanOut: FanOut
   private readonly batchSize: BatchSize
@@ -40,6 +42,9 @@ export class ProcessingBody implements TaskBody {
   /** The last batch moved something, so an empty one must follow to learn whether all has come to rest. */
   private unsettled = true
   private changed = true
+  /** Whether anything but its output waits for its commits: a query, a later stage, or a custom source. */
+  private isWatched = false
+  private sealedAt = -Infinity
   /** What the last checkpoint said of event time. */
   private reported = ''
   private cancelRepeat: (() => void) | undefined
@@ -97,6 +102,7 @@ export class ProcessingBody implements TaskBody {
       this.reporting.length > 0 ||
       state.nodes.some((node) => !node.timeless) ||
       (state.nodes.length > 0 && live.count > 1)
+    this.isWatched ||= writers.length + live.sources.length > 0 || state.nodes.every((node) => node.timeless)
     this.inputs = live
   }
 
@@ -110,14 +116,15 @@ export class ProcessingBody implements TaskBody {
 
   due(): number {
     if (this.backfills.blocksLive) return Infinity
-    return Math.min(this.operatorsDue(), this.isTimed ? this.inputs!.idleAt() : Infinity)
+    const commitAt = this.unsealed() === 'unhurried' ? this.sealedAt + OPEN_WINDOWS_INTERVAL : Infinity
+    return Math.min(commitAt, this.operatorsDue(), this.isTimed ? this.inputs!.idleAt() : Infinity)
   }
 
   get awaitsOthers(): boolean {
     return this.inputs!.waitsForTable || this.growth.pending || this.backfills.pending
   }
 
-  unsealed(): 'nothing' | 'some' | 'full' {
+  unsealed(): Unsealed {
     const share = this.context.share()
     // With the commit in flight, this is about half of the task's share.
     if (
@@ -125,7 +132,17 @@ export class ProcessingBody implements TaskBody {
       (this.state.sum('dirtyBytes') > share / 2 && this.state.dirty)
     )
       return 'full'
-    return this.changed || this.inputs!.readers.some(({ position, sealed }) => position !== sealed) ? 'some' : 'nothing'
+    if (!this.changed && this.inputs!.readers.every(({ position, sealed }) => position === sealed)) return 'nothing'
+    if (this.isWatched || this.outputs.outbox.count > 0 || this.backfills.pending) return 'some'
+    const waited = this.context.env.clock.now() - this.sealedAt
+    return waited >= 0 && waited < OPEN_WINDOWS_INTERVAL ? 'unhurried' : 'some'
+  }
+
+  /** Queries see what is committed, so from the first of them on it commits at every interval. */
+  queried(): TaskState {
+    if (!this.isWatched) this.loop.wake()
+    this.isWatched = true
+    return this.state
   }
 
   seal(): Sealed {
@@ -143,6 +160,7 @@ export class ProcessingBody implements TaskBody {
     const positions = readers.map((reader) => (reader.sealed = reader.position))
     const { outbox, tally } = this.outputs.seal()
     this.changed = false
+    this.sealedAt = began
     this.repeatWhileIdle(progress.sends)
     return {
       outboxes: [outbox],

@@ -44,7 +44,7 @@ const QUIET_INTERVALS = 5
 export class Session {
   /** Aborts with the reason when the session ends. */
   readonly signal: AbortSignal
-  private readonly impatient = new Set<unknown>()
+  private readonly blocked = new Set<unknown>()
   private readonly life: AbortController
   private readonly mirror: GroupMirror
   private readonly offers = new Set<Offer>()
@@ -106,8 +106,8 @@ export class Session {
 
   /** While any task is waiting for the others' commits, those do not wait for the interval. */
   awaitedBy(task: unknown, waits: boolean): void {
-    if (!waits) return void this.impatient.delete(task)
-    this.impatient.add(task)
+    if (!waits) return void this.blocked.delete(task)
+    this.blocked.add(task)
     this.schedule()
   }
 
@@ -125,7 +125,7 @@ export class Session {
   private schedule(): void {
     if (this.state !== 'ready' || this.signal.aborted) return
     if (this.queue.length + this.offers.size === 0 && !this.mirror.isDue) return
-    if (this.cancelInterval && !this.hurried && this.impatient.size === 0) return
+    if (this.cancelInterval && !this.hurried && this.blocked.size === 0) return
     this.state = 'gathering'
     // Tasks that became ready at the same moment join it.
     void this.env.clock.yield().then(() => this.transact().catch((error) => this.end(error)))
@@ -143,7 +143,7 @@ export class Session {
 
     // 1. The tasks get what has just arrived. Then each that is between two batches seals what it has, and one that is
     //    not joins a later transaction.
-    if (log.pollNow && this.offers.size > 0 && !this.hurried && this.impatient.size === 0) {
+    if (log.pollNow && this.offers.size > 0 && !this.hurried && this.blocked.size === 0) {
       await log.pollNow(settings.commitInterval)
       await clock.yield()
       if (this.signal.aborted) return

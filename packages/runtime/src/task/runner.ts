@@ -4,6 +4,7 @@ import type { TaskDetail, TaskStatus } from '../base/status.ts'
 import { abortable, controller, ignore, Occasion } from '../base/waiting.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import { MisplacedKey } from '../input/topic-input.ts'
+import type { TaskState } from '../operators/task-state.ts'
 import { type Command, Restart, type TaskContext } from './body.ts'
 import { ProcessingBody } from './processing-body.ts'
 import { Task } from './task.ts'
@@ -81,11 +82,11 @@ export class TaskRunner {
   }
 
   /** Reads from the task's state, once that has been restored. Undefined if the task leaves this process first. */
-  read<T>(reading: (state: ProcessingBody['state']) => T): Promise<{ readonly answer: T } | undefined> {
+  read<T>(reading: (state: TaskState) => T): Promise<{ readonly answer: T } | undefined> {
     return this.ask(async (task) => {
       await task.restored.promise
       return task === this.task && task.body instanceof ProcessingBody
-        ? reading(task.body.state)
+        ? reading(task.body.queried())
         : new Promise<never>(ignore)
     })
   }

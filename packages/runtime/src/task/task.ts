@@ -182,7 +182,7 @@ export class Task implements TaskLoop {
     if (unsealed === 'nothing') for (const { done } of answered) done.resolve()
     else if (answered.length > 0 || unsealed === 'full' || this.commitState === 'asked') {
       this.seal(answered, answered.length > 0 || unsealed === 'full')
-    } else if (this.commitState === 'none') {
+    } else if (this.commitState === 'none' && unsealed === 'some') {
       this.commitState = 'enlisted'
       session.enlist(this.offer)
     }

@@ -1,5 +1,6 @@
 import { isRetryable, type Position, reasonOf } from '@millrace/core'
 import type { Env } from '../base/env.ts'
+import { placeOf } from '../base/place.ts'
 import { ignore } from '../base/waiting.ts'
 
 const INTERVAL = 10_000
@@ -15,7 +16,7 @@ export class Trimmer {
 
   trim({ topic, partition, offset }: Position): void {
     if (this.env.signal.aborted) return
-    this.wanted.set(`${topic}/${partition}`, { topic, partition, offset })
+    this.wanted.set(placeOf({ topic, partition }), { topic, partition, offset })
     this.cancel ??= this.env.clock.timer(INTERVAL, () => this.flush().catch(ignore))
   }
 
