@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { expect, it, onTestFinished } from 'vitest'
+import { systemClock } from '@millrace/core'
+import { expect, it, onTestFinished, vi } from 'vitest'
 import { PATIENCE } from '../../../test/conformance/log-steps.ts'
 import { openKafkaLog } from '../src/index.ts'
 import { writeInt64 } from '../src/protocol/wire.ts'
@@ -133,6 +134,24 @@ async function join(options = {}) {
   await expect.poll(() => rig.answerPoll, PATIENCE).toBeDefined()
   return rig
 }
+
+it('ends the pause between two polls when a commit is about to begin', async () => {
+  const { log, handlers } = await cluster(1, [0])
+  let polls = 0
+  handlers[0].Fetch = () => reply([part(0, ++polls, polls - 1)], 7)
+  // Time stands still, so only `pollNow` can end a pause.
+  vi.spyOn(performance, 'now').mockReturnValue(performance.now())
+  vi.spyOn(systemClock, 'timer').mockReturnValue(() => {})
+  onTestFinished(() => void vi.restoreAllMocks())
+  for (const offset of [0, 1]) await log.fetch(at(0, offset), FOREVER)
+
+  const fetching = log.fetch(at(0, 2), FOREVER)
+  await sleep(20)
+  expect(polls).toBe(2)
+  await log.pollNow(100)
+  expect(polls).toBe(3)
+  expect(await fetching).toMatchObject({ next: 3 })
+})
 
 it('takes a silent poll on another broker for proof that nothing came there', async () => {
   const rig = await join()

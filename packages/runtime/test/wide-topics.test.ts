@@ -1,7 +1,8 @@
 // What a wide topic costs, counted in requests and bytes.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { partitionFor } from '@millrace/core'
 import { defineSink, rolling, topic, tumbling } from 'millrace'
-import { expect, it, vi } from 'vitest'
+import { expect, it, onTestFinished, vi } from 'vitest'
 import { clusterRig } from './cluster-rig.ts'
 
 const windowed = (app) =>
@@ -24,6 +25,48 @@ it('commits the tasks of a process in one transaction', async () => {
   await writer.commit({ outboxes: [outbox] })
   await vi.waitFor(() => expect(rig.values('out')).toHaveLength(64))
   expect([...visible].filter(Boolean)).toEqual([64])
+})
+
+const counted = (app) =>
+  app
+    .stream('in')
+    .groupByKey()
+    .window(tumbling(1000, { grace: 0 }))
+    .count('n')
+    .to(topic('out'))
+
+it('commits a window that closes without waiting for the commit interval', async () => {
+  const rig = clusterRig()
+  await rig.write('in', [1, 2], { timestamp: 1 })
+  const pipeline = await rig.launch(counted, { commitInterval: 600_000 })
+  await pipeline.idle()
+  await rig.write('in', [3], { timestamp: 1000 })
+  await vi.waitFor(() => expect(rig.values('out')).toEqual([2]), 5000)
+})
+
+it('commits additions to open windows once a second, until they are queried', async () => {
+  const rig = clusterRig()
+  const pipeline = await rig.launch(counted)
+  const committed = () => rig.checkpoint('stage/in/0').inputs[0].offset
+  const end = () => rig.cluster.topic('in').partitions[0].bounds.end
+  const add = async () => {
+    await rig.write('in', [1], { timestamp: 1 })
+    await vi.waitFor(() => expect(pipeline.status().tasks[0].inputs[0].position).toBe(end()), { interval: 5 })
+  }
+  await add()
+  await pipeline.idle()
+  // The wall clock stands still, so the second never ends by itself.
+  vi.setSystemTime(Date.now())
+  onTestFinished(() => void vi.useRealTimers())
+  const before = committed()
+  await add()
+  await sleep(50)
+  expect(committed()).toBe(before)
+
+  const now = Date.now()
+  await pipeline.windows('n').get('k')
+  while (committed() < end()) await sleep(5)
+  expect(Date.now()).toBe(now)
 })
 
 it('keeps watermarks out of internal topics, and upstream tasks out of checkpoints', async () => {

@@ -16,7 +16,15 @@ import { carriesTime, entriesOf, isCustomSource } from '../repartition/lineage.t
 import { InternalWriter } from '../repartition/writer.ts'
 import { reportOf } from '../time/upstream.ts'
 import { Backfills } from './backfills.ts'
-import { type Command, Restart, type Sealed, type TaskBody, type TaskContext, type TaskLoop, type Unsealed } from './body.ts'
+import {
+  type Command,
+  Restart,
+  type Sealed,
+  type TaskBody,
+  type TaskContext,
+  type TaskLoop,
+  type Unsealed,
+} from './body.ts'
 
 const MIB = 1024 * 1024
 /** Open windows show nothing until they close, so a task that has only added to them commits this seldom. */
