@@ -1,6 +1,6 @@
 import type { Origin } from '../errors.ts'
 import type { AnyRecord, Headers, WindowBounds } from '../record.ts'
-import type { Row } from './table.ts'
+import type { Row, RowCache } from './table.ts'
 
 /**
  * Ordered, durable entries of one operator in one partition. Keys are any text of any length, ordered as `<` orders
@@ -77,6 +77,8 @@ export interface ProcessorContext {
   readonly isRepartitioned: boolean
   /** The record in hand is a row that a table already had, on its way to an operator that is new. */
   readonly isBackfill: boolean
+  /** For reading the rows that `row` gives. */
+  readonly decoded: RowCache
   /** The wall clock. */
   now(): number
   store<V>(name: string): Store<V>

@@ -19,10 +19,17 @@ export interface JoinedRow {
 /** What a table stores for a key, and what its changes carry as their value. */
 export type Row = TopicRow | ValueRow | FinishedRow | JoinedRow
 
+/** Remembers what a serde has made of a topic's rows. */
+export interface RowCache {
+  /** A copy of the row's value, or undefined. */
+  get(row: TopicRow): unknown
+  add(row: TopicRow, value: unknown): void
+}
+
 /** How the rows of a table become values. */
 export interface TableView {
   /** Null for no row. It may change `row`, and the value may be a part of it. */
-  valueOf(row: Row, key: unknown): unknown
+  valueOf(row: Row, key: unknown, cache?: RowCache): unknown
   /** Awaited before `valueOf`, where a serde has to fetch schemas. */
   readonly load?: ((rows: readonly Row[]) => Promise<void>) | undefined
 }

@@ -1,7 +1,7 @@
 // Reads and makes the rows that tables store.
 import { snapshot } from '../operators/snapshot.ts'
 import type { Serde } from '../ports/serde.ts'
-import type { JoinedRow, Row, TableView } from '../ports/table.ts'
+import type { JoinedRow, Row, RowCache, TableView } from '../ports/table.ts'
 
 /** The store in which every operator that gives a table has an entry for each of its keys, by `keyId`. */
 export const ROWS = 'rows'
@@ -67,8 +67,10 @@ export function takeValue(view: TableView, row: Row | null | undefined, key: unk
 }
 
 /** The value of a row that stays as it is, or null. */
-export const readValue = (view: TableView, row: Row | null | undefined, key: unknown): unknown =>
-  takeValue(view, Buffer.isBuffer(row) ? row : snapshot(row), key)
+export function readValue(view: TableView, row: Row | null | undefined, key: unknown, cache?: RowCache): unknown {
+  if (!Buffer.isBuffer(row)) return takeValue(view, snapshot(row), key)
+  return isDelete(row) ? null : view.valueOf(row, key, cache)
+}
 
 /** The view of rows that hold their values. */
 export const storedValues: TableView = { valueOf: (row) => (row as readonly unknown[])[0] }
@@ -77,11 +79,18 @@ export const storedValues: TableView = { valueOf: (row) => (row as readonly unkn
 export function decodedValues(serde: Serde<unknown>, topic: string): TableView {
   const context = { topic, part: 'value' } as const
   const payloads = (rows: readonly Row[]) => rows.flatMap((row) => (Buffer.isBuffer(row) && bytesOfRow(row)) || [])
+  function decode(row: Buffer): unknown {
+    if (serde.decodeRange) return serde.decodeRange(row, HEADER, row.length, context) ?? null
+    return serde.decode(Buffer.from(row.subarray(HEADER)), context) ?? null
+  }
   return {
-    valueOf(row, key) {
+    valueOf(row, key, cache) {
       if (!Buffer.isBuffer(row)) return storedValues.valueOf(row, key)
-      if (serde.decodeRange) return serde.decodeRange(row, HEADER, row.length, context) ?? null
-      return serde.decode(Buffer.from(row.subarray(HEADER)), context) ?? null
+      const known = cache?.get(row)
+      if (known !== undefined) return known
+      const value = decode(row)
+      cache?.add(row, value)
+      return value
     },
     load: serde.load && ((rows) => serde.load!(payloads(rows), context)),
   }
@@ -89,8 +98,8 @@ export function decodedValues(serde: Serde<unknown>, topic: string): TableView {
 
 /** `view` with each value replaced by what `project` gives, or left out for null. */
 export const mappedView = (view: TableView, project: (value: unknown, key: unknown) => unknown): TableView => ({
-  valueOf(row, key) {
-    const value = view.valueOf(row, key)
+  valueOf(row, key, cache) {
+    const value = view.valueOf(row, key, cache)
     return value === null ? null : (project(value, key) ?? null)
   },
   load: view.load,

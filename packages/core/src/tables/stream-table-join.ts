@@ -27,6 +27,8 @@ export function enricher(
   rowOf: (key: unknown) => Row | undefined,
 ) {
   const canMatch = keyCheck(context, textKeys, () => context.sampleIds(table))
+  // A global table makes its rows anew at each lookup.
+  const cache = typeof table === 'number' ? context.decoded : undefined
   return (record: AnyRecord) => {
     const { key, value, timestamp, headers, window } = record
     if (value === null) return context.count('tombstones')
@@ -36,7 +38,7 @@ export function enricher(
     let found: unknown
     try {
       // A table that gets no records deletes nothing, while the stream's time goes on.
-      found = ttl < Infinity && timeOfRow(row) + ttl <= timestamp ? null : readValue(view, row, wanted)
+      found = ttl < Infinity && timeOfRow(row) + ttl <= timestamp ? null : readValue(view, row, wanted, cache)
     } catch (error) {
       return context.reject(error as Error)
     }

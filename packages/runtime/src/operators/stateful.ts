@@ -8,6 +8,7 @@ import {
   type NodeOf,
   type Processor,
   type Row,
+  type RowCache,
   reasonOf,
   traceHeaders,
 } from '@millrace/core'
@@ -43,6 +44,7 @@ export interface Surroundings {
   readonly isRepartitioned: boolean
   readonly stores: Stores | undefined
   readonly rows: TableRows
+  readonly decoded: RowCache
   readonly reject: Reject
   readonly keepLate: Reject
   readonly skips: Skips
@@ -88,6 +90,7 @@ export class StatefulOperator {
       name: node.partOf ?? node.name,
       partition: around.partition,
       isRepartitioned: around.isRepartitioned,
+      decoded: around.decoded,
       get watermark() {
         return time.watermark
       },

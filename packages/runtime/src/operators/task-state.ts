@@ -14,6 +14,7 @@ import type { OperatorState } from '../base/storage.ts'
 import { abortable, ignore } from '../base/waiting.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
 import type { Outputs } from '../output/outputs.ts'
+import { DecodedRows } from './decoded-rows.ts'
 import type { FanOut } from './fan-out.ts'
 import { migratedStores } from './migrated-state.ts'
 import { StatefulOperator } from './stateful.ts'
@@ -37,6 +38,7 @@ export class TaskState {
   readonly operators = new Map<PlanNode, StatefulOperator>()
   readonly nodes: readonly NodeOf<'state'>[]
   private readonly states = new Map<NodeOf<'state'>, OperatorState>()
+  private readonly decoded = new DecodedRows()
   private readonly remaining = new Map<string, number>()
   private readonly ends = new Map<NodeOf<'state'>, OperatorCheckpoint['end']>()
   private readonly reaches = new Map<NodeOf<'state'>, number>()
@@ -103,6 +105,7 @@ export class TaskState {
         isRepartitioned: layout.topicInto(node, 0) !== undefined,
         stores,
         rows: new TableRows(node, stores, shared),
+        decoded: this.decoded,
         reject: outputs.rejecter(node),
         keepLate: outputs.lateKeeper(node),
         skips: this.env.skips,
@@ -133,7 +136,7 @@ export class TaskState {
   }
 
   sum(figure: 'dirtyBytes' | 'cacheBytes'): number {
-    let sum = 0
+    let sum = figure === 'cacheBytes' ? this.decoded.bytes : 0
     for (const state of this.states.values()) sum += state[figure]
     return sum
   }
@@ -143,8 +146,10 @@ export class TaskState {
     return false
   }
 
+  /** Decoded rows get only the room that state leaves. */
   shrink(bytes: number): void {
-    const held = this.sum('cacheBytes')
+    const held = this.sum('cacheBytes') - this.decoded.bytes
+    this.decoded.fit(bytes - held)
     if (held > bytes) for (const state of this.states.values()) state.shrink((state.cacheBytes / held) * bytes)
   }
 
