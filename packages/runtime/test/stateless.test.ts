@@ -1,6 +1,31 @@
 import { deadLetter, defineSink, defineSource, fromObservable, json, rolling, topic, topology } from 'millrace'
 import { testDriver } from 'millrace/testing'
-import { catchError, delay, EMPTY, map, mergeMap, of, retry, Subject, take, timer } from 'rxjs'
+import {
+  bufferCount,
+  catchError,
+  concatMap,
+  debounceTime,
+  delay,
+  distinct,
+  distinctUntilKeyChanged,
+  EMPTY,
+  groupBy,
+  last,
+  map,
+  mergeAll,
+  mergeMap,
+  of,
+  pairwise,
+  pipe,
+  reduce,
+  retry,
+  Subject,
+  scan,
+  take,
+  throttleTime,
+  timer,
+  toArray,
+} from 'rxjs'
 import { describe, expect, it, onTestFinished } from 'vitest'
 import { z } from 'zod'
 
@@ -242,11 +267,41 @@ describe('pipe', () => {
     expect(await values(driver)).toEqual([1, 2, 3, 5])
   })
 
+  const same = (record) => record
+  const latest = (_, record) => record
+
+  it.each([
+    ['toArray', [toArray(), mergeAll()]],
+    ['bufferCount', [bufferCount(2), mergeAll()]],
+    ['scan over one record', [concatMap((record) => of(record, record).pipe(scan(latest), last()))]],
+    [
+      'groups',
+      [
+        groupBy(({ value }) => value),
+        mergeMap((group) => group.pipe(map((record) => ({ ...record, value: group.key })))),
+      ],
+    ],
+  ])('takes %s', async (_, operators) => {
+    const driver = await piped(operators)
+    await driver.send('in', records(1, 2, 3))
+    expect(await values(driver)).toEqual([1, 2, 3])
+  })
+
   it.each([
     ['take', [take(1)], 'ended before its input'],
     ['take after a delay', [delay(1), take(1)], 'ended before its input'],
     ['catchError around the batch', [failOn(1), catchError(() => EMPTY)], 'ended before its input'],
     ['retry', [failOn(1), retry(2)], 'subscribed to its input again'],
+    ['scan', [scan(latest)], "RxJS's scan, reduce, count, min or max in pipe would forget"],
+    ['scan among others', [pipe(map(same), scan(latest), delay(1)), toArray(), mergeAll()], 'own scan(name'],
+    ['scan in a group', [groupBy(({ key }) => key), mergeMap((group) => group.pipe(scan(latest)))], 'own scan(name'],
+    ['reduce', [reduce(latest)], 'use toArray'],
+    ['distinct', [distinct(({ value }) => value)], 'own distinct(name)'],
+    ['distinctUntilKeyChanged', [distinctUntilKeyChanged('value')], 'own distinct(name)'],
+    ['pairwise', [pairwise(), map(([, record]) => record)], 'pairwise(name)'],
+    ['debounceTime', [debounceTime(1)], 'debounceTime(name'],
+    ['throttleTime', [throttleTime(1)], 'throttle(name'],
+    ['last', [last()], 'defineOperator'],
     ['a new key', [map((record) => ({ ...record, key: 'other' }))], 'Use keyBy'],
     ['a bare value', [mergeMap(({ value }) => of(value))], 'Emit { ...record, value }'],
   ])('refuses %s, even under skip', async (_, operators, advice) => {

@@ -34,7 +34,7 @@ const LONGEST_SHOWN = 1000
 const CLOSURE =
   'Look for state in a variable, which belongs in a store or in scan, and for Date.now() or Math.random().'
 const BATCHES =
-  "Look for an RxJS operator in pipe that remembers records, such as scan, distinct or bufferCount: it starts afresh with each batch, so use the stream's method of that name."
+  "Look for an RxJS operator in pipe that counts records, such as bufferCount, skip or one that uses its index: it starts afresh with each batch, so use the stream's own bufferCount or scan."
 
 /** Whole numbers below a bound, by Park and Miller's generator. */
 function seeded(seed: number): (bound: number) => number {

@@ -1,5 +1,5 @@
 import { defineOperator, defineSink, topic, topology, tumbling } from '@millrace/core'
-import { distinct, map, scan } from 'rxjs'
+import { filter, map } from 'rxjs'
 import { expect, test } from 'vitest'
 import { checkReplay } from '../src/replay.ts'
 import { firstDifference } from '../src/replay-difference.ts'
@@ -33,8 +33,8 @@ test('passes durable state, a repartition and windows, in several partitions', (
     { partitions: 3 },
   ))
 
-test('catches a plain RxJS scan, and shows the first record that differs', async () => {
-  const sum = scan((total, record: { value: number }) => ({ ...record, value: total.value + record.value }))
+test('catches an RxJS operator that uses its index, and shows the first record that differs', async () => {
+  const sum = map((record: { value: number }, index) => ({ ...record, value: record.value + index }))
   expect((await failureOf(appOf((stream) => stream.pipe(sum)))).split('\n')).toEqual([
     'MR_REPLAY_DIFFERS: record 1 of the topic "out" differs in batches of one record.',
     "  at first: { key: 'b', timestamp: 3, value: 3 }",
@@ -44,7 +44,7 @@ test('catches a plain RxJS scan, and shows the first record that differs', async
 })
 
 test('shows a record that only one run has', async () => {
-  const failure = await failureOf(appOf((stream) => stream.pipe(distinct(({ key }) => key))))
+  const failure = await failureOf(appOf((stream) => stream.pipe(filter((_, index) => index < 2))))
   expect(failure).toContain("at first: no such record\n  this run: { key: 'a', timestamp: 6, value: 3 }")
 })
 

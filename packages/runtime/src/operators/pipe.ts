@@ -12,9 +12,10 @@ import {
   show,
   snapshot,
 } from '@millrace/core'
-import { from, Observable, Subscription } from 'rxjs'
+import { from, isObservable, Observable, Subscription } from 'rxjs'
 import { emptyBatch, type RecordBatch, type Reject, type Trace, withParts } from '../base/record-batch.ts'
 import { abortable, deferred } from '../base/waiting.ts'
+import { statefulSubscriber } from './stateful-rxjs.ts'
 
 export interface PipeLimits {
   readonly clock: Clock
@@ -28,6 +29,9 @@ type Outcome = { readonly emitted: unknown[] } | { readonly error: unknown }
 
 const unsafe = (reason: string, origin?: Origin) => new MillraceError('MR_PIPE', reason, { origin })
 
+/** By operator, which of its inputs have been seen not to lead to a stateful one. */
+const examined = new WeakMap<object, Set<'batch' | 'group'>>()
+
 /** Sends records through the operators as one finite Observable. A use that could lose or double one is thrown. */
 async function drain(node: NodeOf<'pipe'>, records: readonly AnyRecord[], limits: PipeLimits): Promise<Outcome> {
   const { origin } = records[0]!
@@ -35,9 +39,24 @@ async function drain(node: NodeOf<'pipe'>, records: readonly AnyRecord[], limits
   const emitted: unknown[] = []
   let unfinished = node.operators.length
 
-  const guarded = (source: Observable<AnyRecord>) => {
+  const guarded = (source: Observable<AnyRecord>, operator: object) => {
+    const passed = examined.get(operator) ?? new Set()
+    examined.set(operator, passed)
+    function isRefused(input: 'batch' | 'group'): boolean {
+      const reason = passed.has(input) ? undefined : statefulSubscriber()
+      if (reason) outcome.reject(unsafe(reason, origin))
+      else passed.add(input)
+      return reason !== undefined
+    }
+    /** A group from groupBy is a part of the batch, and ends with it. */
+    function watched<T>(item: T): T {
+      if (passed.has('group') || !isObservable(item) || !('key' in item)) return item
+      const group = new Observable((subscriber) => (isRefused('group') ? undefined : item.subscribe(subscriber)))
+      return Object.assign(group, { key: item.key }) as T
+    }
     let subscribed = false
     return new Observable<AnyRecord>((subscriber) => {
+      if (isRefused('batch')) return undefined
       if (subscribed) {
         const reason =
           'an operator in pipe subscribed to its input again, as retry and repeat do, which would repeat the whole batch. Retry inside mergeMap or concatMap, or use mapAsync with retries; to use the input twice, use connect.'
@@ -45,7 +64,7 @@ async function drain(node: NodeOf<'pipe'>, records: readonly AnyRecord[], limits
       }
       subscribed = true
       return source.subscribe({
-        next: (record) => subscriber.next(record),
+        next: (record) => subscriber.next(watched(record)),
         error: (error) => subscriber.error(error),
         complete() {
           if (!subscriber.closed) unfinished--
@@ -66,7 +85,7 @@ async function drain(node: NodeOf<'pipe'>, records: readonly AnyRecord[], limits
   let cancel = watch(0)
   const subscription = new Subscription()
   try {
-    const output = node.operators.reduce((source, operator) => operator(guarded(source)), from(records))
+    const output = node.operators.reduce((source, operator) => operator(guarded(source, operator)), from(records))
     const observer = {
       next: (item: unknown) => emitted.push(item),
       error: (error: unknown) => outcome.resolve({ error }),
