@@ -1,5 +1,5 @@
 import { DEAD } from './app.ts'
-import type { Written } from './input.ts'
+import { isAhead, type Written } from './input.ts'
 import { dueRows, type Moment, readable, startOf, through } from './model.ts'
 import { breaksConstraint } from './outlets.ts'
 import { type Branch, givesChanges, type Row, type Scenario } from './scenario.ts'
@@ -92,9 +92,13 @@ function* rightlyLate(
   }
 }
 
-/** A table may run ahead of the stream that looks things up in it, but never falls behind. */
-function* freshLookups(world: World, branch: Branch, input: readonly Written[]): Broken {
+/**
+ * A record sees its table as it was at the record's time, neither behind nor ahead, whatever is repartitioned. Only one
+ * from before the table's first row sees later rows. What is stamped ahead of the wall clock has no place in that order.
+ */
+function* timelyLookups(world: World, branch: Branch, input: readonly Written[]): Broken {
   const [stream, table] = branch.paths.map((path) => through(input, path))
+  const start = readable(input, branch.paths[1]!)[0]?.time ?? Infinity
   for (const { id, extra } of outcomes(world, branch)) {
     const item = stream!.find((each) => each.id === id)
     const rows = table!.filter(({ key }) => key === item?.key)
@@ -107,6 +111,8 @@ function* freshLookups(world: World, branch: Branch, input: readonly Written[]):
     )
     if (missed || (extra && !found))
       yield `right results: ${branch.name} gave ${id} the row "${extra}", though there was ${missed?.id}`
+    if (item && found && item.time >= start && found.time > item.time && !isAhead(found))
+      yield `right results: ${branch.name} gave ${id} the later row "${extra}"`
   }
 }
 
@@ -141,7 +147,7 @@ export function* atTheEnd(world: World, scenario: Scenario, moment: Moment): Bro
     yield* inOrder(world, branch)
     if (core.kind === 'chain') yield* unbrokenChains(world, branch)
     if (core.kind === 'late') yield* rightlyLate(world, branch, core, moment.input)
-    if (core.kind === 'lookup') yield* freshLookups(world, branch, moment.input)
+    if (core.kind === 'lookup') yield* timelyLookups(world, branch, moment.input)
   }
   yield* deadLetters(world, scenario, moment.input)
 }

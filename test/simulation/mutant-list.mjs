@@ -98,7 +98,10 @@ export const mutants = {
     [runtime('operators/stateful'), 'saved?.parked?.[0] ?? 0', 'saved?.parked?.[1] ?? 0'],
   ],
   'a lookup that does not wait for its table': [
-    [runtime('input/task-inputs'), '(guard !== undefined && !guard.lets(time))', 'false'],
+    [runtime('input/task-inputs'), '(guard !== undefined && !guard.lets(time, reach))', 'false'],
+  ],
+  'a lookup that sees a table which has run ahead': [
+    [runtime('operators/past-rows'), 'if (time >= this.latest ||', 'if (true ||'],
   ],
   'a lookup before the global table is loaded': [
     [runtime('task/processing-body'), 'await abortable(globals.loaded, env.signal)', ';'],
@@ -153,4 +156,5 @@ export const likelyIn = {
   'parked records forgotten at a failover': (scenario) =>
     scenario.settings.batchSize < 10 && has(({ core }) => core.clock === 'event' && core.each > 1)(scenario),
   'a lookup that does not wait for its table': has(({ core }) => core.kind === 'lookup'),
+  'a lookup that sees a table which has run ahead': has(({ core }) => core.kind === 'lookup'),
 }

@@ -149,6 +149,31 @@ describe('a key that can never match is an error', () => {
     await expect(sendEach(driver, input)).rejects.toThrow(/MR_KEY_TYPE .*"j" can never match this key/)
   })
 
+  const regrouped = (app) => app.stream('right').keyBy((_, { key }) => key)
+  test.each<[string, (app) => unknown]>([
+    ['a table of a topic', (app) => byNumber(app).join('j', app.table('right', numbers), { combine })],
+    ['a repartitioned table', (app) => byNumber(app).join('j', regrouped(app).toTable('t'), { combine })],
+    ['a versioned table', (app) => byNumber(app).join('j', regrouped(app).toTable('t', { history: 5 }), { combine })],
+    ['a stream', (app) => byNumber(app).join('j', app.stream('right', numbers), { combine, after: 5 })],
+    [
+      'a foreign key',
+      (app) => app.table('left').join('j', regrouped(app).toTable('t'), { combine, foreignKey }).toStream(),
+    ],
+  ])('with %s, also in a partition where that is empty', async (_, build) => {
+    for (const restarts of [false, true]) {
+      const driver = await drive(appOf(build), { partitions: 5 })
+      await driver.send('right', [{ key: 'a', value: 'row', timestamp: 1 }])
+      if (restarts) {
+        // Internal topics are trimmed meanwhile.
+        await driver.advance('1m')
+        await driver.crash()
+      }
+      await expect(driver.send('left', [{ key: 'k', value: 1, timestamp: 1 }])).rejects.toThrow(
+        /MR_KEY_TYPE .* is text/,
+      )
+    }
+  })
+
   test('but a number that no row has is only unmatched', async () => {
     const driver = await drive(
       appOf((app) =>

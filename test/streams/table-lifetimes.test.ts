@@ -14,6 +14,15 @@ const asOf = (changes, key, time) =>
     .filter((change) => change.topic === 'right' && change.key === key && change.timestamp <= time)
     .toSorted((a, b) => a.timestamp - b.timestamp)
     .at(-1)?.value ?? null
+const startOf = (changes) =>
+  Math.min(...changes.filter(({ topic }) => topic === 'right').map(({ timestamp }) => timestamp))
+/** The first row that a key has had. */
+const loaded = (changes, key) =>
+  changes
+    .map(({ timestamp }) => timestamp)
+    .sort((a, b) => a - b)
+    .map((time) => asOf(changes, key, time))
+    .find((row) => row !== null) ?? null
 
 describe('a versioned table', () => {
   const joining = (tableIn) => appOf((app) => app.stream('left').leftJoin('j', tableIn(app), { combine: pair }))
@@ -30,9 +39,11 @@ describe('a versioned table', () => {
           const lookups = input.flatMap(({ topic, key, value, timestamp, clock }, index) => {
             if (topic !== 'left') return []
             const known = input.slice(0, index)
-            const row = asOf(known, key, timestamp)
-            const isPresent = row !== null && row === asOf(known, key, Infinity)
-            return [{ row: { key, value: [value, row], timestamp }, late: !isPresent && timestamp < clock - history }]
+            const start = startOf(known)
+            const row = timestamp < start ? loaded(known, key) : asOf(known, key, timestamp)
+            const time = start < Infinity ? Math.max(timestamp, start) : timestamp
+            const isPresent = row !== null && row === asOf(known, key, Infinity) && row === asOf(known, key, time)
+            return [{ row: { key, value: [value, row], timestamp }, late: !isPresent && time < clock - history }]
           })
           expect(await rowsOf(driver)).toEqual(lookups.filter(({ late }) => !late).map(({ row }) => row))
           expect(await rowsOf(driver, 'test-late')).toEqual(
@@ -45,7 +56,10 @@ describe('a versioned table', () => {
     ))
 
   const ordered = events({ topics: ['left', 'right'], disorder: 0 }).map((all) =>
-    withDeletes(plain(all)).map((record, index) => ({ ...record, timestamp: record.timestamp + index })),
+    withDeletes(plain([{ ...all[0], topic: 'right' }, ...all])).map((record, index) => ({
+      ...record,
+      timestamp: record.timestamp + index,
+    })),
   )
 
   test('gives the rows of their time also to a stream that it runs ahead of, behind a repartition', () =>
@@ -59,6 +73,32 @@ describe('a versioned table', () => {
         expect(sorted(await rowsOf(driver))).toEqual(sorted(rows))
       })
     }))
+
+  test.each([2, 3])(`that was loaded today joins last year's events, from %i partitions`, async (left) => {
+    const driver = await drive(
+      joining((app) => app.table('right', { history: '1h' })),
+      { partitions: { left, right: 2 } },
+    )
+    const today = driver.now - 1000
+    const lastYear = today - 365 * 86_400_000
+    const at = (timestamp, key, value) => ({ key, value, timestamp })
+    await driver.write({
+      right: [at(today, 'a', 'Ann'), at(today + 1, 'b', 'Bob'), at(today + 5, 'a', 'Anne')],
+      left: [at(lastYear, 'a', 1), at(lastYear, 'b', 2), at(lastYear, 'c', 3)],
+    })
+    await driver.idle()
+    await driver.crash()
+    // The first of these is far more than the history out of order.
+    await driver.send('left', [at(lastYear - 86_400_000, 'a', 4), at(today, 'b', 5), at(today + 5, 'a', 6)])
+    expect((await rowsOf(driver)).map(({ value }) => value).sort()).toEqual([
+      [1, 'Ann'],
+      [2, 'Bob'],
+      [3, null],
+      [4, 'Ann'],
+      [5, null],
+      [6, 'Anne'],
+    ])
+  })
 })
 
 describe('a time to live', () => {

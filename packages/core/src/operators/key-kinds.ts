@@ -20,19 +20,23 @@ export function keyMismatch(operator: string, key: unknown, other: unknown): Mil
   return new MillraceError('MR_KEY_TYPE', summary, { summary })
 }
 
+/** The `sampledInputs` of a join of two sides, given whose keys are known to be text. */
+export const sampledSides = (textKeys: readonly boolean[]): number[] => [0, 1].filter((input) => !textKeys[input])
+
 /**
  * Gives a check of whether a key could match any of the other side's. One that cannot sends the record in hand to
  * `onError`. `isText` says that the plan shows all those keys to be text. Otherwise `sample` gives the `keyId`s of
- * the least and the greatest that are there.
+ * the least and the greatest in this partition. Where that has none, a key of the input `other` from elsewhere will do.
  */
-export function keyCheck(context: ProcessorContext, isText: boolean, sample: () => readonly string[]) {
+export function keyCheck(context: ProcessorContext, isText: boolean, sample: () => readonly string[], other?: number) {
   const possible = new Set(isText ? ['text'] : [undefined])
   return (key: unknown): boolean => {
     const kind = kindOf(key)
     if (possible.has(kind)) return true
     const others = isText ? [''] : sample().map(keyOf)
-    const known = others.filter((other) => kindOf(other) !== undefined)
-    for (const other of known) possible.add(kindOf(other))
+    const elsewhere = others.length === 0 && other !== undefined ? context.sampleKey(other) : null
+    const known = (elsewhere === null ? others : [elsewhere]).filter((each) => kindOf(each) !== undefined)
+    for (const each of known) possible.add(kindOf(each))
     if (known.length === 0 || possible.has(kind)) return true
     context.reject(keyMismatch(context.name, key, known[0]))
     return false

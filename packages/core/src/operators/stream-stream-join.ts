@@ -5,7 +5,7 @@ import { outerKeys, type Processor, type ProcessorContext } from '../ports/proce
 import type { Headers } from '../record.ts'
 import { Deadlines } from './deadlines.ts'
 import { type Combine, JOIN_CALLS, type JoinType } from './join-type.ts'
-import { keyCheck } from './key-kinds.ts'
+import { keyCheck, sampledSides } from './key-kinds.ts'
 import { type LatePolicy, lateOutputs, lateRecords } from './late.ts'
 import { snapshot } from './snapshot.ts'
 import { arrivals, ORDINAL_LENGTH, ordinal, prefix, readOrdinal, unprefix } from './store-keys.ts'
@@ -50,8 +50,11 @@ function joiner(context: ProcessorContext, join: WindowJoin): Processor {
   const nextArrival = arrivals(context)
   const reportLate = lateRecords(context, join.late)
   const canMatch = [right, left].map((other, input) =>
-    keyCheck(context, join.textKeys[1 - input]!, () =>
-      outerKeys(other.records).map((at) => unprefix(at.slice(0, -2 * ORDINAL_LENGTH))),
+    keyCheck(
+      context,
+      join.textKeys[1 - input]!,
+      () => outerKeys(other.records).map((at) => unprefix(at.slice(0, -2 * ORDINAL_LENGTH))),
+      1 - input,
     ),
   )
 
@@ -145,6 +148,7 @@ export function streamStreamJoin(name: string, join: WindowJoin): StateSpec {
     label: `${JOIN_CALLS[join.type]} from ${formatDuration(join.before)} before to ${formatDuration(join.after)} after`,
     layout: `stream-stream join ${join.type} ${join.before} ${join.after}`,
     keyed: true,
+    sampledInputs: sampledSides(join.textKeys),
     takesNullKeys: { inner: [], left: [0], outer: [0, 1] }[join.type],
     ...lateOutputs(join.late),
     idleTimeout: join.idleTimeout,

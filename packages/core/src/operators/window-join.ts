@@ -8,7 +8,7 @@ import type { AnyRecord, WindowBounds } from '../record.ts'
 import { Deadlines } from './deadlines.ts'
 import { firstStartAt, slotFinder } from './hopping-windows.ts'
 import { type Combine, JOIN_CALLS, type JoinType } from './join-type.ts'
-import { keyCheck } from './key-kinds.ts'
+import { keyCheck, sampledSides } from './key-kinds.ts'
 import { lateRecords } from './late.ts'
 import { BOUNDS_LENGTH, boundsHead, boundsOf, completeAt, ownWindow } from './same-windows.ts'
 import { snapshot } from './snapshot.ts'
@@ -35,6 +35,7 @@ export function windowJoin(call: string, name: string, join: JoinByWindow, edges
     const kinds = [...new Set(spec.windows.map(labelOfWindows))].join(' and ')
     throw new MillraceError('MR_TOPOLOGY', `${call} has results of ${kinds}, which do not share windows. Use one kind.`)
   }
+  const textKeys = edges.map(({ node }) => hasTextKeys(node))
   const standsAlone = [type !== 'inner', type === 'outer']
 
   function create(context: ProcessorContext): Processor {
@@ -45,10 +46,14 @@ export function windowJoin(call: string, name: string, join: JoinByWindow, edges
     const closesAt = isSame ? completeAt(spec.windows) : ({ end }: WindowBounds) => end
     const timed = edges.map((edge) => (isSame || spec.onWallClock ? undefined : timedFor(edge)))
     const canMatch = [1, 0].map((other) =>
-      keyCheck(context, hasTextKeys(edges[other]!.node), () =>
-        outerKeys(sides[other]!)
-          .map((at) => unprefix(at.slice(BOUNDS_LENGTH, -2 * ORDINAL_LENGTH)))
-          .filter((id) => !id.startsWith(NO_KEY)),
+      keyCheck(
+        context,
+        textKeys[other]!,
+        () =>
+          outerKeys(sides[other]!)
+            .map((at) => unprefix(at.slice(BOUNDS_LENGTH, -2 * ORDINAL_LENGTH)))
+            .filter((id) => !id.startsWith(NO_KEY)),
+        other,
       ),
     )
 
@@ -107,6 +112,7 @@ export function windowJoin(call: string, name: string, join: JoinByWindow, edges
     name,
     label: `${JOIN_CALLS[type]} by ${labelOfWindows(windows)}`,
     layout: `window join ${layoutOfWindows(windows)}`,
+    sampledInputs: sampledSides(textKeys),
     takesNullKeys: [0, 1].filter((input) => standsAlone[input]),
     create,
   }

@@ -82,6 +82,8 @@ export interface StateSpec {
   readonly keyed: boolean
   /** The inputs on which a record with a null key is processed all the same, in whichever partition it is. */
   readonly takesNullKeys?: readonly number[]
+  /** The inputs of which it needs a key, from any partition, to tell whether those of the other side could match. */
+  readonly sampledInputs?: readonly number[]
   /** What its inputs are called, where they are not a left and a right one. */
   readonly inputNames?: readonly string[] | undefined
   /** It is there to move records, into this many partitions or by default as many as they are in. */
@@ -129,6 +131,8 @@ export interface StateSpec {
   readonly tombstones?: boolean
   /** An input that those before it look things up in, so that it must never be behind them. So are all after it. */
   readonly lookupInput?: number
+  /** It reads that table by `rowAt`, so the rows that the table replaces are kept while its stream is behind. */
+  readonly readsPastRows?: boolean
   /** With input caught up and quiet for this long, its event time moves on with the wall clock. */
   readonly idleTimeout?: number | undefined
   /** How long it waits for records that are out of order, if the user has said so. */

@@ -96,18 +96,29 @@ export interface ProcessorContext {
   keepLate(error: Error): void
   /** The row that the table on one of its `tableInputs` has for a `keyId`, as of the record in hand. It must not be changed. */
   row(input: number, id: string): Row | undefined
+  /**
+   * For an operator that `readsPastRows`: the row that a record of this timestamp and stream time would have found, had
+   * the table not run ahead of it. The stream time is by default that of the record in hand.
+   */
+  rowAt(id: string, timestamp: number, streamTime?: number): Row | undefined
+  /** The timestamp of the first row of the table that it looks things up in, or -Infinity. */
+  readonly tableStart: number
   /** The present row of a global table that the node lists in `globals`. It must not be changed. */
   global(topic: string, id: string): Row | undefined
   /** Called by a table's timer before it changes the row of a `keyId`. */
   willChange(id: string): void
+  /** A key that one of its `sampledInputs` has had in any partition, or null. */
+  sampleKey(input: number): unknown
   /** The `keyId`s of a few rows of the table on an input, or of a global table by its topic. */
   sampleIds(table: number | string): readonly string[]
 }
 
 /** A stateful operator at work. It is synchronous, and a throw fails the task. */
 export interface Processor {
-  /** Awaited before each batch with its records and their inputs, to fetch what `process` will need. */
-  readonly prepare?: ((records: readonly AnyRecord[], inputs: readonly number[]) => Promise<void>) | undefined
+  /** Awaited before each batch with its records, their inputs and their stream times, to fetch what `process` will need. */
+  readonly prepare?:
+    | ((records: readonly AnyRecord[], inputs: readonly number[], streamTimes: readonly number[]) => Promise<void>)
+    | undefined
   /** `input` is the index among the node's inputs. Event timers that are due have fired. */
   process(record: AnyRecord, input: number): void
   /**

@@ -92,9 +92,10 @@ const references = (name: string, { foreignKey, left, textKeys }: ForeignKeyJoin
 const subscriptions = (name: string, { textKeys }: ForeignKeyJoin): StateSpec => ({
   ...hop(name, 'subscriptions'),
   tableInputs: { 1: 'right' },
+  sampledInputs: textKeys ? [] : [1],
   create(context) {
     const subscribers = context.store<true>('subscribers')
-    const canMatch = keyCheck(context, textKeys, () => context.sampleIds(1))
+    const canMatch = keyCheck(context, textKeys, () => context.sampleIds(1), 1)
     const answer = (leftId: string, value: Answer, timestamp: number) =>
       context.emit({ key: keyOf(leftId), value, timestamp })
     return {

@@ -24,16 +24,17 @@ export function enricher(
   { type, combine, view, textKeys, ttl = Infinity }: LookupJoin,
   table: number | string,
   keyFor: (record: AnyRecord) => unknown,
-  rowOf: (key: unknown) => Row | undefined,
+  rowOf: (key: unknown, timestamp: number) => Row | undefined,
 ) {
-  const canMatch = keyCheck(context, textKeys, () => context.sampleIds(table))
+  const input = typeof table === 'number' ? table : undefined
+  const canMatch = keyCheck(context, textKeys, () => context.sampleIds(table), input)
   // A global table makes its rows anew at each lookup.
-  const cache = typeof table === 'number' ? context.decoded : undefined
+  const cache = input === undefined ? undefined : context.decoded
   return (record: AnyRecord) => {
     const { key, value, timestamp, headers, window } = record
     if (value === null) return context.count('tombstones')
     const wanted = keyFor(record) ?? null
-    const row = wanted === null ? undefined : rowOf(wanted)
+    const row = wanted === null ? undefined : rowOf(wanted, timestamp)
     if (!row && wanted !== null && !canMatch(wanted)) return
     let found: unknown
     try {
@@ -50,7 +51,7 @@ export function enricher(
   }
 }
 
-/** Joins each record of input 0 with the row that the table on input 1 has for its key at that moment. */
+/** Joins each record of input 0 with the row that the table on input 1 had for its key at the record's time. */
 export const streamTableJoin = (name: string, join: LookupJoin): StateSpec => ({
   ...LOOKUP,
   name,
@@ -59,15 +60,20 @@ export const streamTableJoin = (name: string, join: LookupJoin): StateSpec => ({
   keyed: true,
   takesNullKeys: join.type === 'left' ? [0] : [],
   lookupInput: 1,
+  readsPastRows: true,
+  sampledInputs: join.textKeys ? [] : [1],
   tableInputs: { 1: 'table' },
   create(context) {
-    const rowOf = (key: unknown) => context.row(1, keyId(key))
+    const rowOf = (key: unknown, timestamp: number, streamTime?: number) =>
+      context.rowAt(keyId(key), timestamp, streamTime)
     const enrich = enricher(context, join, 1, ({ key }) => key, rowOf)
     const load = loaderOf(join.view)
+    const needed = ({ key, value, timestamp }: AnyRecord, input: number, streamTime: number) =>
+      input === 1 ? value : rowOf(key, timestamp, streamTime)
     return {
       prepare:
         load &&
-        ((records, inputs) => load(records.map(({ key, value }, at) => (inputs[at] === 1 ? value : rowOf(key))))),
+        ((records, inputs, times) => load(records.map((record, at) => needed(record, inputs[at]!, times[at]!)))),
       process: (record, input) => input === 0 && enrich(record),
     }
   },

@@ -1,7 +1,7 @@
 // The join of two tables by key. It stores no rows: it reads both sides, and combines them whenever it is read.
 import { keyId, keyOf } from '../codec/index.ts'
 import { type Combine, JOIN_CALLS, type JoinType } from '../operators/join-type.ts'
-import { keyCheck } from '../operators/key-kinds.ts'
+import { keyCheck, sampledSides } from '../operators/key-kinds.ts'
 import { snapshot } from '../operators/snapshot.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { ProcessorContext } from '../ports/processor.ts'
@@ -64,11 +64,12 @@ export const tableTableJoin = (
   keyed: true,
   timeless: true,
   tableInputs: { 0: 'left', 1: 'right' },
+  sampledInputs: sampledSides(textKeys),
   row: (id, source) => rowOf(id, source),
   create(context) {
     const publish = joinResults(context, view, () => true)
     const sides = { input: context.row }
-    const canMatch = [1, 0].map((other) => keyCheck(context, textKeys[other]!, () => context.sampleIds(other)))
+    const canMatch = [1, 0].map((other) => keyCheck(context, textKeys[other]!, () => context.sampleIds(other), other))
     return {
       prepare:
         view.load &&

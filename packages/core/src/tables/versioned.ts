@@ -6,7 +6,7 @@ import { formatDuration } from '../duration.ts'
 import { JOIN_CALLS } from '../operators/join-type.ts'
 import { type LatePolicy, lateOutputs, lateRecords } from '../operators/late.ts'
 import { snapshot } from '../operators/snapshot.ts'
-import { keyPrefix, ordinal } from '../operators/store-keys.ts'
+import { endOfPrefix, keyPrefix, ordinal } from '../operators/store-keys.ts'
 import type { StateSpec } from '../plan/nodes.ts'
 import type { Row } from '../ports/table.ts'
 import type { AnyRecord } from '../record.ts'
@@ -15,6 +15,9 @@ import { enricher, type LookupJoin } from './stream-table-join.ts'
 
 /** The port on which a table gives its past versions. */
 export const VERSIONS_PORT = 1
+
+/** From when a key had no row, before its first. */
+const BEGINNING = -Number.MAX_SAFE_INTEGER
 
 /** A row, or null for none, that held from `from` and had been replaced by `until`. */
 type Version = readonly [row: Row | null, from: number, until: number]
@@ -51,7 +54,7 @@ export const versioned = (table: StateSpec, changeOf: ChangeOf): StateSpec => ({
         }
         if (!change) return
         const { row, deletes } = change
-        const [timestamp, since] = [timeOfRow(row), stored ? timeOfRow(stored) : -Number.MAX_SAFE_INTEGER]
+        const [timestamp, since] = [timeOfRow(row), stored ? timeOfRow(stored) : BEGINNING]
         const pass = (past: Row | undefined, from: number, until: number) => {
           const version: Version = [past && !isDelete(past) ? snapshot(past) : null, from, until]
           context.emit({ key, value: version, timestamp }, VERSIONS_PORT)
@@ -78,6 +81,7 @@ export const versionedJoin = (name: string, join: LookupJoin, history: number, p
   takesNullKeys: join.type === 'left' ? [0] : [],
   lookupInput: 1,
   tableInputs: { 1: 'table' },
+  sampledInputs: join.textKeys ? [] : [1],
   ...lateOutputs(policy),
   create(context) {
     const versions = context.store<Version>('versions')
@@ -92,12 +96,33 @@ export const versionedJoin = (name: string, join: LookupJoin, history: number, p
     })
     const late = lateRecords(context, policy, raiseHistory)
 
-    /** Null if the key had no row then, and undefined if that cannot be known any more. */
+    /** The least timestamp of a version that the join has been given, which need not be the first to arrive. */
+    const earliest = context.store<number>('earliest')
+
+    /** The first row that a key has had. Undefined if the join has not seen the key's beginning. */
+    function firstRow(key: unknown, present: Row | undefined): Row | null | undefined {
+      const head = keyPrefix(key)
+      let hasBegun = false
+      for (const [, [row, from]] of versions.range(head, endOfPrefix(head))) {
+        hasBegun ||= from === BEGINNING
+        if (!hasBegun) return undefined
+        if (row) return row
+      }
+      return present && !hasBegun ? undefined : (present ?? null)
+    }
+
+    /**
+     * Null if the key had no row then, and undefined if that cannot be known any more. A record from before the table's
+     * first row sees the table as it was loaded.
+     */
     function rowAt(key: unknown, timestamp: number): Row | null | undefined {
       const row = context.row(1, keyId(key))
       const present = row && !isDelete(row) ? row : undefined
       if (present && timeOfRow(present) <= timestamp) return present
-      if (timestamp < context.streamTime - history) return undefined
+      const start = Math.min(context.tableStart, earliest.get('') ?? Infinity)
+      if (present && timeOfRow(present) <= start) return present
+      if (Math.max(timestamp, start) < context.streamTime - history) return undefined
+      if (timestamp < start) return firstRow(key, present)
       const head = keyPrefix(key)
       const [past] = versions.range(head, head + ordinal(timestamp + 1), { reverse: true })
       return past ? past[1][0] : present ? undefined : null
@@ -122,6 +147,7 @@ export const versionedJoin = (name: string, join: LookupJoin, history: number, p
         const { key, value, timestamp } = record
         if (input === 2) {
           const [, from, until] = value as Version
+          if (timestamp < (earliest.get('') ?? Infinity)) earliest.set('', timestamp)
           versions.set(keyPrefix(key) + ordinal(from), value as Version)
           expiry.set(keyPrefix(key) + ordinal(from), until + history)
         }

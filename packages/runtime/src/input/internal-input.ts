@@ -68,6 +68,10 @@ export class InternalInput implements TaskInput {
     return this.reader.expects
   }
 
+  get reach(): number {
+    return this.front?.envelope.streamTime ?? -Infinity
+  }
+
   peek(): number | undefined {
     const { reader } = this
     while (!this.front) {
@@ -78,8 +82,11 @@ export class InternalInput implements TaskInput {
       if (envelope) this.front = { raw, envelope }
       else reader.skip(raw)
     }
-    const { timestamp } = this.front.envelope.record
-    this.firstTime ??= timestamp
+    const { record, streamTime } = this.front.envelope
+    const { timestamp } = record
+    // Which upstream task comes first is chance.
+    const time = streamTime > -Infinity ? streamTime : timestamp
+    if (this.firstTime === undefined || time < this.firstTime) this.firstTime = time
     return this.watermarks.nextOffset <= this.front.raw.offset ? -Infinity : timestamp
   }
 

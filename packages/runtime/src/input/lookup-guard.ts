@@ -20,16 +20,17 @@ export class LookupGuard {
     private readonly wake: () => void,
   ) {}
 
-  lets(timestamp: number): boolean {
+  /** `reach` is how far the tables must have come for the record. */
+  lets(timestamp: number, reach: number): boolean {
     const { noted, tables } = this
     if (this.stream.position < this.releasedTo || timestamp === -Infinity) return true
     if (noted && tables.every((table, index) => table.position >= noted.ends[index]!)) {
       this.releasedTo = noted.upTo
       this.noted = undefined
-      return this.lets(timestamp)
+      return this.lets(timestamp, reach)
     }
     // A record from before a table's first row sees the table as it was loaded.
-    if (tables.every(({ watermarks, firstTime = Infinity }) => watermarks.least > timestamp && timestamp >= firstTime))
+    if (tables.every(({ watermarks, firstTime = Infinity }) => watermarks.least > reach && timestamp >= firstTime))
       return true
     if (!noted && !this.asking) this.ask().catch(ignore)
     return false

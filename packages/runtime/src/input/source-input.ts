@@ -21,6 +21,15 @@ const MAX_FUTURE = 24 * 60 * 60 * 1000
 export const positionOf = ({ position }: Pick<SourceCheckpoint, 'position'>): unknown =>
   position === undefined ? undefined : (decodeValue(Buffer.from(position)) as unknown[])[0]
 
+/** What cannot be read is refused when it is taken. */
+function timestampOf({ timestamp }: SourceRecord<unknown, unknown>, now: number): number {
+  try {
+    return parseEventTime(timestamp ?? now)
+  } catch {
+    return -Infinity
+  }
+}
+
 /** A custom source. Each of its batches is taken whole, because its position stands only at the end. */
 export class SourceInput implements TaskInput {
   readonly entries: readonly [NodeOf<'source'>]
@@ -32,6 +41,9 @@ export class SourceInput implements TaskInput {
   firstTime: number | undefined
   /** Its position has moved since the last `save`. */
   unsaved = false
+  reach = -Infinity
+  /** The batch that `reach` is of. */
+  private seen: object | undefined
   private saved: string | undefined
   private offset: number
   private readonly maxFuture: number
@@ -70,12 +82,12 @@ export class SourceInput implements TaskInput {
 
   peek(now: number): number | undefined {
     if (!this.pump.batch) return undefined
-    const [first] = this.pump.batch.records
-    try {
-      return first ? parseEventTime(first.timestamp ?? now) : -Infinity
-    } catch {
-      return -Infinity
+    const { batch } = this.pump
+    if (batch !== this.seen) {
+      this.seen = batch
+      this.reach = batch.records.reduce((last, record) => Math.max(last, timestampOf(record, now)), -Infinity)
     }
+    return batch.records[0] ? timestampOf(batch.records[0], now) : -Infinity
   }
 
   take(last: number): number {

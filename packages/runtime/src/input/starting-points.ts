@@ -21,6 +21,7 @@ import { abortable, batched, coalesce } from '../base/waiting.ts'
 import type { Checkpoint, InputCheckpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'
 import { findPartitioner } from './partitioning.ts'
+import { TableStarts } from './table-starts.ts'
 
 /** Marks the group offsets that we wrote, so that another tool's can be told from them. */
 export const OUR_OFFSETS = 'millrace'
@@ -44,12 +45,14 @@ const entriesOver = (layout: Layout, { entries }: Stage, topic: string) =>
 
 /** One for a process, so that tasks which start together share their requests. */
 export class StartingPoints {
+  readonly tables: TableStarts
   private readonly groups = new Map<string, () => Promise<Map<string, GroupOffset>>>()
   private readonly samples = new Map<string, () => Promise<Partitioner | null>>()
   private readonly bounds
   private readonly diverges
 
   constructor(private readonly env: Env) {
+    this.tables = new TableStarts(env)
     this.bounds = batched(env.log.bounds.bind(env.log))
     this.diverges = batched(env.log.diverges.bind(env.log))
   }

@@ -9,10 +9,12 @@ export interface TaskInput {
   readonly fetched: number
   /** It is known to have records that have not arrived yet, or have not been taken. */
   readonly expects: boolean
-  /** The timestamp of the first record that it ever had. */
-  readonly firstTime: number | undefined
+  /** The timestamp of the first record that it ever had. For a table, that of any partition counts. */
+  firstTime: number | undefined
   /** The timestamp of what comes next, -Infinity if that has none, or undefined if nothing has arrived. */
   peek(now: number): number | undefined
+  /** How far a table must have come for what `peek` saw, where that may be past its timestamp. */
+  readonly reach?: number
   /** Moves what `peek` saw into the batch after `slot`, and gives the last slot used. */
   take(slot: number): number
 }

@@ -1,5 +1,5 @@
-import { type Entry, isInternal, isLookup, type Layout, type TaskSpec } from '@millrace/core'
-import type { Env } from '../base/env.ts'
+import { type Entry, isInternal, isLookup, type Layout, type PlanNode, type TaskSpec } from '@millrace/core'
+import { type Env, keepTrying } from '../base/env.ts'
 import type { RecordBatch } from '../base/record-batch.ts'
 import { finite, type InputTime } from '../base/status.ts'
 import { abortable, controller } from '../base/waiting.ts'
@@ -13,6 +13,7 @@ import { LookupGuard } from './lookup-guard.ts'
 import type { Reader, ReaderHooks } from './reader.ts'
 import { SourceInput } from './source-input.ts'
 import type { StartingPoint, StartingPoints } from './starting-points.ts'
+import { StreamLag } from './stream-lag.ts'
 import { BatchBuilder, type TaskInput } from './task-input.ts'
 import { TopicInput } from './topic-input.ts'
 
@@ -37,6 +38,8 @@ interface Queue {
   /** The inputs that feed a table which this one looks things up in. */
   readonly tables: readonly Queue[]
   readonly guard: LookupGuard | undefined
+  /** Those of the joins whose table it feeds. */
+  readonly lags: StreamLag[]
   /** What `peek` gave last. */
   next: number | undefined
 }
@@ -63,6 +66,7 @@ export class TaskInputs {
   private readonly env: Env
   private readonly own: readonly (TopicInput | SourceInput)[]
   private readonly queues: readonly Queue[]
+  private readonly lags = new Map<PlanNode, StreamLag>()
   private readonly tracker: WatermarkTracker<Entry>
   private readonly builders: ReadonlyMap<Entry, BatchBuilder>
   /** How much had arrived when the log was last asked, or undefined if it must be asked whatever has arrived. */
@@ -142,6 +146,7 @@ export class TaskInputs {
     const asking = Promise.all([
       readers.length > 0 ? env.log.recentEnds(readers) : [],
       mayWake && this.options.upstream.round(),
+      ...this.tables.filter((table) => table.firstTime === undefined).map(this.date),
     ])
     const [ends] = await abortable(asking, env.signal)
     readers.forEach((reader, index) => {
@@ -169,16 +174,19 @@ export class TaskInputs {
     for (const builder of this.builders.values()) builder.begin()
     let size = 0
     let taken = false
-    for (let input: TaskInput | undefined; size < limit; taken = true) {
-      input = this.earliest(now)
-      if (!input) break
-      size = input.take(size)
+    for (const lag of this.lags.values()) taken = lag.begin() || taken
+    const present = this.env.settings.trustsTimestamps ? Infinity : now
+    for (; size < limit; taken = true) {
+      const queue = this.earliest(now)
+      if (!queue) break
+      for (const lag of queue.lags) lag.taking(queue, present)
+      size = queue.input.take(size)
     }
     const entering = new Map<Entry, RecordBatch>()
     for (const [entry, { records, traces }] of this.builders) {
       entering.set(entry, { records, traces, timeline: this.tracker.endBatch(entry, size, records.length > 0) })
     }
-    return { size, entering, taken }
+    return { size, entering, lags: this.lags, taken }
   }
 
   save(): Pick<Progress, 'inputs' | 'sources'> {
@@ -207,6 +215,18 @@ export class TaskInputs {
     this.life.abort()
   }
 
+  /** A table's partition may be empty because its keys are not where they were expected, so that is checked too. */
+  private readonly date = async (table: TaskInput): Promise<void> => {
+    const { layout, startingPoints } = this.options
+    const starts = await keepTrying(this.env, () =>
+      Promise.all(table.entries.map((entry) => startingPoints.tables.of(layout, entry))),
+    )
+    const start = Math.min(...starts)
+    if (start === Infinity) return
+    if (table instanceof TopicInput) await table.checkSample()
+    table.firstTime = start
+  }
+
   private arrived(): number {
     let sum = 0
     for (const { input } of this.queues) sum += input.fetched
@@ -214,9 +234,9 @@ export class TaskInputs {
   }
 
   /** None while an input is known to have records on their way, which may be earlier. */
-  private earliest(now: number): TaskInput | undefined {
+  private earliest(now: number): Queue | undefined {
     const { trustsTimestamps } = this.env.settings
-    let best: TaskInput | undefined
+    let best: Queue | undefined
     let bestTime = Infinity
     this.waitsForTable = false
     for (const queue of this.queues) {
@@ -229,7 +249,7 @@ export class TaskInputs {
       } else if (time < bestTime) {
         if (queue.tables.length > 0 && waits(queue, time)) this.waitsForTable = true
         else {
-          best = queue.input
+          best = queue
           bestTime = time
         }
       }
@@ -244,11 +264,17 @@ export class TaskInputs {
       input.entries.some((entry) => entries.includes(entry))
     const joins = spec.stage.nodes
       .filter((node) => isLookup(node, 1))
-      .map((node) => ({ streams: entriesInto(layout, node, 0), tables: entriesInto(layout, node, 1) }))
+      .map((node) => ({ node, streams: entriesInto(layout, node, 0), tables: entriesInto(layout, node, 1) }))
     const isTable = (input: TaskInput) => joins.some(({ tables }) => feeds(input, tables))
     const queues = inputs
       .toSorted((a, b) => Number(isTable(b)) - Number(isTable(a)))
-      .map((input) => ({ input, tables: [] as Queue[], guard: undefined as LookupGuard | undefined, next: undefined }))
+      .map((input) => ({
+        input,
+        tables: [] as Queue[],
+        lags: [] as StreamLag[],
+        guard: undefined as LookupGuard | undefined,
+        next: undefined,
+      }))
     for (const queue of queues) {
       const { input } = queue
       const awaits = (table: TaskInput) =>
@@ -258,14 +284,25 @@ export class TaskInputs {
       const internal = queue.tables.map((table) => table.input).filter((table) => table instanceof InternalInput)
       if (internal.length > 0) queue.guard = new LookupGuard(input, internal, upstream, hooks.wake)
     }
+    for (const join of joins) {
+      const tables = queues.filter(({ input }) => feeds(input, join.tables))
+      const streams = queues.filter((queue) => feeds(queue.input, join.streams) && !tables.includes(queue))
+      if (tables.length === 0) continue
+      const lag = new StreamLag(streams, tables, upstream, hooks.wake)
+      this.lags.set(join.node, lag)
+      for (const { lags } of tables) lags.push(lag)
+    }
     return queues
   }
 }
 
 /** A record from before a table's first row waits for all the rows that there are, so that it sees the table as it was loaded. */
-function waits({ tables, guard }: Queue, time: number): boolean {
+function waits({ input: stream, tables, guard }: Queue, time: number): boolean {
   if (time === -Infinity) return false
+  const reach = Math.max(time, stream.reach ?? time)
   const precedes = ({ input, next }: Queue) =>
-    input instanceof SourceInput ? input.mayPrecede(time) : next !== undefined && time < (input.firstTime ?? Infinity)
-  return tables.some(precedes) || (guard !== undefined && !guard.lets(time))
+    input instanceof SourceInput
+      ? input.mayPrecede(time) || input.mayPrecede(reach)
+      : next !== undefined && (next <= reach || time < (input.firstTime ?? Infinity))
+  return tables.some(precedes) || (guard !== undefined && !guard.lets(time, reach))
 }

@@ -2,6 +2,7 @@ import { type Edge, type Entry, type Layout, type PlanNode, type Stage, snapshot
 import type { Env } from '../base/env.ts'
 import { emptyBatch, interleave, type RecordBatch, type Reject, withParts } from '../base/record-batch.ts'
 import { abortable } from '../base/waiting.ts'
+import type { Lag } from '../input/stream-lag.ts'
 import type { Outputs } from '../output/outputs.ts'
 import type { InternalWriter } from '../repartition/writer.ts'
 import { combineTimelines, standingStill } from '../time/watermark.ts'
@@ -15,6 +16,8 @@ import { runBranch, runPerRecord } from './stateless.ts'
 export interface Batch {
   readonly size: number
   readonly entering: ReadonlyMap<Entry | PlanNode, RecordBatch>
+  /** By join with a table. */
+  readonly lags?: ReadonlyMap<PlanNode, Lag>
 }
 
 /** The part of a stage that a batch goes through. While there is a backfill, live records leave its targets out. */
@@ -98,7 +101,7 @@ export class OperatorChain {
         return copies && arriving.records.length > 0 ? copyOf(arriving) : arriving
       })
       const entering = batch.entering.get(node)
-      const result = entering ?? this.step(node, given, reject, purposeOf(node))
+      const result = entering ?? this.step(node, given, reject, purposeOf(node), batch.lags?.get(node))
       const made =
         result instanceof Promise ? await abortable<RecordBatch | RecordBatch[]>(result, this.env.signal) : result
       const ports = Array.isArray(made) ? made : [made]
@@ -123,7 +126,7 @@ export class OperatorChain {
     return most
   }
 
-  private step(node: PlanNode, inputs: readonly RecordBatch[], reject: Reject, purpose: Purpose) {
+  private step(node: PlanNode, inputs: readonly RecordBatch[], reject: Reject, purpose: Purpose, lag: Lag | undefined) {
     const { retryClock: clock, settings, signal } = this.env
     const input = inputs[0]!
     switch (node.kind) {
@@ -143,7 +146,9 @@ export class OperatorChain {
         return runPipe(node, input, reject, { clock, timeout: settings.pipeTimeout, signal, recovers: recovers(node) })
       case 'state':
         // An operator with fewer partitions than its stage has no input here, and passes on its idleness.
-        return this.parts.operators.get(node)?.run(inputs, purpose) ?? Array<RecordBatch>(portsOf(node)).fill(input)
+        return (
+          this.parts.operators.get(node)?.run(inputs, purpose, lag) ?? Array<RecordBatch>(portsOf(node)).fill(input)
+        )
       case 'sink':
         return this.parts.outputs.toTopic(node, input, reject)?.then((): RecordBatch[] => []) ?? []
       default:

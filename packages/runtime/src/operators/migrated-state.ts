@@ -22,7 +22,8 @@ export function migratedStores(plan: Plan, node: NodeOf<'state'>, state: Stores)
 
   function present(store: string, key: string, stored: Stored): Entry {
     const [from, entry] = isBare(stored) ? [0, stored] : [stored.version, stored.entry]
-    if (from === version) return entry
+    // An empty entry holds no value.
+    if (from === version || entry.length === 0) return entry
     const at = node.valueAt!(store)!
     let value = snapshot(entry[at])
     for (let step = from; step < version; step++) {

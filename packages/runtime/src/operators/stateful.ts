@@ -3,6 +3,7 @@ import {
   type Clock,
   type Emitted,
   isLookup,
+  keyId,
   MillraceError,
   NO_HEADERS,
   type NodeOf,
@@ -10,6 +11,7 @@ import {
   type Row,
   type RowCache,
   reasonOf,
+  snapshot,
   traceHeaders,
 } from '@millrace/core'
 import {
@@ -23,12 +25,15 @@ import {
 import type { Skips } from '../base/skips.ts'
 import type { OperatorState } from '../base/storage.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
+import type { KeySample } from '../input/key-sample.ts'
+import type { Lag } from '../input/stream-lag.ts'
 import { nullKey } from '../output/rejections.ts'
 import { OperatorTime } from '../time/operator-time.ts'
 import { combineTimelines } from '../time/watermark.ts'
 import type { FanOut } from './fan-out.ts'
 import type { Stores } from './migrated-state.ts'
 import { Parked } from './parked.ts'
+import type { PastRows } from './past-rows.ts'
 import type { TableRows } from './table-rows.ts'
 
 const STAGE_COUNTERS = new Set(['late', 'tombstones'])
@@ -44,13 +49,19 @@ export interface Surroundings {
   readonly isRepartitioned: boolean
   readonly stores: Stores | undefined
   readonly rows: TableRows
+  readonly past: PastRows | undefined
   readonly decoded: RowCache
   readonly reject: Reject
   readonly keepLate: Reject
   readonly skips: Skips
+  /** The greatest timestamp that is not ahead of the wall clock. */
+  present(): number
   count(counter: string, by: number): void
   global(topic: string, id: string): Row | undefined
   globalSample(topic: string): readonly string[]
+  /** By input. */
+  readonly keySamples: ReadonlyMap<number, KeySample>
+  keepTrying(work: () => Promise<void>): Promise<void>
 }
 
 export const portsOf = (node: NodeOf<'state'>): number => 1 + (node.sideOutputs?.length ?? 0)
@@ -67,6 +78,7 @@ export class StatefulOperator {
   private readonly parked: Parked | undefined
   private inputIdle = false
   private purpose: Purpose = 'live'
+  private lag: Lag | undefined
   private ports: Pick<RecordBatch, 'records' | 'traces'>[] = []
   private effort = 0
   /** The record in hand. There is none while timers fire. */
@@ -108,8 +120,14 @@ export class StatefulOperator {
       reject: (error, parts) => around.reject({ ...this.record!, ...parts }, this.trace, error),
       keepLate: (error) => around.keepLate(this.record!, this.trace, error),
       row: around.rows.input,
+      rowAt: (id, timestamp, streamTime = this.trace.streamTime) =>
+        around.past!.at(id, timestamp, streamTime, around.rows.input(1, id)),
+      get tableStart() {
+        return operator.lag?.tableStart ?? -Infinity
+      },
       global: around.global,
       willChange: (id) => around.rows.willChange(id),
+      sampleKey: (input) => around.keySamples.get(input)?.key ?? null,
       sampleIds: (table) => (typeof table === 'string' ? around.globalSample(table) : around.rows.sampleIds(table)),
     })
   }
@@ -152,13 +170,31 @@ export class StatefulOperator {
     return { ...this.time.save(), parked }
   }
 
-  run(batches: readonly RecordBatch[], purpose: Purpose): RecordBatch[] | Promise<RecordBatch[]> {
+  run(batches: readonly RecordBatch[], purpose: Purpose, lag: Lag | undefined): RecordBatch[] | Promise<RecordBatch[]> {
+    this.lag = lag
+    this.around.past?.beginBatch(lag)
     const merged = interleave(batches, this.node.lookupInput)
-    const { records, inputs } = merged
-    const prepared = records.length > 0 && this.processor.prepare?.(records, inputs ?? records.map(() => 0))
+    const prepared = merged.records.length > 0 && this.prepare(batches, merged)
     return prepared
       ? prepared.then(() => this.explained(batches, merged, purpose))
       : this.explained(batches, merged, purpose)
+  }
+
+  private prepare(
+    batches: readonly RecordBatch[],
+    { records, traces, inputs }: Interleaved,
+  ): Promise<unknown> | undefined {
+    const loading = this.processor.prepare?.(
+      records,
+      inputs ?? records.map(() => 0),
+      traces.map(({ streamTime }) => streamTime),
+    )
+    const waits = loading ? [loading] : []
+    for (const [input, sample] of this.around.keySamples) {
+      sample.key ??= snapshot(batches[input]!.records.find(({ key }) => key !== null)?.key ?? null)
+      if (sample.key === null) waits.push(this.around.keepTrying(sample.find))
+    }
+    return waits.length > 0 ? Promise.all(waits) : undefined
   }
 
   private explained(batches: readonly RecordBatch[], merged: Interleaved, purpose: Purpose): RecordBatch[] {
@@ -206,6 +242,7 @@ export class StatefulOperator {
         this.take(record, trace, inputs ? inputs[next]! : 0, input.at[slot] ?? -Infinity)
       }
     }
+    this.around.past?.endBatch(time.watermark)
     this.inputIdle = input.idle
     const open = this.processor.hold && this.nextEventTimer < Infinity
     const idle = input.idle && !this.overdue && this.ports.every((port) => port.records.length === 0)
@@ -264,7 +301,8 @@ export class StatefulOperator {
       this.around.reject(record, trace, nullKey(node.name))
       return
     }
-    if (this.overdue) {
+    // The joins that read a table go on, so its changes must too. A row that is due is seen to be so without its timer.
+    if (this.overdue && !node.expires) {
       if (this.parked!.add({ record, input, streamTime: trace.streamTime, watermark })) return
       this.effort = -Infinity
       this.trace = traceAt(trace.slot)
@@ -280,10 +318,21 @@ export class StatefulOperator {
     this.record = record
     // What a rolling window emits was read long before the record that rolls it.
     this.trace = this.processor.roll ? { ...trace, streamTime: -Infinity } : trace
-    this.around.rows.arriving(record, input)
+    const { past, rows } = this.around
+    if (input === 1 && past?.isKeeping) {
+      const id = keyId(record.key)
+      past.changing(id, this.timeOfChange(record, trace), rows.input(1, id))
+    }
+    rows.arriving(record, input)
     this.processor.process(record, input)
     this.record = undefined
     this.fire(trace.slot)
+  }
+
+  /** A table's input gets to a change at its stream time. What is ahead of the wall clock waits for no stream. */
+  private timeOfChange({ timestamp }: AnyRecord, { streamTime }: Trace): number {
+    if (streamTime > -Infinity) return streamTime
+    return timestamp <= this.around.present() ? timestamp : -Infinity
   }
 
   private emit(emitted: Emitted, port: number): void {

@@ -5,18 +5,21 @@ import {
   type Outbox,
   type PlanNode,
   type Position,
+  ROWS,
   type Row,
   type TaskSpec,
 } from '@millrace/core'
-import type { Env, Fitted } from '../base/env.ts'
+import { type Env, type Fitted, keepTrying } from '../base/env.ts'
 import { finite, type OperatorTime, type TaskStatus } from '../base/status.ts'
 import type { OperatorState } from '../base/storage.ts'
 import { abortable, ignore } from '../base/waiting.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
+import { keySampleOf } from '../input/key-sample.ts'
 import type { Outputs } from '../output/outputs.ts'
 import { DecodedRows } from './decoded-rows.ts'
 import type { FanOut } from './fan-out.ts'
 import { migratedStores } from './migrated-state.ts'
+import { PastRows } from './past-rows.ts'
 import { StatefulOperator } from './stateful.ts'
 import { TableRows } from './table-rows.ts'
 
@@ -27,6 +30,10 @@ const TIMERS_PER_RECORD = 20
 /** The stateful operators that run in a task's partition. */
 export const operatorsOf = (layout: Layout, { stage, partition }: TaskSpec): NodeOf<'state'>[] =>
   stage.nodes.filter((node) => node.kind === 'state').filter((node) => partition < layout.parallelismOf(node))
+
+/** A past row is migrated as the table's present rows are. */
+const pastRowsOf = (join: NodeOf<'state'>, { stores, state }: StatefulOperator) =>
+  new PastRows(join.name, stores!.store(`past:${ROWS}`), state!.store('past:lists'))
 
 export interface GlobalRows {
   row(topic: string, id: string): Row | undefined
@@ -88,7 +95,7 @@ export class TaskState {
     globals: GlobalRows,
     fanOut: FanOut,
   ): Promise<void> {
-    const { clock, settings } = this.env
+    const { log, clock, settings } = this.env
     const { layout } = this.fitted
     for (const node of this.nodes) {
       const state = await this.open(node)
@@ -97,6 +104,7 @@ export class TaskState {
       )
       const checkpoint = saved.find(({ name }) => name === node.name)
       const stores = state && migratedStores(layout.plan, node, state)
+      const sampled = layout.parallelismOf(node) > 1 ? (node.sampledInputs ?? []) : []
       const operator = new StatefulOperator(node, state, state && checkpoint, {
         partition: this.spec.partition,
         clock,
@@ -105,10 +113,14 @@ export class TaskState {
         isRepartitioned: layout.topicInto(node, 0) !== undefined,
         stores,
         rows: new TableRows(node, stores, shared),
+        past: node.readsPastRows ? pastRowsOf(node, this.operators.get(node.inputs[1]!.node)!) : undefined,
         decoded: this.decoded,
         reject: outputs.rejecter(node),
         keepLate: outputs.lateKeeper(node),
         skips: this.env.skips,
+        present: () => (settings.trustsTimestamps ? Infinity : clock.now()),
+        keySamples: new Map(sampled.map((input) => [input, keySampleOf(log, this.fitted, node, input)])),
+        keepTrying: (work) => keepTrying(this.env, work),
         count: (counter, by) => outputs.tally.count(counter, by),
         global: (topic, id) => globals.row(topic, id),
         globalSample: (topic) =>

@@ -26,13 +26,9 @@ export function entriesInto(layout: Layout, node: PlanNode, input: number): Entr
   return internal ? [internal] : entriesOf(layout, node.inputs[input]!.node)
 }
 
-/** Whether what it carries ends up in a table that a stream looks things up in. */
-const leadsToLookup = ({ plan }: Layout, { to }: InternalTopic): boolean => {
-  const downstream = descendants(plan, to, (node, input) => !isLookup(node, input))
-  return plan.nodes.some((join) =>
-    join.inputs.some(({ node }, input) => isLookup(join, input) && downstream.includes(node)),
-  )
-}
+/** Whether what it carries ends up on either side of a join of a stream with a table. */
+const leadsToLookup = ({ plan }: Layout, { to }: InternalTopic): boolean =>
+  descendants(plan, to).some((node) => isLookup(node, 1))
 
 /** Whether its readers need to know how far its upstream tasks have come. */
 export const carriesTime = (layout: Layout, internal: InternalTopic): boolean =>
