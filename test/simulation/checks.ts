@@ -1,3 +1,4 @@
+import { PARTITIONERS, partitionFor } from '@millrace/core'
 import { DEAD } from './app.ts'
 import { isAhead, type Written } from './input.ts'
 import { dueRows, type Moment, readable, startOf, through } from './model.ts'
@@ -93,11 +94,29 @@ function* rightlyLate(
 }
 
 /**
+ * The rows that are not where a partitioner that explained all earlier writes would have put them. Until a task has
+ * read one, the lookups of other tasks go to the partition in which it was expected.
+ */
+function misplaced(rows: readonly Written[], partitions: number): Set<string> {
+  const fits = (partitioner: (typeof PARTITIONERS)[number]) => (row: Written) =>
+    row.lane.endsWith(`/${partitionFor(row.user, partitions, partitioner)}`)
+  const assumed = rows.flatMap(
+    ({ writtenAt }) =>
+      PARTITIONERS.find((each) => rows.filter((row) => row.writtenAt <= writtenAt).every(fits(each))) ?? [],
+  )
+  return new Set(rows.filter((row) => assumed.some((each) => !fits(each)(row))).map(({ id }) => id))
+}
+
+/**
  * A record sees its table as it was at the record's time, neither behind nor ahead, whatever is repartitioned. Only one
  * from before the table's first row sees later rows. What is stamped ahead of the wall clock has no place in that order.
  */
-function* timelyLookups(world: World, branch: Branch, input: readonly Written[]): Broken {
+function* timelyLookups(world: World, { partitions }: Scenario, branch: Branch, input: readonly Written[]): Broken {
   const [stream, table] = branch.paths.map((path) => through(input, path))
+  const unexpected = misplaced(
+    input.filter(({ from }) => from === 'right'),
+    partitions.right,
+  )
   const start = readable(input, branch.paths[1]!)[0]?.time ?? Infinity
   for (const { id, extra } of outcomes(world, branch)) {
     const item = stream!.find((each) => each.id === id)
@@ -105,6 +124,7 @@ function* timelyLookups(world: World, branch: Branch, input: readonly Written[])
     const found = rows.find((each) => each.id === extra)
     const missed = rows.find(
       (each) =>
+        !unexpected.has(each.id.replace(/b$/, '')) &&
         each.time < item!.time &&
         each.writtenAt <= item!.writtenAt &&
         (!found || (each.lane === found.lane && each.seq > found.seq)),
@@ -147,7 +167,7 @@ export function* atTheEnd(world: World, scenario: Scenario, moment: Moment): Bro
     yield* inOrder(world, branch)
     if (core.kind === 'chain') yield* unbrokenChains(world, branch)
     if (core.kind === 'late') yield* rightlyLate(world, branch, core, moment.input)
-    if (core.kind === 'lookup') yield* timelyLookups(world, branch, moment.input)
+    if (core.kind === 'lookup') yield* timelyLookups(world, scenario, branch, moment.input)
   }
   yield* deadLetters(world, scenario, moment.input)
 }
