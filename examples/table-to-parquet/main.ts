@@ -14,7 +14,9 @@ await withSampleLog({ orders: [] }, async (log) => {
   const file = join(log.folder, 'shop.db')
   const lake = process.env.LAKE_FOLDER ?? join(log.folder, 'lake')
   const database = new Database(file)
-  database.exec('CREATE TABLE orders (id INTEGER PRIMARY KEY, country TEXT, total NUMERIC, placed_at TIMESTAMP)')
+  database.exec(
+    'CREATE TABLE orders (id INTEGER PRIMARY KEY AUTOINCREMENT, country TEXT, total NUMERIC, placed_at TIMESTAMP)',
+  )
 
   for (const [round, rows] of rounds.entries()) {
     database.exec(`INSERT INTO orders (country, total, placed_at) VALUES ${rows}`)

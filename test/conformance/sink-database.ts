@@ -31,7 +31,7 @@ export function sinkDatabaseConformance(title: string, rig: () => DatabaseRig): 
     it('shows rows and position together, and only after the commit', async () => {
       const { table, take, values } = await setUp()
       await (await take()).commit('2', async (transaction) => {
-        expect(await insert(transaction, table, 1, 2)).toBe(2)
+        await insert(transaction, table, 1, 2)
         expect(await values()).toEqual([])
       })
       expect([await values(), (await take()).position]).toEqual([[1, 2], '2'])

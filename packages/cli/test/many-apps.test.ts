@@ -76,7 +76,9 @@ test("Connect's routes show each connector, and bring back those that failed", a
     'c/tables.properties': SOURCE,
     'c/wrong.json': sink('typo', 'orders', { 'flush.size': 'many' }),
   })
-  new Database(join(cwd, 'shop.db')).exec('create table orders (id integer primary key); insert into orders values (7)')
+  new Database(join(cwd, 'shop.db')).exec(
+    'create table orders (id integer primary key autoincrement); insert into orders values (7)',
+  )
   const { call, get, states, until, running, url } = await serving(cwd, ['c'], 'sesame')
 
   expect((await fetch(`${url}/connectors`)).status).toBe(401)

@@ -1,10 +1,10 @@
 import { basename, extname } from 'node:path'
 import {
   ASSUMED_TOPICS,
-  badOption,
   checkFunction,
   checkKeys,
   checkName,
+  checkSwitch,
   type Log,
   layOut,
   planOf,
@@ -187,7 +187,7 @@ export async function loadConnector<V = unknown, K = unknown>(
 ): Promise<LoadedConnector> {
   checkKeys('loadConnector', options, ['through', 'takeOver', 'env'])
   const { takeOver = true, through } = options
-  if (typeof takeOver !== 'boolean') throw badOption('loadConnector: takeOver', 'true or false', takeOver)
+  checkSwitch('loadConnector: takeOver', takeOver)
   if (through) checkFunction('loadConnector: through', through)
   const { app, warnings } = await openConnector(config, options, false)
   return { app, warnings }

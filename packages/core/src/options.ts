@@ -47,6 +47,12 @@ export function checkCount(where: string, value: unknown, least = 1): number {
   throw badOption(where, `a whole number of at least ${least}`, value)
 }
 
+/** An option that is on or off, and off when it is left out. */
+export function checkSwitch(where: string, value: unknown = false): boolean {
+  if (typeof value === 'boolean') return value
+  throw badOption(where, 'true or false', value)
+}
+
 export function checkChoice<const T extends string>(where: string, value: unknown, choices: readonly T[]): T {
   const choice = choices.find((candidate) => candidate === value)
   if (choice !== undefined) return choice

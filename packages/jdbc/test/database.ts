@@ -108,7 +108,7 @@ export function wordsOf(kind: Kind) {
     serial: isMysql
       ? 'BIGINT AUTO_INCREMENT PRIMARY KEY'
       : kind === 'sqlite'
-        ? 'INTEGER PRIMARY KEY'
+        ? 'INTEGER PRIMARY KEY AUTOINCREMENT'
         : 'BIGSERIAL PRIMARY KEY',
     timestamp: isMysql ? 'DATETIME(6)' : 'TIMESTAMP',
     bytes: kind === 'postgresql' ? 'BYTEA' : 'BLOB',

@@ -46,6 +46,14 @@ export function debeziumSuite(kind: Kind, db: Shared) {
       ])
     })
 
+    it("go to onError under insertMode: 'update' if their row is not there", async () => {
+      const { table, task, rows } = await mirrored(POSTS, { insertMode: 'update' })
+      await db().rows(`INSERT INTO ${table} VALUES (1, 'one', 'a')`)
+      const updates = [1, 2].map((id) => posts.update(id, { id, name: 'new', body: 'b' }))
+      expect(await task.send(updates)).toEqual([[1, expect.stringContaining('no row with this key to update')]])
+      expect(await rows()).toEqual([[1, 'new', 'b']])
+    })
+
     it('keep deleted rows when deleteEnabled is off', async () => {
       const { task, rows } = await mirrored(undefined, { deleteEnabled: false, autoCreate: true })
       expect(await task.send(events.slice(0, 6))).toEqual([])

@@ -84,6 +84,54 @@ export function lateCommitSuite(kind: Kind, db: Shared) {
         await check(db().url, { table })
       })
 
+      it('is refused where a query, a view, a partition or a function hides such a sequence', async () => {
+        const table = freshName()
+        const plain = await createTable(db(), `id ${serial}`)
+        await db().rows(`CREATE TABLE ${table} (id BIGINT GENERATED ALWAYS AS IDENTITY (CACHE 20)) PARTITION BY RANGE (id);
+          CREATE TABLE ${table}_part PARTITION OF ${table} DEFAULT;
+          CREATE VIEW ${table}_view AS SELECT id FROM ${table};
+          CREATE FUNCTION ${table}_rows() RETURNS SETOF ${table} LANGUAGE plpgsql AS 'BEGIN RETURN QUERY TABLE ${table}; END'`)
+        const queries = [
+          `SELECT id FROM ${table} WHERE id > 0`,
+          `SELECT id + 0 AS id FROM ${table}`,
+          `SELECT id FROM ${table}_view`,
+          `SELECT id FROM ${table}_rows()`,
+        ]
+        const sources = [{ table: `${table}_view` }, { table: `${table}_part` }, ...queries.map((query) => ({ query }))]
+        const checkAll = (some) =>
+          Promise.all(some.map((each) => check(db().url, { ...each, incrementing: 'id' }).then(() => 'starts', String)))
+        const refusal = expect.stringMatching(`MR_SQL_DELAY.*ALTER SEQUENCE ${table}_id_seq CACHE 1`)
+        expect(await checkAll(sources)).toEqual(sources.map(() => refusal))
+        const others = [`SELECT p.id FROM ${plain} p JOIN ${table} USING (id)`, `SELECT id + 0 AS id FROM ${plain}`]
+        expect(await checkAll(others.map((query) => ({ query })))).toEqual(['starts', 'starts'])
+        await db().rows(`ALTER SEQUENCE ${table}_id_seq CACHE 1`)
+        expect(await checkAll(sources)).toEqual(sources.map(() => 'starts'))
+      })
+
+      it('is refused where a query reads a foreign table or a materialized view', async () => {
+        const name = freshName()
+        await db().rows(`CREATE EXTENSION IF NOT EXISTS file_fdw; CREATE SERVER ${name} FOREIGN DATA WRAPPER file_fdw;
+          CREATE FOREIGN TABLE ${name}_far (id INT) SERVER ${name} OPTIONS (filename '/dev/null');
+          CREATE MATERIALIZED VIEW ${name}_kept AS SELECT 1 AS id`)
+        const from = (table) => check(db().url, { query: `SELECT id FROM ${table}`, incrementing: 'id' })
+        await expect(from(`${name}_far`)).rejects.toThrow(/MR_SQL_DELAY.*from another server/)
+        await expect(from(`${name}_kept`)).rejects.toThrow(/MR_SQL_DELAY.*materialized view/)
+      })
+
+      it('is not left to chance when the last row is gone and the sequence is hidden', async () => {
+        const table = await createTable(db(), `id ${serial}`)
+        const { url, account } = await reader(table)
+        await db().rows(`INSERT INTO ${table} DEFAULT VALUES`)
+        const poll = pollSource(url, { table })
+        expect(ids(await poll.drain())).toEqual([1])
+        await db().rows(`DELETE FROM ${table}`)
+        const grant = `GRANT SELECT ON SEQUENCE ${table}_id_seq TO ${account}`
+        await expect(poll.drain()).rejects.toThrow(grant)
+        await db().rows(grant)
+        await poll.restart()
+        expect(await poll.drain()).toEqual([])
+      })
+
       it('is refused on a standby, and read there under a delay, however far replay lags', async () => {
         const table = await createTable(db(), `id ${serial}, at TIMESTAMPTZ DEFAULT now()`)
         const standby = await startStandby(db().server!)

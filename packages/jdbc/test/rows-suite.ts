@@ -56,17 +56,35 @@ export function rowsSuite(kind: Kind, db: Shared) {
       }
     })
 
-    it('are only changed by update, which reports those that it did not find', async () => {
-      const table = await createTable(db(), 'id INT PRIMARY KEY, n INT')
-      await db().rows(`INSERT INTO ${table} VALUES (1, 0), (2, 0)`)
+    it.each(['PRIMARY KEY', ''])('go to onError if an update finds none, by a key that is %j', async (key) => {
+      const table = await createTable(db(), `id INT ${key}, n INT`)
+      // With no unique key, the two rows of one update must not make up for the update that has none.
+      const twins = key ? [] : [[1, 2]]
+      await db().rows(`INSERT INTO ${table} VALUES (1, 0), (2, 0), (4, 4)${key ? '' : ', (1, 0)'}`)
       const task = await takeTask(db().url, { table, insertMode: 'update', pkFields: ['id'] })
-      expect(await task.write({ id: 1, n: 1 }, { id: 3, n: 3 }, { id: 1, n: 2 }, { id: 2 })).toEqual([])
-      expect(await all(table)).toEqual([
-        [1, 2],
-        [2, 0],
-      ])
-      expect(task.warnings).toEqual(['1 updates matched no row'])
+      const missing = expect.stringMatching(/^MR_SQL_ROW.*id = 3.*no row with this key to update.*insertMode to upsert/)
+      expect(await task.write({ id: 1, n: 1 }, { id: 3, n: 3 })).toEqual([[1, missing]])
+      const values = [{ id: 3, n: 3 }, { id: 1, n: 2 }, { id: 2 }, { id: 3, n: 4 }, { id: 4, n: 4 }, { id: 3 }]
+      expect(await task.write(...values)).toEqual([0, 3, 5].map((at) => [at, missing]))
+      expect(await all(table)).toEqual([...twins, [1, 2], [2, 0], [4, 4]])
     })
+
+    if (kind === 'postgresql' || kind === 'sqlite')
+      it('count as updated when a trigger passes over them', async () => {
+        const table = await createTable(db(), 'id INT PRIMARY KEY, n INT')
+        const action =
+          kind === 'sqlite'
+            ? 'WHEN old.n = new.n BEGIN SELECT RAISE(IGNORE); END'
+            : 'EXECUTE FUNCTION suppress_redundant_updates_trigger()'
+        await db().rows(`CREATE TRIGGER ${table}_same BEFORE UPDATE ON ${table} FOR EACH ROW ${action}`)
+        await db().rows(`INSERT INTO ${table} VALUES (1, 1), (2, 0)`)
+        const task = await takeTask(db().url, { table, insertMode: 'update', pkFields: ['id'] })
+        expect((await task.write({ id: 1, n: 1 }, { id: 2, n: 2 }, { id: 3, n: 3 })).map(([at]) => at)).toEqual([2])
+        expect(await all(table)).toEqual([
+          [1, 1],
+          [2, 2],
+        ])
+      })
 
     it('can be inserted again after a delete', async () => {
       const table = await createTable(db(), 'id INT PRIMARY KEY, n INT')

@@ -31,6 +31,51 @@ export function sourceSuite(kind: Kind, db: Shared) {
       expect(ids(await poll.drain())).toEqual([9007199254740994n])
     })
 
+    it('goes on after its last rows were deleted, and stops when the ids start again', async () => {
+      const table = await createTable(db(), `id ${words.serial}, n INT`)
+      const insert = () => db().rows(`INSERT INTO ${table} (n) VALUES (0), (0)`)
+      const poll = pollSource(db().url, { table })
+      await insert()
+      expect(ids(await poll.drain())).toEqual([1, 2])
+      await db().rows(`DELETE FROM ${table}`)
+      expect(await poll.drain()).toEqual([])
+      await insert()
+      expect(ids(await poll.drain())).toEqual([3, 4])
+      await db().rows(
+        kind === 'sqlite'
+          ? `DELETE FROM ${table}; DELETE FROM sqlite_sequence WHERE name = '${table}'`
+          : `TRUNCATE ${table} ${kind === 'postgresql' ? 'RESTART IDENTITY' : ''}`,
+      )
+      await insert()
+      await expect(poll.drain()).rejects.toThrow(/^MR_SQL_POSITION.*up to the id 4, but a new row would get the id 3/)
+    })
+
+    if (kind === 'sqlite')
+      it('refuses a rowid that SQLite would use again, unless the table is only appended to', async () => {
+        const table = await createTable(db(), `id INTEGER PRIMARY KEY /* no AUTOINCREMENT */, "autoincrement" INT`)
+        const [bare, safe] = [await createTable(db(), 'id INT'), await createTable(db(), `id ${words.serial}`)]
+        await db().rows(`CREATE VIEW ${table}_view AS SELECT id FROM ${table}`)
+        const check = (options) => jdbcSource(db().url, { incrementing: 'id', ...options }).check!()
+        for (const options of [
+          { table },
+          { table: `${table}_view` },
+          { query: `SELECT id FROM ${table}` },
+          { query: `SELECT id + 0 AS id FROM ${table}` },
+          { query: `SELECT rowid AS id FROM ${bare}` },
+        ]) {
+          await expect(check(options)).rejects.toThrow(/^MR_SQL_TABLE.*AUTOINCREMENT.*appendOnly: true/)
+          await check({ ...options, appendOnly: true })
+        }
+        for (const options of [{ table: bare }, { table: safe }, { query: `SELECT id FROM ${safe}` }])
+          await check(options)
+
+        await fill(table, ['1, 0', '2, 0'])
+        const poll = pollSource(db().url, { table, appendOnly: true })
+        expect(ids(await poll.drain())).toEqual([1, 2])
+        await db().rows(`DELETE FROM ${table} WHERE id = 2`)
+        await expect(poll.drain()).rejects.toThrow(/^MR_SQL_POSITION.*a new row would get the id 2/)
+      })
+
     it.each([
       ['timestamp, with a primary key', 'PRIMARY KEY', {}],
       ['timestamp, with none', '', {}],
@@ -78,7 +123,7 @@ export function sourceSuite(kind: Kind, db: Shared) {
         },
       )
 
-    it('reads a query with its own WHERE, from since, up to delay, and warns of nulls', async () => {
+    it('reads a query with its own WHERE, from since, up to delay, and stops at nulls', async () => {
       const table = await createTable(db(), `id INT, made ${words.timestamp}, changed ${words.timestamp}`)
       const [old, recent] = [`'2020-01-01 00:00:00'`, `'2024-01-01 12:00:00'`]
       await fill(table, [

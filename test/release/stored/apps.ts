@@ -112,7 +112,7 @@ export function archive(folder: string) {
   orders.to(s3(`file:${join(folder, 'columns')}`, { name: 'columns', format: parquet() }))
   orders.to(jdbc(url, { table: 'orders', autoCreate: true }))
   app
-    .stream(jdbcSource(url, { table: 'refunds', mode: 'incrementing', incrementing: 'id' }))
+    .stream(jdbcSource(url, { table: 'refunds', mode: 'incrementing', incrementing: 'id', appendOnly: true }))
     .to(topic('refunds', { config: KEPT }))
   return app
 }

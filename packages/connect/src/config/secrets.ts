@@ -3,7 +3,7 @@ import type { Entries } from './read.ts'
 const HIDDEN = '***'
 
 export const SECRET_KEY =
-  /pass|pwd|secret|token|jaas|credential|user\.info|(?:customer|keystore|private|api|access)[._-]?key/i
+  /pass|pwd|secret|token|jaas|credential|user\.info|(?:customer|keystore|private|api|access)[._-]?key|^iceberg\.(?:hadoop\.|catalog\.(?:header\.|s3\.sse\.key))/i
 
 /** A password inside a URL, a connection string or a query. */
 const INLINE_SECRETS = [/(?<=\/\/[^/@\s:]*:)\S*(?=@)/g, /(?<=(?:pass(?:word|wd)?|pwd|secret|token)\s*=\s*)[^&]*/gi]

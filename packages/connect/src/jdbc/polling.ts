@@ -32,6 +32,7 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
   const pollInterval = settings.integer('poll.interval.ms', 0) ?? 5000
   const batchSize = settings.integer('batch.max.rows', 1)
   const skipNulls = !settings.flag('validate.non.null', true)
+  const appendOnly = settings.flag('millrace.append.only', false)
   settings.ignore(words('query.retry.attempts exactly.once.support transaction.boundary'))
   settings.refuse('query.suffix', 'Rows are read a page at a time, and a query may have its own clauses.')
   settings.refuse('timestamp.granularity', 'Use the TimestampConverter transform.', 'connect_logical')
@@ -43,7 +44,7 @@ export function readPolling(settings: Settings): (table: TableName | undefined) 
     mode,
     batchSize,
     pollInterval: Math.max(1, pollInterval),
-    ...(byId && { incrementing: idsOf(table)[0] }),
+    ...(byId && { incrementing: idsOf(table)[0], appendOnly }),
     ...(byTime && { timestamp: timesOf(table), since: initial === -1 ? 'now' : initial }),
     ...(mode !== 'bulk' && { delay, skipNulls }),
   })

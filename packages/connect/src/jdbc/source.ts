@@ -33,6 +33,7 @@ import { readTables } from './tables.ts'
 
 export const JDBC_SOURCE_NAMES = {
   ...CONNECTION_NAMES,
+  appendOnly: 'millrace.append.only',
   delay: 'timestamp.delay.interval.ms',
   incrementing: 'incrementing.column.name',
 }

@@ -21,7 +21,7 @@ export interface Link {
   query(sql: string, parameters?: readonly Parameter[]): Promise<Result>
   /** A query whose values will be parsed by their columns' types. */
   select(sql: string, parameters: readonly Parameter[]): Promise<Result>
-  /** Runs one statement for each list of parameters, and gives the rows matched. */
+  /** Runs one statement for each list of parameters, and gives how many of them changed a row. */
   repeat(sql: string, rows: readonly (readonly Parameter[])[]): Promise<number>
   /** Starts a query of any size. Each call of the result gives its next rows, and none at the end. */
   scan(sql: string, pageSize: number): Promise<() => Promise<Result['rows']>>
@@ -81,7 +81,10 @@ export interface Dialect {
   pin(name: TableName): string | undefined
   /** A statement after which constraints are checked at once, and not at the commit. */
   readonly checkAtOnce?: string
-  /** Readies rows for any action. The result gives the rows matched, and should keep as few objects alive as it can. */
+  /**
+   * Readies rows for any action. The result applies them, and should keep as few objects alive as it can. For an
+   * update, it gives how many of these rows had a row in the table, however many that was for each.
+   */
   stage(change: Omit<Change, 'action'>): (session: Session, action: Change['action']) => Promise<number>
 }
 

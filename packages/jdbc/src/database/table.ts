@@ -56,6 +56,14 @@ export interface SqlColumn {
   readonly insertOnly?: boolean
   /** Different texts may compare as equal. */
   readonly collates: boolean
+  /** Of a query's result: the column that it passes on unchanged, if the database tells. */
+  readonly origin?: ColumnOrigin | undefined
+}
+
+/** A column of a table or a view. PostgreSQL gives the table's oid and the column's number in place of their names. */
+export interface ColumnOrigin {
+  readonly table: TableName
+  readonly column: string
 }
 
 export interface Table {

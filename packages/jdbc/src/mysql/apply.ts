@@ -40,9 +40,8 @@ export const stage: Dialect['stage'] =
       let count = 0
       for (const pairs of rows.map(equal)) {
         const changes = pairs.slice(keyCount).join(', ') || `${names[0]} = ${names[0]}`
-        count += (
-          await session.query(`UPDATE ${target} SET ${changes} WHERE ${pairs.slice(0, keyCount).join(' AND ')}`)
-        ).count
+        const matches = pairs.slice(0, keyCount).join(' AND ')
+        count += Math.min(1, (await session.query(`UPDATE ${target} SET ${changes} WHERE ${matches}`)).count)
       }
       return count
     }

@@ -124,9 +124,10 @@ export async function connectMysql(settings: ConnectionSettings<ServerAddress>):
       }
     },
     columnsOf: async (sql) =>
-      (await execute(sql))[1].map((field) =>
-        resultColumn(field.name, declaredType(field), readType(declaredType(field))),
-      ),
+      (await execute(sql))[1].map((field) => ({
+        ...resultColumn(field.name, declaredType(field), readType(declaredType(field))),
+        origin: field.db ? { table: { schema: field.db, name: field.orgTable }, column: field.orgName } : undefined,
+      })),
     async close() {
       if (!alive) return
       lost()

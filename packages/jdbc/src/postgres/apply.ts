@@ -1,11 +1,15 @@
 import { type Change, type Dialect, qualified, doubleQuoted as quote } from '../database/dialect.ts'
-import type { SqlColumn } from '../database/table.ts'
+import { isUniqueKey, type SqlColumn } from '../database/table.ts'
 import { arrayLiteral } from './array-literal.ts'
 
 /** `unnest` would flatten an array of arrays, and not every type has an array type. Those travel as text. */
 const travelsAsText = ({ type }: SqlColumn) => type.kind === 'array' || type.kind === 'other'
 
-function statement({ action, table, columns, keyCount }: Omit<Change, 'rows'>): string {
+/** `find` selects those of the given rows that have a row in the table. */
+function statement(
+  action: Change['action'] | 'find',
+  { table, columns, keyCount }: Omit<Change, 'action' | 'rows'>,
+): string {
   const target = qualified({ quote }, table.name)
   const names = columns.map(({ name }) => quote(name))
   // Money is parsed by the server's locale, and a number is not.
@@ -18,10 +22,12 @@ function statement({ action, table, columns, keyCount }: Omit<Change, 'rows'>): 
   const keys = names.slice(0, keyCount)
   const matches = keys.map((name, at) => `target.${name} = ${values[at]}`).join(' AND ')
   const isUpdated = (_: string, at: number) => at >= keyCount && !columns[at]!.insertOnly
+  const find = `SELECT FROM ${given} WHERE EXISTS (SELECT FROM ${target} AS target WHERE ${matches})`
+  if (action === 'find') return find
   if (action === 'delete') return `DELETE FROM ${target} AS target USING ${given} WHERE ${matches}`
   if (action === 'update') {
     const changes = names.map((name, at) => `${name} = ${values[at]}`).filter(isUpdated)
-    if (changes.length === 0) return `SELECT FROM ${target} AS target, ${given} WHERE ${matches}`
+    if (changes.length === 0) return find
     return `UPDATE ${target} AS target SET ${changes.join(', ')} FROM ${given} WHERE ${matches}`
   }
   const insert = `INSERT INTO ${target} (${names.join(', ')}) OVERRIDING SYSTEM VALUE SELECT ${values.join(', ')} FROM ${given}`
@@ -39,9 +45,18 @@ const arraysOf = (rows: Change['rows'], columns: Change['columns']) =>
 export const stage: Dialect['stage'] = ({ table, columns, keyCount, rows }) => {
   const arrays = arraysOf(rows, columns)
   const { length } = rows
+  const keys = columns.slice(0, keyCount).map(({ name }) => name)
   return async (session, action) => {
-    if (columns.length > 0) return (await session.query(statement({ action, table, columns, keyCount }), arrays)).count
-    const sql = `INSERT INTO ${qualified({ quote }, table.name)} SELECT FROM generate_series(1, ${length})`
-    return (await session.query(sql)).count
+    if (columns.length === 0) {
+      const sql = `INSERT INTO ${qualified({ quote }, table.name)} SELECT FROM generate_series(1, ${length})`
+      return (await session.query(sql)).count
+    }
+    const run = async (kind: typeof action | 'find') =>
+      (await session.query(statement(kind, { table, columns, keyCount }), arrays)).count
+    // An update's own count misleads if a key has several rows, or if a trigger passes over a row that it leaves as it is.
+    if (action !== 'update' || (!table.linked && isUniqueKey(table, keys))) return run(action)
+    const found = await run('find')
+    const changed = await run('update')
+    return table.linked ? found : Math.min(found, changed)
   }
 }

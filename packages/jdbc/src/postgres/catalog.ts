@@ -153,7 +153,10 @@ export async function columnsOfFields(session: Queries, fields: readonly FieldDe
   const columns: SqlColumn[] = []
   for (const field of fields) {
     const { declared, type, cast } = await resolve(session, field.dataTypeID, field.dataTypeModifier)
-    columns.push({ ...resultColumn(field.name, declared, type), cast })
+    const origin = field.tableID
+      ? { table: { name: String(field.tableID) }, column: String(field.columnID) }
+      : undefined
+    columns.push({ ...resultColumn(field.name, declared, type), cast, origin })
   }
   return columns
 }

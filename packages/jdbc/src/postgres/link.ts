@@ -160,7 +160,7 @@ export async function connectPostgres(settings: ConnectionSettings<ServerAddress
     select,
     async repeat(sql, rows) {
       let count = 0
-      for (const row of rows) count += (await query(sql, row)).count
+      for (const row of rows) count += Math.min(1, (await query(sql, row)).count)
       return count
     },
     scan,

@@ -3,6 +3,7 @@ import {
   checkChoice,
   checkCount,
   checkKeys,
+  checkSwitch,
   type Duration,
   MillraceError,
   type OnError,
@@ -103,11 +104,6 @@ const OPTIONS =
 
 const ORIGIN_COLUMNS = ['__connect_topic', '__connect_partition', '__connect_offset']
 
-function checkSwitch(name: string, value: unknown = false): boolean {
-  if (typeof value === 'boolean') return value
-  throw badOption(`jdbc: ${name}`, 'true or false', value)
-}
-
 function checkColumns(name: string, value: unknown = []): string[] {
   const valid = Array.isArray(value) && value.every((item) => typeof item === 'string' && item !== '')
   if (valid && new Set(value).size === value.length) return [...value]
@@ -132,7 +128,7 @@ export function checkSinkOptions(url: string, options: JdbcOptions): SinkSetting
     'record_key',
     'record_value',
   ])
-  const deleteEnabled = checkSwitch('deleteEnabled', options.deleteEnabled ?? debezium !== undefined)
+  const deleteEnabled = checkSwitch('jdbc: deleteEnabled', options.deleteEnabled ?? debezium !== undefined)
   if (pkMode === 'none' && insertMode !== 'insert') {
     throw conflict(`insertMode '${insertMode}' needs a key. Give pkFields, or a pkMode other than 'none'.`)
   }
@@ -153,8 +149,8 @@ export function checkSinkOptions(url: string, options: JdbcOptions): SinkSetting
     insertMode,
     pkMode,
     pkFields: pkMode === 'kafka' && named.length === 0 ? ORIGIN_COLUMNS : named,
-    autoCreate: checkSwitch('autoCreate', options.autoCreate),
-    autoEvolve: checkSwitch('autoEvolve', options.autoEvolve),
+    autoCreate: checkSwitch('jdbc: autoCreate', options.autoCreate),
+    autoEvolve: checkSwitch('jdbc: autoEvolve', options.autoEvolve),
     deleteEnabled,
     fields: fields.length > 0 ? new Set(fields) : undefined,
     schema: schemaOption('jdbc: schema', options.schema),
@@ -162,8 +158,8 @@ export function checkSinkOptions(url: string, options: JdbcOptions): SinkSetting
     valueColumn,
     debezium,
     mixedTypes: checkMixedTypes('jdbc', options.mixedTypes),
-    casts: checkSwitch('casts', options.casts),
-    roundTimes: checkSwitch('roundTimes', options.roundTimes),
+    casts: checkSwitch('jdbc: casts', options.casts),
+    roundTimes: checkSwitch('jdbc: roundTimes', options.roundTimes),
     word: (option) => options.optionNames?.[option] ?? option,
     batchSize: checkCount('jdbc: batchSize', options.batchSize ?? 1000),
     offsetsTable: parseTableName('jdbc: offsetsTable', options.offsetsTable ?? 'millrace_offsets'),

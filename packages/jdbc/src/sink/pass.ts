@@ -12,11 +12,9 @@ const ROWS_PER_TURN = 10_000
 
 /** A statement that is ready to be sent, without its rows. */
 interface Staged {
-  readonly send: () => Promise<number>
+  readonly send: () => Promise<void>
   readonly tableId: string
   readonly records: number
-  /** How many rows it should match, if it is an update. */
-  readonly updates: number
 }
 
 /** One attempt at a window, in one transaction. It applies the rows that it can, and lists the others. */
@@ -24,8 +22,6 @@ export class Pass {
   readonly rejections: Rejection[] = []
   /** Records applied, by table. */
   readonly written = new Map<string, number>()
-  /** Updates that found no row. */
-  unmatched = 0
 
   constructor(
     private readonly transaction: Transaction,
@@ -105,16 +101,14 @@ export class Pass {
       send: this.transaction.stage(change, rows[0]!.binding.orUpsert),
       tableId: rows[0]!.row.shape.tableId,
       records: rows.length,
-      updates: change.action === 'update' ? change.rows.length : 0,
     }))
   }
 
   async #apply(staged: readonly Staged[], recall: () => Promise<readonly Statement[]>): Promise<void> {
     let statements: readonly Statement[] | undefined
-    for (const [at, { send, tableId, records, updates }] of staged.entries()) {
+    for (const [at, { send, tableId, records }] of staged.entries()) {
       try {
-        const count = await send()
-        this.unmatched += Math.max(0, updates - count)
+        await send()
         this.written.set(tableId, (this.written.get(tableId) ?? 0) + records)
       } catch (error) {
         if (faultOf(error) !== 'row') throw error

@@ -35,10 +35,10 @@ export interface Transaction {
   /** Describes a table, and keeps its columns as they are until the transaction ends. */
   pin(name: TableName): Promise<Table | undefined>
   /**
-   * Readies a change. The result applies it, and gives the rows matched. With `orUpsert`, an update that misses a row is undone and tried as an upsert. After a
-   * `row` fault none of the change remains, and the transaction goes on.
+   * Readies a change, and the result applies it. An update that misses a row is a `row` fault, or with `orUpsert` is
+   * undone and tried as an upsert. After a `row` fault none of the change remains, and the transaction goes on.
    */
-  stage(change: Change, orUpsert: boolean): () => Promise<number>
+  stage(change: Change, orUpsert: boolean): () => Promise<void>
   /** From now on each change also checks the constraints that would wait for the commit, if the database can. */
   checkAtOnce(): Promise<void>
 }

@@ -3,11 +3,12 @@ import { qualified } from '../database/dialect.ts'
 import { faultOf } from '../database/failure.ts'
 import { dialectOf, Pool } from '../database/pool.ts'
 import type { Session } from '../database/session.ts'
-import { formatTableName, type TableName } from '../database/table-name.ts'
+import { formatTableName } from '../database/table-name.ts'
 import { checkpointsIn, offsetsTableAt } from './offsets-table.ts'
 import type { SinkSettings } from './options.ts'
 import { prepareOwnTable } from './own-table.ts'
 import type { Catalog, NewColumn, SinkDatabase, Transaction } from './port.ts'
+import { noRowToUpdate } from './refusal.ts'
 
 const MOST_KNOWN = 10_000
 
@@ -46,10 +47,10 @@ function catalogOn(session: Session): Catalog {
 }
 
 /** `known` has the tables that existed when last seen: pinning one that is missing would end the transaction. */
-function transactionOn(session: Session, offsetsTable: TableName, known: Set<string>): Transaction {
+function transactionOn(session: Session, settings: SinkSettings, known: Set<string>): Transaction {
   const { dialect } = session
   return {
-    checkpoints: checkpointsIn(session, offsetsTable),
+    checkpoints: checkpointsIn(session, settings.offsetsTable),
     session,
     async pin(name) {
       const id = formatTableName(name)
@@ -70,17 +71,16 @@ function transactionOn(session: Session, offsetsTable: TableName, known: Set<str
     stage(change, orUpsert) {
       const send = dialect.stage(change)
       const { action } = change
-      const least = orUpsert ? change.rows.length : 0
+      const least = action === 'update' ? change.rows.length : 0
       return async () => {
         try {
-          const count = await send(session, action)
-          if (count < least) {
+          if ((await send(session, action)) < least) {
+            if (!orUpsert) throw noRowToUpdate(settings)
             await session.query('ROLLBACK TO SAVEPOINT millrace')
             await send(session, 'upsert')
           }
           await session.query('RELEASE SAVEPOINT millrace')
           await session.query('SAVEPOINT millrace')
-          return Math.max(count, least)
         } catch (error) {
           if (faultOf(error) === 'row') await session.query('ROLLBACK TO SAVEPOINT millrace')
           throw error
@@ -94,7 +94,8 @@ function transactionOn(session: Session, offsetsTable: TableName, known: Set<str
 }
 
 /** The sink's port on a real database. */
-export function sqlDatabase({ connection, offsetsTable, word }: SinkSettings): SinkDatabase {
+export function sqlDatabase(settings: SinkSettings): SinkDatabase {
+  const { connection, offsetsTable, word } = settings
   const pool = new Pool(connection)
   const dialect = dialectOf(connection)
   const known = new Set<string>()
@@ -104,7 +105,7 @@ export function sqlDatabase({ connection, offsetsTable, word }: SinkSettings): S
     describe: (name) => pool.use((session) => dialect.describe(session, name)),
     prepare: (table = offsetsTableAt(offsetsTable)) => pool.use((session) => prepareOwnTable(session, table, word)),
     transaction: (body) =>
-      pool.use((session) => session.transaction(() => body(transactionOn(session, offsetsTable, known)))),
+      pool.use((session) => session.transaction(() => body(transactionOn(session, settings, known)))),
     alter: (body) => pool.use((session) => dialect.exclusively(session, () => body(catalogOn(session)))),
   }
 }

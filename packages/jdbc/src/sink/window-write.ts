@@ -22,8 +22,6 @@ export interface Outcome {
   readonly rejections: Rejection[]
   /** Records applied, by table. */
   readonly written: ReadonlyMap<string, number>
-  /** Updates that found no row. */
-  readonly unmatched: number
 }
 
 /** The writing of one window, which may take several passes. */
@@ -54,7 +52,7 @@ export class WindowWrite {
           if (made.rejections.length > 0) throw new HasRejections(made.rejections)
           return made
         })
-        this.#report(outcome)
+        for (const [name, records] of outcome.written) task.wrote({ name, records })
         return outcome
       } catch (error) {
         const fault = faultOf(error)
@@ -75,11 +73,5 @@ export class WindowWrite {
     const some = this.settings.failsFast ? rejections.slice(0, 1) : rejections
     await Promise.all(some.map(({ row, error }) => row.batch.reject(row.index, error)))
     for (const { row } of some) this.rejected.add(row.number)
-  }
-
-  #report({ written, unmatched }: Outcome): void {
-    const { task } = this
-    for (const [name, records] of written) task.wrote({ name, records })
-    if (unmatched > 0) task.logger.warn({ sink: task.sink, unmatched }, `${unmatched} updates matched no row`)
   }
 }

@@ -7,6 +7,7 @@ import { checkedActivity } from './observe.ts'
 import { checkSourceOptions, type JdbcSourceOptions } from './options.ts'
 import { TableReader } from './read.ts'
 import { describeRelation } from './relation.ts'
+import { refuseReusedIds } from './reused-ids.ts'
 
 /**
  * A source that polls a table or a query in PostgreSQL, MySQL, MariaDB or SQLite. Each row becomes a record with a
@@ -27,6 +28,7 @@ export function jdbcSource<V = Record<string, unknown>>(url: string, options: Jd
       check: () =>
         withSession(connection, async (session) => {
           const relation = await describeRelation(session, settings)
+          if (mode === 'incrementing') await refuseReusedIds(session, relation, settings)
           if (mode !== 'bulk') await checkedActivity(session, relation, settings)
         }),
     },

@@ -58,10 +58,11 @@ export async function checkedActivity(
   relation: Relation,
   settings: SourceSettings,
 ): Promise<Activity> {
-  const { from, mode, delay } = settings
+  const { mode, delay } = settings
   const activity = await monitorOf(session).activity(session, {
-    table: typeof from === 'string' ? undefined : relation.from,
-    idColumn: mode === 'incrementing' ? relation.order[0]!.column.name : undefined,
+    from: relation.from,
+    place: relation.order[0]!.sql,
+    byId: mode === 'incrementing',
     hasDelay: delay !== undefined,
   })
   const { blindSpot } = activity
@@ -72,7 +73,7 @@ export async function checkedActivity(
   )
 }
 
-async function highestId(session: Session, relation: Relation): Promise<bigint | undefined> {
+export async function highestId(session: Session, relation: Relation): Promise<bigint | undefined> {
   const { rows } = await session.select(`SELECT max(${relation.order[0]!.sql}) FROM ${relation.from}`, [])
   const raw = rows[0]![0]
   return raw === null ? undefined : idReader(relation)(raw)

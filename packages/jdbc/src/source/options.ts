@@ -3,6 +3,7 @@ import {
   checkChoice,
   checkCount,
   checkKeys,
+  checkSwitch,
   type Duration,
   Instant,
   MillraceError,
@@ -40,6 +41,8 @@ export interface JdbcSourceOptions extends JdbcConnectionOptions {
   readonly delay?: Duration | undefined
   /** Passes over rows whose id or time is null. By default such a row stops the source, since it could never be read. */
   readonly skipNulls?: boolean | undefined
+  /** States that the newest rows are never deleted. SQLite would give their ids to new rows, unless the id is `AUTOINCREMENT`. */
+  readonly appendOnly?: boolean | undefined
   /** The pause once all rows have been read. 5 seconds by default. */
   readonly pollInterval?: Duration | undefined
   /** Rows per page. 1,000 by default. */
@@ -61,12 +64,15 @@ export interface SourceSettings {
   /** The user has named the zone of a timestamp column that has none. */
   readonly knowsZone: boolean
   readonly skipNulls: boolean
+  readonly appendOnly: boolean
   readonly pollInterval: number
   readonly batchSize: number
 }
 
 const OPTIONS =
-  'table query mode incrementing timestamp key since delay skipNulls pollInterval batchSize name onError'.split(' ')
+  'table query mode incrementing timestamp key since delay skipNulls appendOnly pollInterval batchSize name onError'.split(
+    ' ',
+  )
 
 const conflict = (reason: string) => new MillraceError('MR_OPTION', `jdbcSource: ${reason}`)
 
@@ -86,8 +92,7 @@ function checkSince(since: JdbcSourceOptions['since']): SourceSettings['since'] 
 
 export function checkSourceOptions(url: string, options: JdbcSourceOptions): SourceSettings {
   checkKeys('jdbcSource', options, [...OPTIONS, ...CONNECTION_OPTIONS])
-  const { table, query, incrementing, key, skipNulls = false } = options
-  if (typeof skipNulls !== 'boolean') throw badOption('jdbcSource: skipNulls', 'true or false', skipNulls)
+  const { table, query, incrementing, key } = options
   if ((table === undefined) === (query === undefined)) throw conflict('give either table or query.')
   const timestamp = [options.timestamp ?? []].flat().map((name) => checkText('timestamp', name))
   const implied = [timestamp.length > 0 && 'timestamp', incrementing !== undefined && 'incrementing'].filter(Boolean)
@@ -117,7 +122,8 @@ export function checkSourceOptions(url: string, options: JdbcSourceOptions): Sou
     since: checkSince(options.since),
     delay: options.delay === undefined ? undefined : parseDuration('jdbcSource: delay', options.delay),
     knowsZone: options.timezone !== undefined,
-    skipNulls,
+    skipNulls: checkSwitch('jdbcSource: skipNulls', options.skipNulls),
+    appendOnly: checkSwitch('jdbcSource: appendOnly', options.appendOnly),
     pollInterval: parseDuration('jdbcSource: pollInterval', options.pollInterval ?? '5s', 1),
     batchSize: checkCount('jdbcSource: batchSize', options.batchSize ?? 1000),
   }

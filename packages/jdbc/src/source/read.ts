@@ -8,6 +8,7 @@ import type { SourceSettings } from './options.ts'
 import { readPage } from './pages.ts'
 import { recordsOf } from './records.ts'
 import { describeRelation, type Relation } from './relation.ts'
+import { refuseRestartedIds } from './reused-ids.ts'
 
 /** The least pause while rows are held back, and how far past the delay that goes on before it is logged. */
 const SHORT_PAUSE = 200
@@ -91,8 +92,9 @@ export class TableReader<V> {
 
     const read = mode === 'incrementing' ? idReader(relation) : timeReader(session, relation)
     const placeOf = (row: RawRow) => read(row.at(-relation.order.length))
-    const settled = (rows: readonly RawRow[]) =>
-      horizon?.countSafe(rows.map(placeOf), mode === 'incrementing' ? idOf(after) : undefined) ?? rows.length
+    const lastId = mode === 'incrementing' ? idOf(after) : undefined
+    if (lastId !== undefined && !goesOn) await refuseRestartedIds(session, relation, this.settings, lastId)
+    const settled = (rows: readonly RawRow[]) => horizon?.countSafe(rows.map(placeOf), lastId) ?? rows.length
     const page = await readPage(session, { relation, after, size: batchSize, least, peeks: mode !== 'bulk', settled })
     const caughtUp = !page.more && !(page.held && horizon?.isDue(placeOf(page.held)))
     if (caughtUp) horizon?.rest()

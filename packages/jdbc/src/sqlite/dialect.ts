@@ -31,6 +31,22 @@ function statement({ action, table, columns, keyCount }: Change): string {
   return `${insert} ON CONFLICT (${names.slice(0, keyCount).join(', ')}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`
 }
 
+/** How many of the rows have their key in the table. */
+async function countFound(session: Session, { table, columns, keyCount, rows }: Omit<Change, 'action'>) {
+  const matches = columns.slice(0, keyCount).map(({ name }) => `${quote(name)} = ?`)
+  const find = `SELECT 1 FROM ${qualified({ quote }, table.name)} WHERE ${matches.join(' AND ')} LIMIT 1`
+  let found = 0
+  for (const row of rows) found += (await session.query(find, row.slice(0, keyCount))).rows.length
+  return found
+}
+
+const stage: Dialect['stage'] = (change) => async (session, action) => {
+  // SQLite does not count a row that a trigger changes in the statement's place, as on a view.
+  const found = action === 'update' && change.table.linked ? await countFound(session, change) : undefined
+  const changed = await session.repeat(statement({ ...change, action }), change.rows)
+  return found ?? changed
+}
+
 async function replaceColumn(session: Session, table: string, name: string): Promise<void> {
   await session.query(`ALTER TABLE ${table} DROP COLUMN ${name}`)
   await session.query(`ALTER TABLE ${table} RENAME COLUMN millrace_widened TO ${name}`)
@@ -113,5 +129,5 @@ export const sqlite: Dialect = {
 
   begin: () => 'BEGIN IMMEDIATE',
   pin: () => undefined,
-  stage: (change) => (session, action) => session.repeat(statement({ ...change, action }), change.rows),
+  stage,
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { Decimal, sleep, systemClock } from '@millrace/core'
+import { Decimal, retry, systemClock } from '@millrace/core'
 import type Database from 'libsql'
 import type { Link, Parameter } from '../database/dialect.ts'
 import { resultColumn } from '../database/table.ts'
@@ -46,18 +46,14 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
   let wrote = false
 
   /** SQLite's own wait for a lock blocks the event loop, and the lock's holder may be on that loop. */
-  async function patiently<T>(work: () => T): Promise<T> {
-    const deadline = systemClock.now() + timeout
-    for (let pause = 1; ; pause = Math.min(pause * 2, 25)) {
+  function whenUnlocked<T>(work: () => T): Promise<T> {
+    async function ifOpen() {
       // A closed libsql database panics when it is used.
       if (!alive) throw Object.assign(new Error('the connection is closed'), { code: 'SQLITE_IOERR' })
-      try {
-        return work()
-      } catch (error) {
-        if (!isBusy(error) || systemClock.now() > deadline) throw error
-      }
-      await sleep(systemClock, pause)
+      return work()
     }
+    const pause = (tries: number) => Math.min(2 ** (tries - 1), 25)
+    return retry(ifOpen, { clock: systemClock, limit: timeout, retries: isBusy, pause })
   }
 
   function prepared(sql: string) {
@@ -67,7 +63,7 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
   }
 
   const query: Link['query'] = (sql, parameters = []) =>
-    patiently(() => {
+    whenUnlocked(() => {
       const values = parameters.map(toDriver)
       if (sql.startsWith('SELECT')) return { rows: prepared(sql).raw().all(values) as unknown[][], count: 0 }
       wrote ||= !sql.startsWith('BEGIN')
@@ -91,7 +87,7 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
   }
 
   // A file that is not ours keeps its journal mode.
-  if (isNew) await patiently(() => database.exec('PRAGMA journal_mode = WAL'))
+  if (isNew) await whenUnlocked(() => database.exec('PRAGMA journal_mode = WAL'))
   return {
     get alive() {
       return alive
@@ -100,14 +96,14 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
     select,
     async repeat(sql, rows) {
       await systemClock.yield()
-      const statement = await patiently(() => prepared(sql))
+      const statement = await whenUnlocked(() => prepared(sql))
       let count = 0
-      for (const row of rows) count += statement.run(row.map(toDriver)).changes
+      for (const row of rows) count += Math.min(1, statement.run(row.map(toDriver)).changes)
       return count
     },
     async scan(sql, pageSize) {
       // A copy holds no lock on the file while a slow pipeline reads.
-      await patiently(() =>
+      await whenUnlocked(() =>
         database.exec(`DROP TABLE IF EXISTS temp.millrace_scan; CREATE TEMP TABLE millrace_scan AS ${sql}`),
       )
       let read = 0
@@ -119,11 +115,14 @@ export async function connectSqlite(path: string, timeout: number, creates: bool
       }
     },
     columnsOf: (sql) =>
-      patiently(() =>
+      whenUnlocked(() =>
         database
           .prepare(sql)
           .columns()
-          .map(({ name, type }) => resultColumn(name, type ?? '', readType(type ?? ''))),
+          .map(({ name, type, table, column }) => ({
+            ...resultColumn(name, type ?? '', readType(type ?? '')),
+            origin: table && column ? { table: { name: table }, column } : undefined,
+          })),
       ),
     async close() {
       try {

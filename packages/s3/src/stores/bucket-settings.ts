@@ -1,5 +1,13 @@
 import type { CreateMultipartUploadRequest } from '@aws-sdk/client-s3'
-import { badOption, checkChoice, checkKeys, MillraceError, parseByteSize, parseDuration } from '@millrace/core'
+import {
+  badOption,
+  checkChoice,
+  checkKeys,
+  checkSwitch,
+  MillraceError,
+  parseByteSize,
+  parseDuration,
+} from '@millrace/core'
 import type { BucketOptions, Encryption } from '../options.ts'
 
 type CustomerKey = Pick<CreateMultipartUploadRequest, 'SSECustomerAlgorithm' | 'SSECustomerKey'>
@@ -63,8 +71,7 @@ function encryptionOf(encryption: Encryption | undefined): [Creation, CustomerKe
 
 export function bucketSettings(options: BucketOptions): BucketSettings {
   const { endpoint, region, credentials, forcePathStyle, spareUpload, storageClass, acl } = options
-  if (spareUpload !== undefined && typeof spareUpload !== 'boolean')
-    throw badOption('s3: spareUpload', 'true or false', spareUpload)
+  checkSwitch('s3: spareUpload', spareUpload)
   if (endpoint !== undefined) checkEndpoint('endpoint', endpoint)
   for (const [name, value] of Object.entries({ region, storageClass, acl })) {
     if (value !== undefined && (typeof value !== 'string' || !/^[\w-]+$/.test(value))) {

@@ -5,7 +5,7 @@ import type { Session } from '../../database/session.ts'
 import type { SqlColumn } from '../../database/table.ts'
 import type { Binding } from '../binding.ts'
 import type { SinkSettings } from '../options.ts'
-import { valueFree } from '../refusal.ts'
+import { noRowToUpdate, valueFree } from '../refusal.ts'
 import { statementsOf } from '../statements.ts'
 import type { Change } from './change.ts'
 import { FULL_IDENTITY, lacksOf, lostValues } from './ordering.ts'
@@ -65,10 +65,9 @@ async function checkNulls(session: Session, changes: readonly Change[]): Promise
   }
 }
 
-/** Applies changes in few statements, and gives the number of plain updates that found no row. */
+/** Applies changes in few statements. */
 export async function applyTogether(session: Session, changes: readonly Change[], settings: SinkSettings) {
   await checkNulls(session, changes)
-  let unmatched = 0
   for (const { change, rows } of statementsOf(changes, settings.insertMode !== 'insert')) {
     const first = rows[0] as Change
     const send = session.dialect.stage({ ...change, exactKeys: true })
@@ -76,10 +75,9 @@ export async function applyTogether(session: Session, changes: readonly Change[]
     if (change.action !== 'update' || missed <= 0) continue
     const partial = (rows as Change[]).find((row) => lacksOf(row).length > 0)
     if (partial) throw new Unmet(lostValues(partial, `the table has no row to take it from. ${FULL_IDENTITY}`))
-    if (first.binding.orUpsert) await send(session, 'upsert')
-    else unmatched += missed
+    if (!first.binding.orUpsert) throw noRowToUpdate(settings)
+    await send(session, 'upsert')
   }
-  return unmatched
 }
 
 /** Applies the update or the delete of a table with no key, in which equal rows stand in for one another. */

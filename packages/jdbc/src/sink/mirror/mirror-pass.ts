@@ -69,7 +69,6 @@ export class MirrorPass {
   readonly written = new Map<string, number>()
   /** The changes that wait for another partition's, and are left for a later pass. */
   readonly waiting = new Set<Change>()
-  unmatched = 0
   /** Changes that were dropped, since their rows have later ones. */
   stale = 0
   /** The earliest time in the source of what was applied. A snapshot counts as earlier than all else. */
@@ -234,7 +233,7 @@ export class MirrorPass {
     if (!to && standsAlone(first)) return applyKeyless(session, first)
     const mayMove = to && !hasReachedNewKey(first, draft.get(to.id))
     const moved = mayMove ? await changeKey(session, binding, parameters, to.key) : undefined
-    if (moved === undefined) this.unmatched += await applyTogether(session, changes, settings)
+    if (moved === undefined) await applyTogether(session, changes, settings)
     if (!to) return
     for (const overtaken of this.#waitingByKey.get(first.id!) ?? []) noteRefused(draft, overtaken)
     noteKeyChange(draft, first, moved === true)

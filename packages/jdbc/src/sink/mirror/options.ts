@@ -1,4 +1,12 @@
-import { badOption, checkChoice, checkKeys, type Duration, parseDuration, type SinkRecord } from '@millrace/core'
+import {
+  badOption,
+  checkChoice,
+  checkKeys,
+  checkSwitch,
+  type Duration,
+  parseDuration,
+  type SinkRecord,
+} from '@millrace/core'
 import { type IsUnavailable, placeholderTest } from '@millrace/formats'
 
 /** The option `debezium` of `jdbc`. */
@@ -35,11 +43,11 @@ export function checkMirrorOptions(option: boolean | MirrorOptions = false): Mir
   if (option === false) return undefined
   if (option !== true) checkKeys('jdbc: debezium', option, OPTIONS)
   const { placeholder, waitTimeout = '1m', ...given } = option === true ? ({} as MirrorOptions) : option
-  const { flattened = false, schemaless = false, timePrecisionMode, decimalHandlingMode } = given
+  const { flattened = false, schemaless, timePrecisionMode, decimalHandlingMode } = given
   const where = (name: string) => `jdbc: debezium.${name}`
   if (typeof flattened !== 'boolean' && flattened !== 'auto')
     throw badOption(where('flattened'), `true, false or 'auto'`, flattened)
-  if (typeof schemaless !== 'boolean') throw badOption(where('schemaless'), 'true or false', schemaless)
+  checkSwitch(where('schemaless'), schemaless)
   if (timePrecisionMode !== undefined)
     checkChoice(where('timePrecisionMode'), timePrecisionMode, ['adaptive', 'adaptive_time_microseconds', 'connect'])
   if (decimalHandlingMode !== undefined)

@@ -1,5 +1,6 @@
 import type { Result } from '../../database/dialect.ts'
 import type { Session } from '../../database/session.ts'
+import type { ColumnOrigin } from '../../database/table.ts'
 
 /** Work in the database that may still add a row. All times are microseconds since 1970, by the server's clock. */
 export interface OpenWork {
@@ -25,20 +26,33 @@ export type ZoneOffsets = readonly [before: number, now: number, after: number]
 
 /** What a source reads by. */
 export interface Subject {
-  /** The table's quoted name, or undefined for a query. */
-  readonly table: string | undefined
-  /** The column of rising ids, or undefined when the source reads by time. */
-  readonly idColumn: string | undefined
+  /** The table or the query, as it stands after FROM. */
+  readonly from: string
+  /** The expression that gives a row's id or its time. */
+  readonly place: string
+  readonly byId: boolean
   readonly hasDelay: boolean
 }
+
+/** What gives new rows their ids: the id that comes next, or the statement that would let this user see it. */
+export type Counter = { readonly next: bigint } | { readonly grant: string }
 
 /** How a source finds out, in one kind of database, whether a row may still be on its way. */
 export interface Monitor {
   activity(session: Session, subject: Subject): Promise<Activity>
   /** The offsets of the zone in which the server fills a timestamp column that has none. */
   zone(session: Session): Promise<ZoneOffsets>
+  /** The counter of a column, if it has one. */
+  counter(session: Session, origin: ColumnOrigin): Promise<Counter | undefined>
+  /** Whether a new row may get the id of a deleted one. Most databases never do that. */
+  reusesIds?(session: Session, origin: ColumnOrigin | undefined): Promise<boolean>
   /** Runs a query that also sees uncommitted rows. A database that has this lists only running statements as open. */
   readUncommitted?(session: Session, sql: string): Promise<Result>
+}
+
+/** The column from which the source's ids or times come, if the database tells. */
+export async function originOf(session: Session, { from, place }: Pick<Subject, 'from' | 'place'>) {
+  return (await session.columnsOf(`SELECT ${place} FROM ${from} LIMIT 0`))[0]!.origin
 }
 
 export const zoneOffsetsOf = ({ rows }: Result): ZoneOffsets => rows[0]!.map(Number) as [number, number, number]

@@ -1,20 +1,44 @@
 import type { Session } from '../../database/session.ts'
-import { type Activity, type Monitor, type OpenWork, type Subject, zoneOffsetsOf } from './activity.ts'
+import type { ColumnOrigin } from '../../database/table.ts'
+import { type Activity, type Monitor, type OpenWork, originOf, type Subject, zoneOffsetsOf } from './activity.ts'
 
 const microseconds = (time: string) => `(extract(epoch FROM ${time}) * 1000000)::int8`
 
-/** The tables behind a query, a view or a partitioned table are not known, so any subscription may fill them. */
+/** The column number $2 of the table $1, and the same column in that table's parents and partitions. */
+const ORIGIN = `
+  SELECT same.attrelid, same.attnum FROM pg_attribute a
+  JOIN pg_class c ON c.oid = a.attrelid AND c.relkind <> 'v'
+  JOIN pg_attribute same ON same.attname = a.attname AND same.attrelid IN (
+    SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid) UNION SELECT relid FROM pg_partition_ancestors(c.oid))
+  WHERE a.attrelid = $1::oid AND a.attnum = $2::int2`
+
+/** The sequences that the columns in `suspects` own, or take their defaults from. */
+const SEQUENCES = `
+  SELECT objid FROM pg_depend JOIN suspects ON refobjid = attrelid AND refobjsubid = attnum
+    WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass
+  UNION SELECT refobjid FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+    JOIN suspects ON d.adrelid = attrelid AND d.adnum = attnum`
+
+/**
+ * A view, a union or an expression hides where a column comes from. Then every column is suspect in the tables that this
+ * transaction has opened for the query. A function hides those too, and then every table is.
+ */
 const SURROUNDINGS = `
+  WITH origin AS (${ORIGIN}),
+  opened AS (
+    SELECT c.oid FROM pg_locks l JOIN pg_class c ON c.oid = l.relation
+    WHERE l.pid = pg_backend_pid() AND c.relkind IN ('r', 'p', 'f', 'm') AND c.relnamespace <> 'pg_catalog'::regnamespace),
+  tables AS (SELECT oid FROM opened UNION SELECT oid FROM pg_class WHERE relkind IN ('r', 'p') AND NOT EXISTS (SELECT FROM opened)),
+  suspects AS (
+    SELECT * FROM origin UNION ALL
+    SELECT attrelid, attnum FROM pg_attribute JOIN tables ON oid = attrelid WHERE NOT EXISTS (SELECT FROM origin)),
+  kinds AS (SELECT relkind FROM pg_class JOIN suspects ON oid = attrelid)
   SELECT ${microseconds('now()')}, pg_is_in_recovery(), to_regproc('aurora_version') IS NOT NULL,
-    c.relkind = 'f' OR EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid OR c.relkind IS DISTINCT FROM 'r'),
-    (SELECT min(seqrelid::regclass::text) FROM pg_sequence WHERE seqcache > 1 AND seqrelid IN (
-      SELECT objid FROM pg_depend
-        WHERE classid = 'pg_class'::regclass AND refobjid = c.oid AND refobjsubid = a.attnum
-      UNION SELECT refobjid FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid
-        WHERE d.adrelid = c.oid AND d.adnum = a.attnum))
-  FROM (SELECT) one
-  LEFT JOIN pg_class c ON c.oid = to_regclass($1)
-  LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = $2`
+    'f' IN (SELECT * FROM kinds) OR EXISTS (SELECT FROM pg_subscription_rel JOIN suspects ON srrelid = attrelid),
+    'm' IN (SELECT * FROM kinds),
+    (SELECT min(seqrelid::regclass::text) FROM pg_sequence WHERE seqcache > 1 AND seqrelid IN (${SEQUENCES}))`
+
+const parametersOf = (origin: ColumnOrigin | undefined) => [origin?.table.name ?? null, origin?.column ?? null]
 
 /**
  * Every user may see every lock, though not when another user's transaction began. A transaction locks its own virtual
@@ -36,9 +60,12 @@ async function replayLag(session: Session): Promise<OpenWork[]> {
   return rows.map(([time]) => ({ id: 'replay', start: time === null ? undefined : BigInt(time as string) }))
 }
 
-async function activity(session: Session, { table, idColumn }: Subject): Promise<Activity> {
-  const { rows } = await session.query(SURROUNDINGS, [table ?? null, idColumn ?? null])
-  const [time, isStandby, isAurora, isCopy, cachingSequence] = rows[0] as (string | null)[]
+async function activity(session: Session, subject: Subject): Promise<Activity> {
+  const { byId } = subject
+  const { rows } = await session.transaction(async () =>
+    session.query(SURROUNDINGS, parametersOf(await originOf(session, subject))),
+  )
+  const [time, isStandby, isAurora, isCopy, isMaterialized, cachingSequence] = rows[0] as (string | null)[]
   const now = BigInt(time!)
   if (isStandby === 't') {
     const reason = "the server is a standby, which does not show the primary's open transactions"
@@ -46,7 +73,6 @@ async function activity(session: Session, { table, idColumn }: Subject): Promise
     const open = isAurora === 't' ? [] : await replayLag(session)
     return { now, open, blindSpot: { reason, remedy: 'Read from the primary' } }
   }
-  const byId = idColumn !== undefined
   const locks = await session.query(
     openTransactions(byId ? `l.mode = 'RowExclusiveLock'` : `l.locktype = 'virtualxid'`),
   )
@@ -60,13 +86,30 @@ async function activity(session: Session, { table, idColumn }: Subject): Promise
     const reason = 'its rows may come from another server, whose open transactions do not show here'
     return { now, open, blindSpot: { reason, remedy: 'Read from that server' } }
   }
-  if (!cachingSequence) return { now, open }
+  if (isMaterialized === 't') {
+    const reason = 'a materialized view shows a row only after its next refresh'
+    return { now, open, blindSpot: { reason, remedy: 'Read from its tables' } }
+  }
+  if (!byId || !cachingSequence) return { now, open }
   const reason = `the sequence ${cachingSequence} gives each session ids in advance, which it may use at any later time`
   return { now, open, blindSpot: { reason, remedy: `Run ALTER SEQUENCE ${cachingSequence} CACHE 1` } }
 }
 
 export const postgresMonitor: Monitor = {
   activity,
+  async counter(session, origin) {
+    const found = await session.query(
+      `WITH suspects AS (${ORIGIN})
+      SELECT seqrelid::regclass::text, has_sequence_privilege(seqrelid, 'SELECT'), quote_ident(current_user)
+      FROM pg_sequence WHERE seqrelid IN (${SEQUENCES})`,
+      parametersOf(origin),
+    )
+    if (found.rows.length !== 1) return undefined
+    const [sequence, isReadable, user] = found.rows[0] as string[]
+    if (isReadable !== 't') return { grant: `GRANT SELECT ON SEQUENCE ${sequence} TO ${user}` }
+    const { rows } = await session.query(`SELECT last_value::numeric + is_called::int FROM ${sequence}`)
+    return { next: BigInt(rows[0]![0] as string) }
+  },
   async zone(session) {
     const offsets = [-1, 0, 1].map((hours) => `extract(timezone FROM now() + interval '${hours} hour')`)
     return zoneOffsetsOf(await session.query(`SELECT ${offsets.join(', ')}`))
