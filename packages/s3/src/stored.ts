@@ -21,6 +21,10 @@ export interface Adopted {
   /** How many of its records are still to come, and the offset of the last one seen. */
   left: number
   last: number
+  /** The fields by which its rows are compared with records. Release 0.1 went by the count alone, and left none. */
+  fields?: readonly (readonly string[])[] | undefined
+  /** The offsets of the records of its folder that it turned out not to hold. */
+  absent?: number[] | undefined
 }
 
 /** What a task commits with its position. */

@@ -84,6 +84,7 @@ async function objectWriter(
     get copiesJson() {
       return files.copiesJson && settings.partitionBy.length === 0 && typeof settings.path !== 'function'
     },
+    ready: (record: SinkRecord) => takeover.ready(record),
     skips: (record: SinkRecord) => takeover.skips(record),
     bucket(record: SinkRecord, time: WindowBounds | undefined) {
       const shape = files.shapeOf(record)

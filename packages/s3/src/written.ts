@@ -1,6 +1,6 @@
 import type { TopicPartition, WrittenBatch } from '@millrace/core'
+import { countRecords } from './read-object.ts'
 import type { Settings } from './settings.ts'
-import { countRecords } from './takeover/count-records.ts'
 import type { Target } from './target.ts'
 
 /** The objects of one partition. A batch counts as there while any of its objects is, so that none is written twice. */

@@ -22,12 +22,13 @@ const PIPELINE = `
 import { rolling, topology } from 'millrace'
 import { parquet, s3 } from 'millrace/s3'
 
-const { DIE, TARGET } = process.env
+const { ADOPT, DIE, GONE, SPLIT, TARGET } = process.env
 const dieAt = (moment) => DIE === moment && process.kill(process.pid, 'SIGKILL')
-const sink = s3(TARGET, { name: 'lake', format: parquet() })
+const sink = s3(TARGET, { name: 'lake', format: parquet(), adopt: !!ADOPT, path: SPLIT && (({ n }) => 'part' + (n % 2)) })
 const app = topology('app')
 app
   .stream('t')
+  .filter(({ n }) => String(n) !== GONE)
   .window(rolling({ flushSize: 1000, rotateSchedule: '5s' }))
   .to({
     ...sink,
@@ -110,16 +111,19 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
     function pipeline(prefix) {
       const cwd = project({ 'app.ts': PIPELINE })
       return {
-        async produce(count, from) {
-          const input = range(count, from)
-            .map((n) => `{"n":${n}}\n`)
-            .join('')
+        async produce(...numbers) {
+          const input = numbers.map((n) => `{"n":${n}}\n`).join('')
           expect(await millrace(['produce', 't', '--partitions', '1'], { cwd, input })).toMatchObject({ code: 0 })
         },
         run: (env = {}) =>
           millrace(['run', 'app.ts', '--until-idle'], {
             cwd,
             env: { ...minio.env, TARGET: `s3://lake/${prefix}`, ...env },
+          }),
+        reset: (to) =>
+          millrace(['reset', 'app.ts', '--to', String(to), '--yes'], {
+            cwd,
+            env: { ...minio.env, TARGET: `s3://lake/${prefix}` },
           }),
         async objects() {
           const files = `${await minio.download('lake', `${prefix}/`)}/${prefix}/*`
@@ -132,7 +136,7 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
     it('has each record in one object after kill -9 before the commit, after it, and after the completion', async () => {
       const { produce, run, objects } = pipeline('killed')
       for (const [round, DIE] of ['uploaded', 'committed', 'completed'].entries()) {
-        await produce(3, 3 * round)
+        await produce(...range(3, 3 * round))
         const { signal, stderr } = await run({ DIE })
         expect(signal, stderr).toBe('SIGKILL')
         expect(await minio.keys('lake', 'killed/')).toHaveLength(DIE === 'completed' ? 1 : 0)
@@ -143,17 +147,42 @@ describeWith(['minio', 'readers'], 'on MinIO', () => {
       expect(await minio.read('lake', 'killed/t+0+0000000000.parquet')).toEqual(first)
     })
 
+    it('takes over an object that lacks one record, and has another that no longer comes', async () => {
+      const other = pipeline('taken')
+      await other.produce(0, 1, 3, 4, 5)
+      await other.run()
+      const { produce, run, objects } = pipeline('taken')
+      await produce(...range(8))
+      const { code, stderr } = await run({ ADOPT: 'yes', GONE: '4' })
+      expect(code, stderr).toBe(0)
+      expect(await objects()).toEqual([
+        [0, 1, 3, 4, 5],
+        [2, 6, 7],
+      ])
+    })
+
+    it('is not reset into a window that went to several folders', async () => {
+      const { produce, run, reset } = pipeline('reset')
+      await produce(...range(6))
+      await run({ SPLIT: 'yes' })
+      // The objects begin at 0 and 1 with three records each, and reach to 4 and 5.
+      expect((await reset(5)).stderr).toMatch(/MR_RESET.*t\+0\+0000000001.parquet.*millrace backfill/)
+      expect(await reset('latest')).toMatchObject({ code: 0 })
+      await produce(6, 7)
+      expect(await reset(7)).toMatchObject({ code: 0 })
+    })
+
     it('writes a committed upload that is gone again, under the same key', async () => {
       const { produce, run } = pipeline('lost')
       const place = { Bucket: 'lake', Key: 'lost/t+0+0000000000.parquet' }
-      await produce(3, 0)
+      await produce(0, 1, 2)
       await run({ DIE: 'committed' })
       const { Uploads } = await minio.client.send(
         new ListMultipartUploadsCommand({ Bucket: 'lake', Prefix: place.Key }),
       )
       for (const { UploadId } of Uploads)
         await minio.client.send(new AbortMultipartUploadCommand({ ...place, UploadId }))
-      await produce(2, 3)
+      await produce(3, 4)
 
       const { code } = await run()
       const keys = await minio.keys('lake', 'lost/')

@@ -282,7 +282,7 @@ describe('collisions, for a reset', () => {
     const lake = memoryLake()
     for (const key of ['a/t+0+0000000000.jsonl', 'b/t+0+0000000003.jsonl']) lake.put(key, '1\n2\n3\n')
     for (const key of ['t+1+0000000009.jsonl', 'at+0+0000000009.jsonl', 't+0+0000000009.avro']) lake.put(key, '1\n')
-    const from = (offset) => lake.sink().collisions([{ topic: 't', partition: 0, offset }])
+    const from = (offset) => lake.sink().collisions([{ topic: 't', partition: 0, offset, windowStart: offset }])
     expect(await from(0)).toEqual(['s3://lake/a/t+0+0000000000.jsonl', 's3://lake/b/t+0+0000000003.jsonl'])
     expect(await from(3)).toEqual(['s3://lake/b/t+0+0000000003.jsonl'])
     expect(await from(5)).toEqual(['s3://lake/b/t+0+0000000003.jsonl'])

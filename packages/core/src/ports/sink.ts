@@ -216,9 +216,15 @@ export interface SinkOptions {
   /** For `millrace reset`: deletes the positions that the target stores for this sink. */
   readonly forget?: ((sink: { readonly app: string; readonly sink: string }) => Promise<void>) | undefined
   /** For `millrace reset`: names some of the output that reading again from `from` would collide with. */
-  readonly collisions?: ((from: readonly Origin[]) => Promise<string[]>) | undefined
+  readonly collisions?: ((from: readonly ResetPosition[]) => Promise<string[]>) | undefined
   /** @internal For `millrace backfill`: the visible batches of one partition, in the order in which they began. */
   readonly written?: ((place: Omit<Origin, 'offset'>) => Promise<WrittenBatch[]>) | undefined
+}
+
+/** Where `millrace reset` would have a sink read a partition from. */
+export interface ResetPosition extends Origin {
+  /** No later than `offset`. A batch that begins before it is known to end before it too. Any other may reach `offset`. */
+  readonly windowStart: number
 }
 
 /** @internal A batch that is visible in a target. It holds a run of the records of its bucket, from `firstOffset` on. */

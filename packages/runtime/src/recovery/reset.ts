@@ -109,7 +109,7 @@ export async function planReset(plan: Plan, host: Host, options: ResetOptions = 
   )
   const unfinished = await unfinishedWindows(offline, specs)
   const moves = await Promise.all(stages.map((stage) => moveOf(offline, stage, options)))
-  await checkCollisions(checkpoints, moves, isWhole ? options : undefined)
+  await checkCollisions(offline, moves, isWhole ? options : undefined)
   const staying = new Map<Stage, Position[]>()
   for (const stage of stages) staying.set(stage, await storedPositions(offline, stage, specs))
   const skips = moves.flatMap((move) => move.skips)
@@ -331,12 +331,30 @@ const reachesState = (layout: Layout, entries: Stage['entries'], topic: string) 
     )
     .some((entry) => descendants(layout.plan, entry).some((node) => node.kind === 'state' && !node.storesNothing))
 
+/** Gives each position the last offset up to it that is known to lie between two of the sink's windows. */
+async function withWindowStarts(offline: Offline, stage: Stage, positions: readonly Position[]) {
+  const { env, fitted, checkpoints } = offline
+  const pending = fitted.layout.tasks.flatMap(({ id, stage: own, inputs }) => {
+    const offset = own === stage ? checkpoints.checkpoint(id)?.sink?.pending?.from : undefined
+    return offset === undefined ? [] : [{ ...inputs[0]!, offset }]
+  })
+  const grouped = await env.log.groupOffsets(names.group(env.plan, stage))
+  const known = [...(await committedBy(offline, stage)), ...pending, ...grouped]
+  const bounds = positions.length > 0 ? await env.log.bounds(positions) : []
+  return positions.map((to, index) => {
+    const earlier = known
+      .filter(({ topic, partition, offset }) => topic === to.topic && partition === to.partition && offset <= to.offset)
+      .map(({ offset }) => offset)
+    return { ...to, windowStart: to.offset >= bounds[index]!.stable ? to.offset : Math.max(0, ...earlier) }
+  })
+}
+
 async function checkCollisions(
-  checkpoints: CheckpointStore,
+  offline: Offline,
   moves: readonly Move[],
   whole: ResetOptions | undefined,
 ): Promise<void> {
-  const read = checkpoints.tasks().flatMap(([id, { inputs }]) => (kindOfTask(id) === 'sink' ? [] : inputs))
+  const read = offline.checkpoints.tasks().flatMap(([id, { inputs }]) => (kindOfTask(id) === 'sink' ? [] : inputs))
   const rewound = moves
     .filter(({ stage }) => stage.kind === 'processing')
     .flatMap(({ positions }) => positions)
@@ -352,7 +370,8 @@ async function checkCollisions(
       whole !== undefined &&
       stage.entries.some(isInternal) &&
       (rewound || (whole.to !== 'latest' && sourcesOf((stage as SinkStage).sink).some(({ kind }) => kind === 'source')))
-    const existing = await sink.collisions(positions.map((each) => ({ ...each, offset: fedAgain ? 0 : each.offset })))
+    const from = positions.map((each) => ({ ...each, offset: fedAgain ? 0 : each.offset }))
+    const existing = await sink.collisions(await withWindowStarts(offline, stage, from))
     if (existing.length === 0) continue
     const reason = `the sink "${sink.name}" has already written what this would read again, such as ${existing.slice(0, 3).join(', ')}. A reset deletes no output: move that away first, point the sink elsewhere, or choose a later position. To write again only what has been deleted, run millrace backfill.`
     throw new MillraceError('MR_RESET', reason)

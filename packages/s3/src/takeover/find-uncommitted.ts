@@ -1,8 +1,8 @@
 import { isRetryable, MillraceError, reasonOf, type SinkTask } from '@millrace/core'
+import { countRecords } from '../read-object.ts'
 import type { Settings } from '../settings.ts'
 import type { Adopted } from '../stored.ts'
 import type { ListedObject, ObjectStore } from '../stores/port.ts'
-import { countRecords } from './count-records.ts'
 
 /** A task and where it writes. */
 export interface Site {
@@ -16,13 +16,13 @@ export interface Site {
 /** Far more than a connector uploads between two offset commits, and few enough for a checkpoint. */
 const MOST_OBJECTS = 2000
 
-export function cannotAdopt(base: string, keys: readonly string[], reason: string): MillraceError {
+export function cannotAdopt(base: string, keys: readonly string[], reason: string, help = ''): MillraceError {
   const more = keys.length > 20 ? ` and ${keys.length - 20} more` : ''
   const names = keys.slice(0, 20).map((key) => base + key)
   return new MillraceError(
     'MR_S3_TAKEOVER',
     `Another writer left objects beyond its committed offset, and which records they hold cannot be told: ${reason}. ` +
-      `Move them away, and their records are written again: ${names.join(', ')}${more}.`,
+      `Move them away, and their records are written again: ${names.join(', ')}${more}.${help}`,
   )
 }
 
