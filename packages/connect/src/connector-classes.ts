@@ -19,7 +19,13 @@ export interface ConnectorClass {
   traits(settings: Settings): SinkTraits
 }
 
-export const ANY_SINK: SinkTraits = { isTable: false, deletesRows: false, mindsTruncates: false, takesNulls: true }
+export const ANY_SINK: SinkTraits = { isTable: false, deletesRows: false, mindsTruncates: false }
+
+const tableTraits = (settings: Settings): SinkTraits => ({
+  isTable: true,
+  deletesRows: settings.flag('delete.enabled', false),
+  mindsTruncates: mindsTruncates(settings),
+})
 
 const CLASSES: readonly ConnectorClass[] = [
   {
@@ -34,20 +40,14 @@ const CLASSES: readonly ConnectorClass[] = [
       flushBytes: 'a lower flush.size',
       forcePathStyle: 's3.path.style.access.enabled',
     },
-    traits: (settings) => ({
-      ...ANY_SINK,
-      takesNulls: (settings.text('behavior.on.null.values') ?? 'fail').toLowerCase() !== 'fail',
-    }),
+    traits: () => ANY_SINK,
   },
   {
     name: 'io.confluent.connect.jdbc.JdbcSinkConnector',
     type: 'sink',
     read: jdbcSink,
     optionNames: JDBC_SINK_NAMES,
-    traits(settings) {
-      const deletesRows = settings.flag('delete.enabled', false)
-      return { isTable: true, deletesRows, mindsTruncates: mindsTruncates(settings), takesNulls: deletesRows }
-    },
+    traits: tableTraits,
   },
   {
     name: 'io.confluent.connect.jdbc.JdbcSourceConnector',
@@ -61,12 +61,7 @@ const CLASSES: readonly ConnectorClass[] = [
     type: 'sink',
     read: debeziumJdbcSink,
     optionNames: DEBEZIUM_SINK_NAMES,
-    traits: (settings) => ({
-      isTable: true,
-      deletesRows: settings.flag('delete.enabled', false),
-      mindsTruncates: mindsTruncates(settings),
-      takesNulls: true,
-    }),
+    traits: tableTraits,
   },
   {
     name: 'org.apache.iceberg.connect.IcebergSinkConnector',

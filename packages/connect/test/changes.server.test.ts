@@ -103,6 +103,15 @@ describeWith(['postgres', 'readers'], 'Connect configs', () => {
     expect(bench.sql('select __op from history order by 1').map(({ __op }) => __op)).toEqual(ops.sort())
   })
 
+  it('do not drop a delete unless they say so', async () => {
+    const bench = await withEvents('stock', ['orders'])
+    const config = { ...JDBC, ...UNWRAP, topics: 'stock.public.orders', 'table.name.format': 'history' }
+    await expect(bench.drain(config)).rejects.toThrow(/Set delete\.enabled/)
+    await bench.drain({ ...config, 'transforms.unwrap.delete.tombstone.handling.mode': 'drop' })
+    const rows = eventsOf(recording, 'stock', 'orders').filter(({ value }) => value && JSON.parse(value).payload.after)
+    expect(bench.sql('select count(*) as n from history')).toEqual([{ n: rows.length }])
+  })
+
   it.each(Object.entries(MIRRORS))('do not pass over a truncate in silence, through %s', async (_, config) => {
     const bench = workbench()
     const { schema, payload } = JSON.parse(eventsOf(recording, 'stock', 'orders').find(({ value }) => value)!.value!)
@@ -139,6 +148,7 @@ describeWith(['postgres', 'readers'], 'Connect configs', () => {
       ...UNWRAP,
       topics: 'stock.public.every_type',
       'format.class': 'io.confluent.connect.s3.format.parquet.ParquetFormat',
+      'behavior.on.null.values': 'ignore',
       'millrace.debezium.types': 'false',
     })
     const rows = (await Promise.all(bench.keys().map((key) => readParquet(join(bench.bucket, key))))).flat()

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { Session } from '../src/database/session.ts'
 import { createTable, freshName, type Kind, type Shared, wordsOf } from './database.ts'
 import { takeTask } from './task.ts'
 
@@ -266,6 +267,21 @@ export function rowsSuite(kind: Kind, db: Shared) {
       for (const key of ['a', 'A', 'a ', 'ä']) await task.send([{ key, value: { same: key } }])
       expect((await all(table)).sort()).toEqual(['a', 'A', 'a ', 'ä'].map((key) => [key, key]).sort())
     })
+
+    if (words.isMysql)
+      it('differ by case on a MySQL before 8.0.17 too, where a trailing space in a key is refused', async () => {
+        // Such a server lacks the two collations that are asked for.
+        const { query } = Session.prototype
+        const older = vi.spyOn(Session.prototype, 'query').mockImplementation(function (sql, ...rest) {
+          return query.call(this, sql.startsWith('SHOW COLLATION') ? `${sql} AND FALSE` : sql, ...rest)
+        })
+        onTestFinished(() => older.mockRestore())
+        const table = freshName()
+        const task = await takeTask(db().url, { table, ...keyed, autoCreate: true })
+        const rejected = await task.send(['a', 'A', 'a '].map((key) => ({ key, value: { same: key } })))
+        expect(rejected.map(([at]) => at)).toEqual([2])
+        expect(await all(table)).toEqual(['A', 'a'].map((key) => [key, key]))
+      })
 
     it('bring new columns only under autoEvolve, and only the fields asked for', async () => {
       const table = await createTable(db(), 'id INT')

@@ -184,6 +184,35 @@ export function sourceSuite(kind: Kind, db: Shared) {
     })
 
     if (kind === 'sqlite')
+      it('refuses times whose forms do not sort together', async () => {
+        async function read(...times: string[]) {
+          const table = await createTable(db(), 'id INT, at TIMESTAMP')
+          await fill(
+            table,
+            times.map((time, id) => `${id}, ${time}`),
+          )
+          return ids(await pollSource(db().url, { table, timestamp: 'at', timezone: 'UTC' }).drain())
+        }
+        const mixed = (forms: string) => new RegExp(`^MR_SQL_TABLE.*both as ${forms}.*one form`)
+        await expect(read(`'2024-01-01T09:00:00Z'`, `'2024-01-01 10:00:00'`)).rejects.toThrow(
+          mixed('YYYY-MM-DDThh:mm:ss and as YYYY-MM-DD hh'),
+        )
+        await expect(read(`'2024-10-27T02:30:00+02:00'`, `'2024-10-27T02:10:00+01:00'`)).rejects.toThrow(
+          mixed('.*02:00 and as .*01:00'),
+        )
+        await expect(read('1704067200000', '1704067300')).rejects.toThrow(mixed('milliseconds and as seconds'))
+        await expect(read(`'2024-01-01 10:00:00'`, '1804067300')).rejects.toThrow(mixed('.* and as seconds'))
+        expect(
+          await read(
+            `'2024-01-01'`,
+            `'2024-01-01T09:00:00.5Z'`,
+            `'2024-01-01T10:00:00+00:00'`,
+            `'2024-01-01T11:00:00'`,
+          ),
+        ).toEqual([0, 1, 2, 3])
+      })
+
+    if (kind === 'sqlite')
       it('passes on what SQLite keeps against the type of a column', async () => {
         const table = await createTable(db(), 'id INTEGER PRIMARY KEY, n INT, text TEXT, day DATE')
         await fill(table, [`1, 'many', CAST(X'e9ff' AS TEXT), 'soon'`, `2, 1.5, '', 5`])

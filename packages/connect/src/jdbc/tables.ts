@@ -5,6 +5,7 @@ import { wholeMatch } from '../java/regex.ts'
 import { type Connection, withoutCatalog } from './connection.ts'
 
 const LISTS = ['table.whitelist', 'table.blacklist', 'table.include.list', 'table.exclude.list']
+const SINK_TABLES = ['millrace_offsets', 'millrace_offsets_rows']
 
 /** Whether a pattern matches a table's name, bare or with its schema. */
 export const matches = (pattern: RegExp, { schema, name }: TableName): boolean =>
@@ -60,7 +61,7 @@ export function readTables(
     const tables = (await listTables(url, options)).filter(
       (table) =>
         (table.view ? types.includes('VIEW') : types.length === 0 || types.some((type) => type.endsWith('TABLE'))) &&
-        table.name !== 'millrace_offsets' &&
+        !SINK_TABLES.includes(table.name) &&
         (!schemas || table.schema === undefined || like(schemas).test(table.schema)) &&
         (wanted.length === 0 || lists(wanted, table)) &&
         (included.length === 0 || included.some((pattern) => matches(pattern, table))) &&

@@ -38,9 +38,7 @@ function readDeletes(settings: Settings, sink: SinkTraits): Deletes {
     const deletesByEvent = older === 'none' || (older === 'drop' && keepsTombstone && sink.deletesRows)
     return { event: deletesByEvent ? 'null' : older, keepsTombstone }
   }
-  if (sink.takesNulls) return MODES.tombstone
-  settings.warn(MODE, 'it is not set and the sink takes no null values, so deletes are dropped, as by Debezium 2.')
-  return MODES.drop
+  return MODES.tombstone
 }
 
 export interface Unwrapping {

@@ -17,8 +17,6 @@ export interface SinkTraits {
   readonly isTable: boolean
   readonly deletesRows: boolean
   readonly mindsTruncates: boolean
-  /** A null value is no error there. */
-  readonly takesNulls: boolean
 }
 
 export type Fields = Record<string, unknown>

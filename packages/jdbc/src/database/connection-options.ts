@@ -22,7 +22,7 @@ export interface ConnectionSettings<A extends Address = Address> {
   readonly timezone: string
   readonly timeout: number
   /** After this long without a word from us, the server ends our transaction and frees its locks. */
-  readonly idleTimeout: number
+  readonly transactionTimeout: number
   readonly connections: number
   /** A missing SQLite file is created. */
   readonly creates: boolean
@@ -65,7 +65,7 @@ export function checkConnection(
     ssl,
     timezone,
     timeout: duration('timeout', options.timeout ?? '1m'),
-    idleTimeout: duration('transactionTimeout', options.transactionTimeout ?? '20s'),
+    transactionTimeout: duration('transactionTimeout', options.transactionTimeout ?? '20s'),
     connections: address.kind === 'sqlite' ? 1 : connections,
     creates: options.autoCreate === true,
   }

@@ -70,7 +70,7 @@ export async function connectMysql(settings: ConnectionSettings<ServerAddress>):
     const seconds = (ms: number) => Math.ceil(ms / 1000)
     // Only MariaDB can time out an idle transaction. wait_timeout does that and also ends idle connections.
     await promised.query(`SET NAMES utf8mb4, sql_mode = '${SQL_MODE}', time_zone = '+00:00', autocommit = 1,
-      wait_timeout = ${seconds(settings.idleTimeout)}, net_write_timeout = 3600,
+      wait_timeout = ${seconds(settings.transactionTimeout)}, net_write_timeout = 3600,
       innodb_lock_wait_timeout = ${seconds(settings.timeout)}, lock_wait_timeout = ${seconds(settings.timeout)}`)
     const [rows] = await promised.query('SELECT @@max_allowed_packet, @@log_bin AND @@binlog_format = "STATEMENT"')
     const [packet, logsStatements] = (rows as unknown as unknown[][])[0]!.map(Number)

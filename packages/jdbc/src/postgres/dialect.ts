@@ -108,8 +108,8 @@ export const postgresql: Dialect = {
       return body()
     }),
 
-  begin: ({ timeout, idleTimeout }) =>
-    `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = ${timeout}; SET LOCAL idle_in_transaction_session_timeout = ${idleTimeout}`,
+  begin: ({ timeout, transactionTimeout }) =>
+    `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = ${timeout}; SET LOCAL idle_in_transaction_session_timeout = ${transactionTimeout}`,
   pin: (name) => `LOCK TABLE ONLY ${qualified({ quote }, name)} IN ROW EXCLUSIVE MODE`,
   checkAtOnce: 'SET CONSTRAINTS ALL IMMEDIATE',
   stage,

@@ -2,8 +2,8 @@ import { defineSink, rolling, type Sink, sinkName } from '@millrace/core'
 import { formatTableName } from '../database/table-name.ts'
 import { describeAddress } from '../database/url.ts'
 import { forgetPositions } from './checkpoint.ts'
+import { Peers } from './mirror/peers.ts'
 import { forgetStates, statesTableOf } from './mirror/row-states.ts'
-import { Siblings } from './mirror/siblings.ts'
 import { checkSinkOptions, type JdbcOptions, type SinkSettings } from './options.ts'
 import type { SinkDatabase } from './port.ts'
 import { sqlDatabase } from './sql-database.ts'
@@ -30,11 +30,11 @@ export function jdbcOn<V, K>(
 ): Sink<V, K> {
   const settings = checkSinkOptions(url, options as JdbcOptions)
   const database = open(settings)
-  const siblings = new Siblings()
+  const peers = new Peers()
   const table = typeof settings.table === 'function' ? undefined : formatTableName(settings.table)
   return defineSink.owningOffsets(
     options.name ?? (table ? sinkName('jdbc', table) : 'jdbc'),
-    (task) => openWriter(database, settings, task, siblings),
+    (task) => openWriter(database, settings, task, peers),
     {
       onError: options.onError,
       setsAside: settings.debezium !== undefined && settings.pkMode === 'record_key',

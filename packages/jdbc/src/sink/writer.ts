@@ -2,7 +2,7 @@ import type { OffsetOwningWriter, SinkTask } from '@millrace/core'
 import { Claim } from './checkpoint.ts'
 import { ChangeEncoder } from './mirror/change-encoder.ts'
 import { Mirror } from './mirror/mirror.ts'
-import type { Siblings } from './mirror/siblings.ts'
+import type { Peers } from './mirror/peers.ts'
 import type { SinkSettings } from './options.ts'
 import { Pass } from './pass.ts'
 import type { SinkDatabase } from './port.ts'
@@ -16,7 +16,7 @@ export function openWriter(
   database: SinkDatabase,
   settings: SinkSettings,
   task: SinkTask,
-  siblings: Siblings,
+  peers: Peers,
 ): OffsetOwningWriter {
   const shapes = new Shapes()
   const rows = new RowEncoder(settings, task, shapes)
@@ -38,7 +38,7 @@ export function openWriter(
     async write(batches, position) {
       const windowRows = () => rowsOf(batches, shapes.byId)
       if (changes?.hasEncoded) {
-        mirror ??= new Mirror(database, settings, task, siblings, claim)
+        mirror ??= new Mirror(database, settings, task, peers, claim)
         await mirror.write(windowRows, position)
       } else {
         const window = new WindowWrite(database, settings, task, windowRows)

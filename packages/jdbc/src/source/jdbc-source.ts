@@ -3,11 +3,11 @@ import { withSession } from '../database/pool.ts'
 import { formatTableName } from '../database/table-name.ts'
 import { describeAddress } from '../database/url.ts'
 import type { Position } from './cursor.ts'
+import { refuseReusedIds } from './missed-rows.ts'
 import { checkedActivity } from './observe.ts'
 import { checkSourceOptions, type JdbcSourceOptions } from './options.ts'
 import { TableReader } from './read.ts'
 import { describeRelation } from './relation.ts'
-import { refuseReusedIds } from './reused-ids.ts'
 
 /**
  * A source that polls a table or a query in PostgreSQL, MySQL, MariaDB or SQLite. Each row becomes a record with a

@@ -4,8 +4,8 @@ import type { Parameter } from '../database/dialect.ts'
 import { withSession } from '../database/pool.ts'
 import type { Session } from '../database/session.ts'
 import { type Cursor, cursorOf, idOf, type Position, positionOf, resume } from './cursor.ts'
-import { timeParameter, timeReader } from './observe.ts'
 import { checkSourceOptions, type JdbcSourceOptions } from './options.ts'
+import { timeParameter, timeReader } from './places.ts'
 import { describeRelation, type Relation } from './relation.ts'
 
 /** It has the id, the time or both, as the source's mode has. */

@@ -1,20 +1,21 @@
-import { Instant, MillraceError, type SourceBatch, type SourceContext, sleep, systemClock } from '@millrace/core'
+import { Instant, type SourceBatch, type SourceContext, sleep, systemClock } from '@millrace/core'
 import { dialectOf, Pool } from '../database/pool.ts'
 import { Session } from '../database/session.ts'
 import { cursorOf, idOf, type Position, positionOf, type RawRow, resume } from './cursor.ts'
 import { DEFAULT_MARGIN, Horizon } from './horizon.ts'
-import { idReader, observe, presentOf, timeParameter, timeReader } from './observe.ts'
+import { refuseMixedTimes, refuseNulls, refuseRestartedIds } from './missed-rows.ts'
+import { observe, presentOf } from './observe.ts'
 import type { SourceSettings } from './options.ts'
 import { readPage } from './pages.ts'
+import { idReader, timeParameter, timeReader } from './places.ts'
 import { recordsOf } from './records.ts'
 import { describeRelation, type Relation } from './relation.ts'
-import { refuseRestartedIds } from './reused-ids.ts'
 
 /** The least pause while rows are held back, and how far past the delay that goes on before it is logged. */
 const SHORT_PAUSE = 200
 const LONG_WAIT = 30_000
 
-const NULL_CHECK_INTERVAL = 600_000
+const ORDER_CHECK_INTERVAL = 600_000
 
 type Batch<V> = SourceBatch<V, string | null, Position | undefined>
 
@@ -50,12 +51,8 @@ export class TableReader<V> {
       // Otherwise a slow first query would pass for having caught up.
       yield { records: [], position: this.#position, caughtUp: false }
       while (!signal.aborted) {
-        if (
-          Math.abs(systemClock.now() - checkedAt) > NULL_CHECK_INTERVAL &&
-          mode !== 'bulk' &&
-          !this.settings.skipNulls
-        ) {
-          await this.#pool.use((session) => this.#refuseNulls(session))
+        if (mode !== 'bulk' && Math.abs(systemClock.now() - checkedAt) > ORDER_CHECK_INTERVAL) {
+          await this.#pool.use((session) => this.#checkOrder(session))
           checkedAt = systemClock.now()
         }
         const { relation, batch, more } = await this.#pool.use((session) => this.#next(session, goesOn))
@@ -127,13 +124,10 @@ export class TableReader<V> {
     yield { records: [], position, caughtUp: true }
   }
 
-  async #refuseNulls(session: Session): Promise<void> {
-    const { order, from } = await describeRelation(session, this.settings)
-    for (const { sql } of order.filter(({ column }) => column.nullable)) {
-      const { rows } = await session.select(`SELECT 1 FROM ${from} WHERE ${sql} IS NULL LIMIT 1`, [])
-      if (rows.length === 0) continue
-      const reason = `jdbcSource can never read the rows whose ${sql} is null, and there are some. Give them a value, or list a second timestamp column for them. To pass over them, set skipNulls: true (validate.non.null=false in a connector config).`
-      throw new MillraceError('MR_SQL_NULLS', reason)
-    }
+  async #checkOrder(session: Session): Promise<void> {
+    const { mode, skipNulls } = this.settings
+    const relation = await describeRelation(session, this.settings)
+    if (!skipNulls) await refuseNulls(session, relation)
+    if (mode.includes('timestamp') && session.dialect.name === 'sqlite') await refuseMixedTimes(session, relation)
   }
 }

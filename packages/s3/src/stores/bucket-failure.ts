@@ -13,7 +13,7 @@ export const nameOf = (error: unknown): string => (error as SdkError).name ?? ''
 const NETWORK = /^(?:ECONN\w+|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)(?:UNREACH|DOWN)|EADDRNOTAVAIL|EMFILE)$/
 
 /** Answers with a 4xx status after which the same work can still succeed. */
-const PASSING = new Set([
+const RETRYABLE = new Set([
   'BadDigest',
   'ConditionalRequestConflict',
   'ExpiredToken',
@@ -51,7 +51,7 @@ function judge(error: unknown): [code: ErrorCode, help: string, retryable: boole
     }
     return /^(?:EPROTO|HPE_|ERR_SSL)/.test(code) ? ['MR_S3_UNREACHABLE', ADDRESS, false] : ['MR_S3', '', false]
   }
-  if (PASSING.has(name) || status === 408 || status === 429) return ['MR_S3', '', true]
+  if (RETRYABLE.has(name) || status === 408 || status === 429) return ['MR_S3', '', true]
   if (status === 501) return ['MR_S3', 'The server must support conditional writes, and each option in use.', false]
   // A failure with the status 200 is a body that was cut short.
   if (status >= 500 || status === 200) return ['MR_S3', '', true]

@@ -6,7 +6,7 @@ import { MillraceError, reasonOf } from '@millrace/core'
 import type { ListedObject, ObjectStore } from './port.ts'
 
 const HIDDEN = '.millrace-'
-const PASSING = new Set(['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'EAGAIN', 'EBUSY', 'ESTALE', 'ETIMEDOUT'])
+const RETRYABLE = new Set(['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'EAGAIN', 'EBUSY', 'ESTALE', 'ETIMEDOUT'])
 
 const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? ''
 const short = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 20)
@@ -33,7 +33,7 @@ async function syncUpTo(top: string, path: string): Promise<void> {
 /** Objects as files under the absolute path `root`. An upload is a hidden file, and its token a digest of its bytes. */
 export function folderStore(root: string): ObjectStore {
   const failure = (cause: unknown) => {
-    const retryable = PASSING.has(codeOf(cause))
+    const retryable = RETRYABLE.has(codeOf(cause))
     const help = retryable ? '' : ' It must be a writable folder, on one file system that has hard links.'
     return new MillraceError('MR_FOLDER', `Cannot use ${root}: ${reasonOf(cause)}.${help}`, { cause, retryable })
   }

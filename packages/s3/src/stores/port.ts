@@ -32,7 +32,7 @@ export interface ListedObject {
   readonly bytes: number
 }
 
-/** Where objects go. A failure that may pass is `retryable`; what `chunks` throws comes back as it is. */
+/** Where objects go. A temporary failure is `retryable`; what `chunks` throws comes back as it is. */
 export interface ObjectStore {
   /** Fails within seconds if the store cannot be reached or listed. */
   check(prefix: string): Promise<void>

@@ -28,11 +28,11 @@ import { atomically, changeKey, isReferenced } from './row-sql.ts'
 import type { RowState, States } from './row-states.ts'
 
 /** How a pass treats changes that must wait. */
-export interface Patience {
+export interface WaitLimits {
   /** Finding one costs many statements, so after this many the pass leaves all later changes untried. */
-  readonly budget: number
+  readonly maxRefusals: number
   /** Whether a change has waited as long as it may. */
-  isOver(change: Change): boolean
+  hasTimedOut(change: Change): boolean
 }
 
 /**
@@ -85,12 +85,12 @@ export class MirrorPass {
     private readonly states: States,
     /** The numbers of the rows that have gone to `onError`. */
     private readonly rejected: ReadonlySet<number>,
-    private readonly patience: Patience,
+    private readonly limits: WaitLimits,
   ) {}
 
   /** Whether it left some changes untried. */
   get ranOut(): boolean {
-    return this.#refusals >= this.patience.budget
+    return this.#refusals >= this.limits.maxRefusals
   }
 
   async run(rows: Iterable<Row>): Promise<void> {
@@ -190,7 +190,7 @@ export class MirrorPass {
     if (
       id === undefined ||
       !this.settings.deleteEnabled ||
-      this.patience.isOver(change) ||
+      this.limits.hasTimedOut(change) ||
       hasLeftOldKey(change, state)
     )
       return false
@@ -205,7 +205,7 @@ export class MirrorPass {
     const mayWait = failure instanceof Unmet ? failure.mayWait : failure.details.dependency && change.row.shape.change
     const waited = ` It waited ${debezium!.waitTimeout / 1000} s for another event (${word('debezium.waitTimeout')}).`
     const advice = mayWait ? waited : ''
-    if (mayWait && !this.patience.isOver(change)) {
+    if (mayWait && !this.limits.hasTimedOut(change)) {
       this.#refusals++
       return change.to ? 'blocks' : 'waits'
     }

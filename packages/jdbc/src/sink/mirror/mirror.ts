@@ -9,13 +9,13 @@ import type { SinkDatabase } from '../port.ts'
 import type { Row } from '../row.ts'
 import { WindowWrite } from '../window-write.ts'
 import type { Change } from './change.ts'
-import { MirrorPass, type Patience } from './mirror-pass.ts'
+import { MirrorPass, type WaitLimits } from './mirror-pass.ts'
+import type { Peers } from './peers.ts'
 import { type Progress, ProgressTracker } from './progress.ts'
 import { States, stateId, statesTableOf } from './row-states.ts'
-import type { Siblings } from './siblings.ts'
 import { Waits } from './waits.ts'
 
-const LEAST_BUDGET = 8
+const LEAST_REFUSALS = 8
 const SHORTEST_PAUSE = 20
 const LONGEST_PAUSE = 500
 
@@ -53,10 +53,10 @@ export class Mirror {
     private readonly database: SinkDatabase,
     private readonly settings: SinkSettings,
     private readonly task: SinkTask,
-    private readonly siblings: Siblings,
+    private readonly peers: Peers,
     private readonly claim: Claim,
   ) {
-    this.#waits = new Waits(task, siblings, settings.debezium!.waitTimeout)
+    this.#waits = new Waits(task, peers, settings.debezium!.waitTimeout)
   }
 
   close(): void {
@@ -69,17 +69,17 @@ export class Mirror {
     this.#prepared = true
     const lastCarried = this.#lastRow
     const window = new WindowWrite(database, settings, task, () => this.#withCarried(rows()))
-    let budget = Math.max(LEAST_BUDGET, this.#carried.length * 2)
+    let maxRefusals = Math.max(LEAST_REFUSALS, this.#carried.length * 2)
     for (let pause = SHORTEST_PAUSE; ; ) {
-      const patience = { budget, isOver: this.#waits.begin() }
-      const outcome = await this.#commit(window, position, patience, lastCarried).catch((error: unknown) => {
+      const limits = { maxRefusals, hasTimedOut: this.#waits.begin() }
+      const outcome = await this.#commit(window, position, limits, lastCarried).catch((error: unknown) => {
         if (error instanceof Stalled) return error
         throw error
       })
       const pass = outcome instanceof Stalled ? outcome.pass : outcome
       if (pass === outcome) {
         this.#open = this.#open.filter(({ lastRow }) => lastRow >= firstRowOf(pass.waiting))
-        this.siblings.announce(pass.earliest)
+        this.peers.announce(pass.earliest)
       }
       this.#waits.note(pass.waiting)
       if (pass.waiting.size === 0) {
@@ -92,7 +92,7 @@ export class Mirror {
         this.#open.push({ position, lastRow: this.#lastRow })
         return
       } else {
-        if (pass.ranOut) budget *= 2
+        if (pass.ranOut) maxRefusals *= 2
         await this.#waits.pause(pause)
         pause = Math.min(pause * 2, LONGEST_PAUSE)
       }
@@ -107,7 +107,7 @@ export class Mirror {
     }
   }
 
-  #commit(window: WindowWrite, position: string, patience: Patience, lastCarried: number): Promise<MirrorPass> {
+  #commit(window: WindowWrite, position: string, limits: WaitLimits, lastCarried: number): Promise<MirrorPass> {
     const { settings, task } = this
     const progressId = stateId(task.topic, task.partition)
     const positionAfter = ({ waiting }: MirrorPass) =>
@@ -119,7 +119,7 @@ export class Mirror {
         await progresses.load([progressId])
         const tracker = new ProgressTracker(progresses.get(progressId))
         const states = new States(session, settings, task)
-        const pass = new MirrorPass(session, settings, bindings, states, window.rejected, patience)
+        const pass = new MirrorPass(session, settings, bindings, states, window.rejected, limits)
         await pass.run(tracker.remaining(window.rows()))
         const { rejections, waiting, stale } = pass
         if (rejections.some(({ row }) => row.number <= lastCarried)) throw this.#readAgain()

@@ -1,7 +1,7 @@
 import { type SinkTask, sleep, systemClock } from '@millrace/core'
 import type { Change } from './change.ts'
+import type { Peers, WaitTimes } from './peers.ts'
 import { nameOf } from './progress.ts'
-import type { Siblings, WaitTimes } from './siblings.ts'
 
 /** A wait that lasts this long is logged. */
 const NOTABLE_WAIT = 5000
@@ -20,11 +20,11 @@ export class Waits {
 
   constructor(
     private readonly task: SinkTask,
-    private readonly siblings: Siblings,
+    private readonly peers: Peers,
     private readonly timeout: number,
   ) {
-    this.#inherited = siblings.takeTimes(task)
-    this.close = siblings.listen((earliest) => {
+    this.#inherited = peers.takeTimes(task)
+    this.close = peers.listen((earliest) => {
       if (earliest <= this.#waitingFrom && this.#since.size > 0) this.#restarted = systemClock.now()
       this.#wake.abort()
     })
@@ -59,10 +59,10 @@ export class Waits {
 
   /** Leaves the times for the writer that reads these changes again. */
   handOver(): void {
-    this.siblings.leaveTimes(this.task, this.#since)
+    this.peers.leaveTimes(this.task, this.#since)
   }
 
-  /** Ends early if a sibling has committed since the pass began, and throws if the task is to stop. */
+  /** Ends early if a peer has committed since the pass began, and throws if the task is to stop. */
   async pause(ms: number): Promise<void> {
     const ends = [this.task.signal, this.task.stopping]
     const abort = () => this.#wake.abort()

@@ -6,7 +6,7 @@ type Partition = Pick<SinkTask, 'topic' | 'partition'>
 export type WaitTimes = Map<string, number>
 
 /** What the tasks of one sink in one process tell each other, and their successors. */
-export class Siblings {
+export class Peers {
   readonly #listeners = new Set<(earliest: number) => void>()
   readonly #left = new Map<string, WaitTimes>()
 
