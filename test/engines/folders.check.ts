@@ -32,7 +32,8 @@ it('Spark reads a folder with an empty partition value, a time of day and a numb
   const driver = await testDriver(app, { partitions: 1 })
   for (const value of values.keys()) await driver.send('t', [{ value }])
   await driver.close()
-  expect(await spark(`SELECT n, c, clock FROM parquet.\`${root}\` ORDER BY n`)).toEqual([
+  await spark(`CREATE TEMPORARY VIEW files USING parquet OPTIONS (path '${root}')`)
+  expect(await spark('SELECT n, c, clock FROM files ORDER BY n')).toEqual([
     { n: 1.5, c: '__EMPTY__', clock: '10:00:00' },
     { n: 2, c: 'a/b', clock: '10:00:00' },
     { n: 3, c: null, clock: '10:00:00' },
