@@ -509,6 +509,9 @@ importers:
       '@millrace/formats':
         specifier: 0.0.0
         version: link:../formats
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
       hyparquet:
         specifier: 1.31.5
         version: 1.31.5

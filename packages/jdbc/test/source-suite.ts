@@ -204,7 +204,7 @@ export function sourceSuite(kind: Kind, db: Shared) {
         await expect(read(`'2024-01-01 10:00:00'`, '1804067300')).rejects.toThrow(mixed('.* and as seconds'))
         expect(
           await read(
-            `'2024-01-01'`,
+            `'2024-01-01T08:00:00Z'`,
             `'2024-01-01T09:00:00.5Z'`,
             `'2024-01-01T10:00:00+00:00'`,
             `'2024-01-01T11:00:00'`,

@@ -22,12 +22,11 @@ const formOf = (time: string) => `CASE
   ELSE 'YYYY-MM-DD' || substr(${time}, 11, 1) || 'hh:mm:ss' ||
     iif(${time} GLOB '*[+-][0-9][0-9]:[0-9][0-9]' AND ${time} NOT GLOB '*00:00', substr(${time}, -6), '') END`
 
-/** Refuses times in several forms, which SQLite compares as they are stored. A date alone sorts rightly among any text. */
+/** Refuses times in several forms, which SQLite compares as they are stored. */
 export async function refuseMixedTimes(session: Session, { what, order, from }: Relation): Promise<void> {
   const { sql } = order[0]!
-  const isDate = `${sql} GLOB '????-??-??'`
   const { rows } = await session.select(
-    `SELECT DISTINCT hex(${formOf(sql)}) FROM ${from} WHERE ${sql} IS NOT NULL AND NOT ${isDate} LIMIT 2`,
+    `SELECT DISTINCT hex(${formOf(sql)}) FROM ${from} WHERE ${sql} IS NOT NULL LIMIT 2`,
     [],
   )
   if (rows.length < 2) return
