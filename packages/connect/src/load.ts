@@ -1,6 +1,7 @@
 import { basename, extname } from 'node:path'
 import {
   ASSUMED_TOPICS,
+  badOption,
   checkFunction,
   checkKeys,
   checkName,
