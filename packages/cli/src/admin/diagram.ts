@@ -23,7 +23,7 @@ const PADDING = { x: 26, y: 16 }
 const LONGEST_LINE = 28
 
 /** A step, or a run of stateless steps. It has the id of its last. */
-export interface Box extends Pick<Node, 'id' | 'kind' | 'label' | 'detail' | 'stages'> {
+interface Box extends Pick<Node, 'id' | 'kind' | 'label' | 'detail' | 'stages'> {
   /** The boxes that it reads, each with the name of the output if that has one. */
   readonly inputs: readonly { readonly box: number; readonly port: string }[]
   readonly title: string
@@ -35,7 +35,7 @@ interface Point {
   readonly y: number
 }
 
-export interface Placing {
+interface Placing {
   readonly width: number
   readonly height: number
   /** The centre and the size of each box. */

@@ -8,11 +8,11 @@ import {
   names,
   type Origin,
   type Outbox,
+  recordsBetween,
   type TopicInfo,
 } from '@millrace/core'
 import type { Progress } from '../checkpoint/format.ts'
 import { RECORD_HEADER } from '../output/dead-letters.ts'
-import { recordsOf } from './side-task.ts'
 
 /** Version 2 adds `sinks`. */
 const NEWEST_VERSION = 2
@@ -26,7 +26,7 @@ const ENVELOPES = [
 ]
 
 /** What a letter's headers say. */
-export interface Postmark {
+export interface LetterHeaders {
   readonly origin?: Origin
   /** The sink that refused it, as `app/sink`. */
   readonly sink?: string | undefined
@@ -35,7 +35,7 @@ export interface Postmark {
   readonly headers: Headers
 }
 
-export function postmarkOf({ headers }: LogRecord): Postmark {
+export function readLetterHeaders({ headers }: LogRecord): LetterHeaders {
   const last = (name: string) => headers.findLast(([key]) => key === name)?.[1]
   for (const { origin: prefix, added } of ENVELOPES) {
     const [topic, partition, offset] = ['topic', 'partition', 'offset'].map((part) => last(prefix + part)?.toString())
@@ -51,7 +51,7 @@ export function postmarkOf({ headers }: LogRecord): Postmark {
 }
 
 /** The headers of a letter that takes its record's place again. One that is replayed twice keeps its first offset. */
-export const replayedHeaders = ({ origin, headers }: Postmark): Headers =>
+export const replayedHeaders = ({ origin, headers }: LetterHeaders): Headers =>
   origin!.offset >= 0 && !headers.some(([name]) => name === REPLAY_HEADER)
     ? [...headers, [REPLAY_HEADER, Buffer.from(String(origin!.offset))]]
     : headers
@@ -64,7 +64,7 @@ export interface SinkReplay {
   readonly partitions: Record<number, Progress>
 }
 
-export const isFor = (sink: string, { topics }: SinkReplay, mark: Postmark): boolean =>
+export const isFor = (sink: string, { topics }: SinkReplay, mark: LetterHeaders): boolean =>
   mark.sink === undefined ? mark.origin !== undefined && topics.includes(mark.origin.topic) : mark.sink === sink
 
 /** How far a dead-letter topic has been replayed. A group's offsets would expire, so it is a record of its own. */
@@ -82,7 +82,7 @@ async function readReplayed(log: Log, letters: TopicInfo): Promise<Replayed> {
   if (!(await log.describeTopics([place.topic])).has(place.topic)) return fresh
   const { start, end } = (await log.bounds([place]))[0]!
   let last: LogRecord | undefined
-  for await (const records of recordsOf(log, { ...place, offset: start }, end)) last = records.at(-1)
+  for await (const records of recordsBetween(log, { ...place, offset: start }, end)) last = records.at(-1)
   if (!last) return fresh
   const { version, ...replayed } = JSON.parse(String(last.value)) ?? {}
   if (!(version <= NEWEST_VERSION)) {

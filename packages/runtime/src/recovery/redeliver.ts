@@ -13,6 +13,7 @@ import {
   type Outbox,
   type Plan,
   partitionsIn,
+  recordsBetween,
   rolling,
   type SinkStage,
   sourcesOf,
@@ -24,9 +25,16 @@ import { checkSinkName } from '../deploy/plan-topics.ts'
 import { type Refused, simplePathTo } from '../output/dead-letters.ts'
 import { sealRecord } from '../repartition/envelope.ts'
 import { Restart } from '../task/body.ts'
-import { isFor, openLetters, type Postmark, postmarkOf, replayedHeaders, type SinkReplay } from './dead-letter-topic.ts'
+import {
+  isFor,
+  type LetterHeaders,
+  openLetters,
+  readLetterHeaders,
+  replayedHeaders,
+  type SinkReplay,
+} from './dead-letter-topic.ts'
 import { type DeployedApp, openApp } from './deployed-app.ts'
-import { recordsOf, SideTask } from './side-task.ts'
+import { SideTask } from './side-task.ts'
 
 export interface RedeliverOptions {
   /** By default the one sink whose `onError` is this topic. */
@@ -73,7 +81,7 @@ function deliveriesTo({ fitted: { layout } }: DeployedApp, node: NodeOf<'sink'>)
     entries: [path.source],
     accounts: true,
   }
-  const door: InternalTopic = {
+  const sinkInput: InternalTopic = {
     topic: '',
     from: node.inputs[0]!,
     to: node,
@@ -82,11 +90,11 @@ function deliveriesTo({ fitted: { layout } }: DeployedApp, node: NodeOf<'sink'>)
     partitions: 1,
     upstreamPartitions: 1,
   }
-  const atDoor: SinkStage = { ...base, nodes: [], entries: [door], accounts: false }
+  const sinkOnly: SinkStage = { ...base, nodes: [], entries: [sinkInput], accounts: false }
   // Objects are named and filed by their source. A target with positions keeps those of the letters apart.
   const goesBySource = own !== undefined && !isInternal(own.entries[0]) && node.sink.kind !== 'owning-offsets'
 
-  return (letter: LogRecord, mark: Postmark, place: TopicPartition): Delivery => {
+  return (letter: LogRecord, mark: LetterHeaders, place: TopicPartition): Delivery => {
     const { offset, timestamp, key, value } = letter
     const origin = mark.origin!
     const headers = replayedHeaders(mark)
@@ -104,7 +112,7 @@ function deliveriesTo({ fitted: { layout } }: DeployedApp, node: NodeOf<'sink'>)
         : [key && String(key), value && JSON.parse(String(value)), timestamp, undefined, []]
     const record = { key: ownKey, value: ownValue, timestamp: time, headers, origin, ...(window && { window }) }
     const raw = LogRecord.of(offset, timestamp, null, Buffer.from(sealRecord(record, -Infinity)), [...headers, ...tags])
-    return { stage: atDoor, offset, from: place, raw, place: { ...place, offset } }
+    return { stage: sinkOnly, offset, from: place, raw, place: { ...place, offset } }
   }
 }
 
@@ -137,10 +145,10 @@ export async function redeliver(plan: Plan, host: Host, topic: string, options: 
   async function* runsOf(place: TopicPartition, from: number, to: number): AsyncGenerator<Delivery[]> {
     const isAlike = (a: Delivery, b: Delivery) =>
       a.stage === b.stage && a.place.topic === b.place.topic && a.place.partition === b.place.partition
-    for await (const records of recordsOf(log, { ...place, offset: from }, to)) {
+    for await (const records of recordsBetween(log, { ...place, offset: from }, to)) {
       const run: Delivery[] = []
       for (const letter of records) {
-        const mark = postmarkOf(letter)
+        const mark = readLetterHeaders(letter)
         if (!isFor(sink, own, mark)) continue
         const delivery = deliveryOf(letter, mark, place)
         if (run.length > 0 && !isAlike(run[0]!, delivery)) yield run.splice(0)
@@ -160,8 +168,8 @@ export async function redeliver(plan: Plan, host: Host, topic: string, options: 
     })
     async function fill(unsent: readonly Delivery[]): Promise<void> {
       for (const { from, raw, place } of unsent)
-        for await (const entrant of side.entrants(from, [raw], [at(raw, place.offset)]))
-          side.window.add(entrant, entrant.time)
+        for await (const arrival of side.arrivals(from, [raw], [at(raw, place.offset)]))
+          side.window.add(arrival, arrival.time)
     }
     const sibling = app.checkpoints.tasks().find(([id]) => id.startsWith(`sink/${stage.name}/`))?.[1]
     const side: SideTask = await SideTask.open(app, stage, {

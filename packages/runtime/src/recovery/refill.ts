@@ -8,15 +8,16 @@ import {
   MillraceError,
   type Position,
   reasonOf,
+  recordsBetween,
   type SinkStage,
   type TaskSpec,
   type WrittenBatch,
 } from '@millrace/core'
 import { ignore } from '../base/waiting.ts'
 import { ControlTopic } from '../checkpoint/control-topic.ts'
-import type { Entrant } from '../sink/window.ts'
+import { type SinkArrival, withOwnPayload } from '../sink/window.ts'
 import type { DeployedApp } from './deployed-app.ts'
-import { recordsOf, SideTask } from './side-task.ts'
+import { SideTask } from './side-task.ts'
 
 interface Range {
   readonly from: number
@@ -43,7 +44,7 @@ class Gaps {
   }
 
   /** The bucket in which the record is to be written, if it is missing. */
-  async bucketFor({ bucket: id, name, span, offset, time }: Entrant): Promise<string | undefined> {
+  async bucketFor({ bucket: id, name, span, offset, time }: SinkArrival): Promise<string | undefined> {
     const { from, until } = this.range
     const bucket = this.buckets.get(id) ?? { left: 0, run: 0 }
     this.buckets.set(id, bucket)
@@ -109,6 +110,7 @@ async function refillOf(app: DeployedApp, spec: TaskSpec, range: Range, control:
     const side = await SideTask.open(app, stage, {
       place,
       state: saved?.sink?.state,
+      policy: stage.window,
       progress: () => ({ inputs: [] }),
       // The dead letters of these records were written when they were first read.
       commit: (outboxes) => (outboxes.length > 0 ? control.commit(outboxes).then(ignore) : Promise.resolve()),
@@ -119,14 +121,14 @@ async function refillOf(app: DeployedApp, spec: TaskSpec, range: Range, control:
     return side
   }
 
-  async function* missing(side: SideTask, to: number): AsyncGenerator<Entrant> {
+  async function* missing(side: SideTask, to: number): AsyncGenerator<SinkArrival> {
     const gaps = new Gaps(objects, range, countOf)
-    for await (const raws of recordsOf(env.log, { ...place, offset: start }, to)) {
-      for await (const entrant of side.entrants(place, raws)) {
+    for await (const raws of recordsBetween(env.log, { ...place, offset: start }, to)) {
+      for await (const arrival of side.arrivals(place, raws)) {
         // Asking may take a while, in which another encoder could use the same bytes.
-        const payload = Buffer.isBuffer(entrant.payload) ? Buffer.from(entrant.payload) : entrant.payload
-        const bucket = await gaps.bucketFor(entrant)
-        if (bucket !== undefined) yield { ...entrant, payload, bucket }
+        const kept = withOwnPayload(arrival)
+        const bucket = await gaps.bucketFor(kept)
+        if (bucket !== undefined) yield { ...kept, bucket }
       }
       side.outputs.discardUnsettled()
     }
@@ -144,12 +146,12 @@ async function refillOf(app: DeployedApp, spec: TaskSpec, range: Range, control:
 
   async function write(side: SideTask): Promise<void> {
     let [last, isFull] = [-1, false]
-    for await (const entrant of missing(side, found.last + 1)) {
+    for await (const arrival of missing(side, found.last + 1)) {
       // As in a task, a window rolls only between two input records.
-      if (isFull && entrant.offset > last) await side.roll(0, 0)
-      const facts = side.window.add(entrant, -Infinity)
-      isFull = stage.window.after(facts, entrant) !== undefined || !side.window.fits(env.settings.memory / 2)
-      last = entrant.offset
+      if (isFull && arrival.offset > last) await side.roll(0, 0)
+      side.window.add(arrival, -Infinity)
+      isFull = side.window.fired !== undefined || !side.window.fits(env.settings.memory / 2)
+      last = arrival.offset
     }
     await side.roll(0, 0)
   }

@@ -7,10 +7,10 @@ import {
   type Outbox,
   partitionFor,
   partitionsIn,
+  recordsBetween,
   type TopicInfo,
 } from '@millrace/core'
-import { isFor, openLetters, postmarkOf, replayedHeaders } from './dead-letter-topic.ts'
-import { recordsOf } from './side-task.ts'
+import { isFor, openLetters, readLetterHeaders, replayedHeaders } from './dead-letter-topic.ts'
 
 export interface ReplayOptions {
   /** Send every letter here, whatever its origin. */
@@ -35,7 +35,7 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
   const sent = new Map<string, number>()
 
   async function forward(record: LogRecord, origin: Origin, outbox: Outbox): Promise<void> {
-    const mark = postmarkOf(record)
+    const mark = readLetterHeaders(record)
     const isDelivered = Object.entries(replayed.sinks).some(
       ([sink, own]) =>
         isFor(sink, own, mark) && record.offset < (own.partitions[origin.partition]?.inputs[0]?.offset ?? 0),
@@ -65,7 +65,7 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
   const bounds = await log.bounds(partitionsIn(letters))
   for (const [partition, { start, stable }] of bounds.entries()) {
     const offset = Math.max(start, replayed.offsets[partition] ?? 0)
-    for await (const records of recordsOf(log, { topic, partition, offset }, stable)) {
+    for await (const records of recordsBetween(log, { topic, partition, offset }, stable)) {
       const outbox = log.outbox()
       for (const record of records) await forward(record, { topic, partition, offset: record.offset }, outbox)
       replayed.offsets[partition] = records.at(-1)!.offset + 1

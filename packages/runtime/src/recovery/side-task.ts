@@ -1,30 +1,31 @@
-import type { Log, LogRecord, Outbox, Position, SinkStage, TaskSpec, TopicPartition } from '@millrace/core'
+import {
+  type LogRecord,
+  names,
+  type Outbox,
+  placeOf,
+  type Rolling,
+  type SinkStage,
+  type TaskSpec,
+  type TopicPartition,
+} from '@millrace/core'
 import { ControlTopic } from '../checkpoint/control-topic.ts'
 import type { Pending, Progress } from '../checkpoint/format.ts'
 import { FanOut } from '../operators/fan-out.ts'
 import { OutputTopics } from '../output/output-topics.ts'
 import { Outputs } from '../output/outputs.ts'
 import { type Delivery, type DeliveryContext, toExternal, toTopic } from '../sink/deliveries.ts'
-import { Intake } from '../sink/intake.ts'
-import { type Entrant, RollingWindow } from '../sink/window.ts'
-import { type InHand, writerTask } from '../sink/writer-task.ts'
+import { SinkChain } from '../sink/operator-chain.ts'
+import { RollingWindow, type SinkArrival } from '../sink/window.ts'
+import { type CurrentRecord, writerTask } from '../sink/writer-task.ts'
 import type { DeployedApp } from './deployed-app.ts'
-
-/** The records of a partition up to `end`, a fetch at a time. */
-export async function* recordsOf(log: Log, from: Position, end: number): AsyncGenerator<LogRecord[]> {
-  for (let { offset } = from; offset < end; ) {
-    const { records, next } = await log.fetch({ ...from, offset }, { maxBytes: 1 << 20, waitMs: 500 })
-    offset = next
-    const wanted = records.filter((record) => record.offset < end)
-    if (wanted.length > 0) yield wanted
-  }
-}
 
 export interface SideParts extends Pick<DeliveryContext, 'readAgain'> {
   /** The partition that its writer is told it serves. */
   readonly place: TopicPartition
   /** What the writer has learnt so far, such as the types of columns. */
   readonly state: unknown
+  /** Its triggers are asked as records enter the window. By default none is. */
+  readonly policy?: Rolling
   progress(pending?: Pending): Progress
   /** `letters` are the dead letters since the last commit. */
   commit(outboxes: readonly Outbox[], progress: Progress | undefined, letters?: Outbox): Promise<void>
@@ -36,30 +37,31 @@ export class SideTask {
   window: RollingWindow
   readonly outputs: Outputs
   private readonly spec: TaskSpec
-  private readonly hand: InHand = { raw: undefined }
-  private readonly intakes = new Map<string, Intake>()
+  private readonly currentRecord: CurrentRecord = { raw: undefined }
+  private readonly chains = new Map<string, SinkChain>()
 
   private constructor(
     private readonly app: DeployedApp,
     private readonly stage: SinkStage,
     private readonly place: TopicPartition,
+    private readonly policy: Rolling | undefined,
   ) {
     const { env, fitted, checkpoints } = app
     this.spec = {
-      id: `sink/${stage.name}/${place.topic}/${place.partition}`,
+      id: names.sinkTask(stage.name, place.topic, place.partition),
       stage,
       partition: place.partition,
       inputs: [place],
     }
     const topics = new OutputTopics(env, () => fitted, [], checkpoints, new ControlTopic(env).send)
     this.outputs = new Outputs(env, this.spec, topics)
-    this.window = new RollingWindow(env.scratch)
+    this.window = new RollingWindow(env.scratch, policy)
   }
 
   static async open(app: DeployedApp, stage: SinkStage, parts: SideParts): Promise<SideTask> {
     const { env, checkpoints, fitted } = app
-    const side = new SideTask(app, stage, parts.place)
-    const { spec, outputs, hand } = side
+    const side = new SideTask(app, stage, parts.place, parts.policy)
+    const { spec, outputs, currentRecord } = side
     const send = (fill: (outbox: Outbox) => void) => {
       const outbox = env.log.outbox()
       fill(outbox)
@@ -77,34 +79,29 @@ export class SideTask {
     side.delivery =
       sink.kind === 'topic'
         ? toTopic(context, sink)
-        : await toExternal(context, sink, writerTask(writing, hand, structuredClone(parts.state)))
+        : await toExternal(context, sink, writerTask(writing, currentRecord, structuredClone(parts.state)))
     return side
   }
 
   /** Takes records through the sink's operators. Each result is numbered with the offset of `placed`, at the same index. */
-  async *entrants(from: TopicPartition, raws: readonly LogRecord[], placed = raws): AsyncGenerator<Entrant> {
+  async *arrivals(from: TopicPartition, raws: readonly LogRecord[], placed = raws): AsyncGenerator<SinkArrival> {
     const { env } = this.app
-    const id = `${from.topic}/${from.partition}`
-    const intake =
-      this.intakes.get(id) ??
-      new Intake(
+    const id = placeOf(from)
+    const chain =
+      this.chains.get(id) ??
+      new SinkChain(
         env.plan,
         this.stage,
         from,
         this.outputs,
         this.delivery.writer,
-        this.hand,
+        this.currentRecord,
         new FanOut(env.settings.memory),
       )
-    this.intakes.set(id, intake)
+    this.chains.set(id, chain)
     const now = env.clock.now()
-    await intake.load(raws)
-    const { records, traces } = await intake.run(raws, now)
-    for (let index = 0; index < records.length; ) {
-      const entrant = intake.entrant(records[index]!, traces[index]!, placed[traces[index]!.slot]!, now)
-      if (entrant instanceof Promise) await entrant
-      else if (++index && entrant) yield entrant
-    }
+    await chain.load(raws)
+    yield* chain.arrivals(raws, now, env.signal, placed)
   }
 
   batches() {
@@ -120,7 +117,7 @@ export class SideTask {
   async roll(from: number, to: number): Promise<void> {
     await this.delivery.deliver(this.batches(), { from, to })
     this.window.close()
-    this.window = new RollingWindow(this.app.env.scratch)
+    this.window = new RollingWindow(this.app.env.scratch, this.policy)
   }
 
   async close(): Promise<void> {

@@ -2,7 +2,7 @@ import { MillraceError, type TaskSpec } from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import { abortable } from '../base/waiting.ts'
 import type { Pending } from '../checkpoint/format.ts'
-import type { Intake } from './intake.ts'
+import type { SinkChain } from './operator-chain.ts'
 import type { RollingWindow } from './window.ts'
 
 const FETCH = { maxBytes: 256 * 1024, waitMs: 500 }
@@ -12,7 +12,7 @@ export async function readWindow(
   { log, clock, signal }: Env,
   { stage, inputs }: TaskSpec,
   { from, to, openedAt = clock.now() }: Pending,
-  intake: Intake,
+  chain: SinkChain,
   window: RollingWindow,
   share: () => number,
 ): Promise<void> {
@@ -26,15 +26,9 @@ export async function readWindow(
     const fetched = await abortable(log.fetch({ ...place, offset }, { ...FETCH, signal }), signal)
     const raws = fetched.records.filter((raw) => raw.offset < to)
     offset = fetched.next
-    await abortable(intake.load(raws), signal)
-    for (const raw of raws) {
-      const { records, traces } = await abortable(intake.run([raw], openedAt), signal)
-      for (let index = 0; index < records.length; ) {
-        const entrant = intake.entrant(records[index]!, traces[index]!, raw, openedAt)
-        if (entrant instanceof Promise) await abortable(entrant, signal)
-        else if (++index && entrant) window.add(entrant, entrant.time)
-      }
-    }
+    await abortable(chain.load(raws), signal)
+    for (const raw of raws)
+      for await (const arrival of chain.arrivals([raw], openedAt, signal)) window.add(arrival, arrival.time)
     window.fits(share() / 2)
   }
 }

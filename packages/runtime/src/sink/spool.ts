@@ -1,6 +1,6 @@
 import { LogRecord, type Payload } from '@millrace/core'
 import type { ScratchFile } from '../base/scratch.ts'
-import { Tape, viewOf } from './tape.ts'
+import { ChunkedBytes, viewOf } from './chunked-bytes.ts'
 
 /** The payload's size, the note's own, a number for the origin's partition, and its offset. A letter may follow. */
 const NOTE = 20
@@ -28,7 +28,7 @@ export function sizeOf(waiting: Waiting): number {
 /** The records of a fetched batch share their bytes. */
 let lastRead = { bytes: NOTHING as Buffer, view: viewOf(NOTHING) }
 
-function copyLine({ bytes, valueStart, valueEnd }: LogRecord, { open, view }: Tape, start: number): void {
+function copyLine({ bytes, valueStart, valueEnd }: LogRecord, { open, view }: ChunkedBytes, start: number): void {
   let at = start
   let from = valueStart
   open[start + valueEnd - valueStart] = LINE_FEED
@@ -44,8 +44,8 @@ export class Spool {
   count = 0
   /** Of payloads alone. */
   bytes = 0
-  private readonly data = new Tape()
-  private readonly notes = new Tape()
+  private readonly data = new ChunkedBytes()
+  private readonly notes = new ChunkedBytes()
 
   get memory(): number {
     return this.data.memory + this.notes.memory

@@ -23,7 +23,7 @@ const MOST_BUCKETS = 10_000
 const BUCKET_OVERHEAD = 800
 
 /** A record that is ready to enter the window. */
-export interface Entrant extends Arrival {
+export interface SinkArrival extends Arrival {
   readonly name: string
   readonly span: WindowBounds | undefined
   readonly payload: Waiting
@@ -31,6 +31,10 @@ export interface Entrant extends Arrival {
   /** Its offset in the topic that the sink reads. */
   readonly offset: number
 }
+
+/** A writer may use the same Buffer for its next record, so an arrival that has to wait needs a copy. */
+export const withOwnPayload = (arrival: SinkArrival): SinkArrival =>
+  Buffer.isBuffer(arrival.payload) ? { ...arrival, payload: Buffer.from(arrival.payload) } : arrival
 
 interface OpenBucket {
   readonly bucket: Bucket
@@ -42,7 +46,7 @@ interface OpenBucket {
 export type RejectSpooled = (origin: Origin, letter: Letter | undefined, error: unknown) => Promise<void>
 
 /** A sink's rolling window, whose records wait as bytes, in memory or on disk. It serves for one roll. */
-export class RollingWindow extends RollingDriver<Entrant, OpenBucket> {
+export class RollingWindow extends RollingDriver<SinkArrival, OpenBucket> {
   memory = 0
   /** The least timestamp and the size of the input records that it spans, which the input's retention goes by. */
   readonly input = { oldest: Infinity, bytes: 0 }
@@ -64,7 +68,7 @@ export class RollingWindow extends RollingDriver<Entrant, OpenBucket> {
         firstOffset: offset,
         lastOffset: offset,
       }),
-      put: (open, entrant) => this.put(open, entrant),
+      put: (open, arrival) => this.put(open, arrival),
     })
   }
 
@@ -134,7 +138,7 @@ export class RollingWindow extends RollingDriver<Entrant, OpenBucket> {
     this.file = undefined
   }
 
-  private put(open: OpenBucket, { payload, bytes, letter, offset, record: { origin } }: Entrant): void {
+  private put(open: OpenBucket, { payload, bytes, letter, offset, record: { origin } }: SinkArrival): void {
     const before = open.spool.memory
     open.spool.add(payload, bytes, letter, this.numberOf(origin), origin.offset)
     open.lastOffset = offset

@@ -17,7 +17,7 @@ import type { CheckpointStore } from '../checkpoint/store.ts'
 import { serdeUpstreamOf, tagIn } from '../repartition/schema-tags.ts'
 
 /** The record that a writer is being asked about. */
-export interface InHand {
+export interface CurrentRecord {
   raw: LogRecord | undefined
 }
 
@@ -32,7 +32,7 @@ export interface WriterContext {
   send(fill: (outbox: Outbox) => void): Promise<void>
 }
 
-export function writerTask(context: WriterContext, hand: InHand, state?: unknown): SinkTask {
+export function writerTask(context: WriterContext, currentRecord: CurrentRecord, state?: unknown): SinkTask {
   const { env, spec, checkpoints } = context
   const stage = spec.stage as SinkStage
   const {
@@ -64,12 +64,12 @@ export function writerTask(context: WriterContext, hand: InHand, state?: unknown
     schemaOf(record: AnyRecord, part = 'value') {
       const serde = record[part] === null ? undefined : serdes[part]
       if (!serde?.schemaTags || !isInternal(entry)) return serde?.schemaOf?.(record[part])
-      const tag = hand.raw && tagIn(hand.raw, part)
+      const tag = currentRecord.raw && tagIn(currentRecord.raw, part)
       return tag && serde.schemaTags.schemaOf(tag)
     },
     bucketOf: (record: AnyRecord) => window.bucketOf(window.timeOf(record, env.clock.now())),
-    jsonOf: () => (untouched && hand.raw?.value) || undefined,
-    placeOf: () => ({ topic, partition, offset: hand.raw?.offset ?? -1 }),
+    jsonOf: () => (untouched && currentRecord.raw?.value) || undefined,
+    placeOf: () => ({ topic, partition, offset: currentRecord.raw?.offset ?? -1 }),
     hasMore: context.hasMore,
     peers: () => peersOf(context),
     async share(entry) {

@@ -19,11 +19,11 @@ import type { StartingPoint } from '../input/starting-points.ts'
 import { FanOut } from '../operators/fan-out.ts'
 import { Outputs } from '../output/outputs.ts'
 import { type Delivery, type DeliveryContext, toExternal, toTopic } from '../sink/deliveries.ts'
-import { Intake } from '../sink/intake.ts'
+import { SinkChain } from '../sink/operator-chain.ts'
 import { readWindow } from '../sink/read-again.ts'
 import { afterDelivery, retentionDeadline } from '../sink/retention.ts'
-import { type RejectSpooled, RollingWindow } from '../sink/window.ts'
-import { type InHand, writerTask } from '../sink/writer-task.ts'
+import { type RejectSpooled, RollingWindow, withOwnPayload } from '../sink/window.ts'
+import { type CurrentRecord, writerTask } from '../sink/writer-task.ts'
 import { SinkTime } from '../time/sink-time.ts'
 import { type Command, Restart, type TaskBody, type TaskContext, type TaskLoop } from './body.ts'
 
@@ -42,13 +42,13 @@ export class SinkBody implements TaskBody {
   private readonly stage: SinkStage
   private readonly outputs: Outputs
   private readonly task: SinkTask
-  private readonly hand: InHand = { raw: undefined }
+  private readonly currentRecord: CurrentRecord = { raw: undefined }
   private readonly fanOut: FanOut
   private readonly deadline: (window: RollingWindow) => number
   private window: RollingWindow
   private delivery: Delivery | undefined
   private reader: Reader | undefined
-  private intake!: Intake
+  private chain!: SinkChain
   private time = new SinkTime(undefined)
   /** The offset after the last input that has been through the window. */
   private position = 0
@@ -81,7 +81,7 @@ export class SinkBody implements TaskBody {
     }
     this.task = writerTask(
       { ...context, send, hasMore: () => this.position < this.admitting || this.reader!.hasMore },
-      this.hand,
+      this.currentRecord,
     )
   }
 
@@ -113,8 +113,8 @@ export class SinkBody implements TaskBody {
       const heard: Parameters<typeof upstream.subscribe>[1] = (offset, time) =>
         this.time.hear(offset, time) && this.loop.wake()
       if (upstream.subscribe(start, heard, env.signal)) this.time.followUpstream(stage.window)
-      this.intake = new Intake(env.plan, stage, start, outputs, this.delivery.writer, this.hand, this.fanOut)
-      const prepare = (records: readonly LogRecord[]) => this.intake.load(records)
+      this.chain = new SinkChain(env.plan, stage, start, outputs, this.delivery.writer, this.currentRecord, this.fanOut)
+      const prepare = (records: readonly LogRecord[]) => this.chain.load(records)
       this.reader = new Reader(env, start, { wake: this.loop.wake, prepare, maxBytes: () => fetchBytes(share(), 1) })
       await abortable(this.delivery.writer.open?.({ offset: start.offset, inherited: this.inherited }), env.signal)
     })
@@ -263,10 +263,10 @@ export class SinkBody implements TaskBody {
 
   /** `next` is the offset after `raws`, and past any markers that follow them. */
   private async admit(raws: readonly LogRecord[], next: number): Promise<void> {
-    const { outputs, intake, time } = this
+    const { outputs, chain, time } = this
     const { env, share } = this.context
     let now = env.clock.now()
-    const batch = await abortable(intake.run(raws, now), env.signal).catch((error) => {
+    const batch = await abortable(chain.run(raws, now), env.signal).catch((error) => {
       if (!hasCode(error, 'MR_FAN_OUT') || raws.length === 1) throw error
     })
     if (!batch) {
@@ -284,21 +284,21 @@ export class SinkBody implements TaskBody {
     for (let slot = 0, index = 0; slot < raws.length; slot++) {
       const raw = raws[slot]!
       for (let first = true; index < records.length && traces[index]!.slot === slot; index++) {
-        let entrant = intake.entrant(records[index]!, traces[index]!, raw, now)
-        while (entrant instanceof Promise) {
-          await abortable(entrant, env.signal)
-          entrant = intake.entrant(records[index]!, traces[index]!, raw, now)
+        let arrival = chain.arrivalOf(records[index]!, traces[index]!, raw, now)
+        while (arrival instanceof Promise) {
+          await abortable(arrival, env.signal)
+          arrival = chain.arrivalOf(records[index]!, traces[index]!, raw, now)
         }
-        if (!entrant) continue
-        const before = first && this.window.triggerBefore(entrant)
+        if (!arrival) continue
+        const before = first && this.window.triggerBefore(arrival)
         first = false
         if (before) {
-          const payload = Buffer.isBuffer(entrant.payload) ? Buffer.from(entrant.payload) : entrant.payload
+          const kept = withOwnPayload(arrival)
           await this.roll(before)
           now = env.clock.now()
-          entrant = { ...entrant, payload, now }
+          arrival = { ...kept, now }
         }
-        this.window.add(entrant, time.observe(entrant.time, env.settings.trustsTimestamps ? Infinity : now))
+        this.window.add(arrival, time.observe(arrival.time, env.settings.trustsTimestamps ? Infinity : now))
       }
       outputs.settle(slot + 1)
       outputs.tally.read++
@@ -335,7 +335,7 @@ export class SinkBody implements TaskBody {
     const kept = isInternal(stage.entries[0]) ? afterDelivery(env.plan, this.delivered, position, began) : undefined
     this.delivered = kept?.delivered
     const batches = window.batches(reader, trigger, delivery.writer.encode !== undefined, reject)
-    const suspects = this.intake.suspects.splice(0)
+    const suspects = this.chain.suspects.splice(0)
     await delivery
       .deliver(batches, { from: reader.committed, to: position, openedAt: summary?.openedAt })
       .catch((error) => {
@@ -387,17 +387,17 @@ export class SinkBody implements TaskBody {
     const { writer } = this.delivery!
     await abortable(writer.open?.({ offset: pending.from, inherited: false }), env.signal)
     // Its dead letters were committed with the window, so these outputs go nowhere.
-    const intake = new Intake(
+    const chain = new SinkChain(
       env.plan,
       this.stage,
       spec.inputs[0]!,
       new Outputs(env, spec, outputTopics),
       writer,
-      this.hand,
+      this.currentRecord,
       this.fanOut,
     )
     this.window = new RollingWindow(env.scratch)
-    await readWindow(env, spec, pending, intake, this.window, share)
+    await readWindow(env, spec, pending, chain, this.window, share)
     await use(this.window.batches(spec.inputs[0]!, 'flush', writer.encode !== undefined, async () => {}))
     env.report.warn(
       'MR_WRITTEN_AGAIN',

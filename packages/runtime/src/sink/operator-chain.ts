@@ -11,6 +11,7 @@ import {
   type TopicPartition,
 } from '@millrace/core'
 import { emptyBatch, type RecordBatch, type Reject, type Trace } from '../base/record-batch.ts'
+import { abortable } from '../base/waiting.ts'
 import { Decoder, Unparsed, Unreadable } from '../input/decoder.ts'
 import type { FanOut } from '../operators/fan-out.ts'
 import { runPerRecord } from '../operators/stateless.ts'
@@ -21,13 +22,13 @@ import { loadTagged, tagsIn, untagged } from '../repartition/schema-tags.ts'
 import { standingStill } from '../time/watermark.ts'
 import { packLetter, packRecord } from './packing.ts'
 import { sizeOf } from './spool.ts'
-import type { Entrant } from './window.ts'
-import type { InHand } from './writer-task.ts'
+import type { SinkArrival } from './window.ts'
+import type { CurrentRecord } from './writer-task.ts'
 
 const NO_TIME = standingStill(0)
 
-/** Takes the stored records of a sink stage through its operators, up to the door of the window. */
-export class Intake {
+/** Takes the stored records of a sink stage through its operators, and encodes the results for its window. */
+export class SinkChain {
   /** The records in the open window that `millrace skip` has named. */
   readonly suspects: Origin[] = []
   private readonly decoder: Decoder | undefined
@@ -42,7 +43,7 @@ export class Intake {
     private readonly from: TopicPartition,
     private readonly outputs: Outputs,
     private readonly writer: SinkWriter,
-    private readonly hand: InHand,
+    private readonly currentRecord: CurrentRecord,
     private readonly fanOut: FanOut,
   ) {
     const {
@@ -97,11 +98,11 @@ export class Intake {
   }
 
   /** Undefined for a record that was skipped or went to `onError`. After a promise, it is to be asked again. */
-  entrant(record: AnyRecord, trace: Trace, raw: LogRecord, now: number): Entrant | Promise<void> | undefined {
+  arrivalOf(record: AnyRecord, trace: Trace, raw: LogRecord, now: number): SinkArrival | Promise<void> | undefined {
     const { writer, stage, outputs } = this
     const tombstone = !(record instanceof Unparsed) && record.value === null
     if (tombstone && this.skipsTombstones) return void this.outputs.count('tombstones', trace.slot)
-    this.hand.raw = raw
+    this.currentRecord.raw = raw
     try {
       const cause = outputs.causeAt(stage.sink, record.origin)
       if (cause) throw cause
@@ -123,6 +124,21 @@ export class Intake {
       return { record, time, bucket: this.last.bucket, bytes, now, name, span, payload, letter, offset: raw.offset }
     } catch (error) {
       return void this.rejects.get(stage.sink)!(record, trace, error)
+    }
+  }
+
+  /** `run` and `arrivalOf` together, where speed matters little. A result gets the offset that `placed` has at its slot. */
+  async *arrivals(
+    raws: readonly LogRecord[],
+    now: number,
+    signal: AbortSignal,
+    placed = raws,
+  ): AsyncGenerator<SinkArrival> {
+    const { records, traces } = await abortable(this.run(raws, now), signal)
+    for (let index = 0; index < records.length; ) {
+      const arrival = this.arrivalOf(records[index]!, traces[index]!, placed[traces[index]!.slot]!, now)
+      if (arrival instanceof Promise) await abortable(arrival, signal)
+      else if (++index && arrival) yield arrival
     }
   }
 

@@ -9,7 +9,7 @@ const NOTHING = Buffer.alloc(0)
 const NO_VIEW = viewOf(NOTHING)
 
 /** Bytes in the order added, in chunks that grow with the whole and can move to disk. */
-export class Tape {
+export class ChunkedBytes {
   /** What it holds in memory. */
   memory = 0
   /** The chunk that is being filled. */
