@@ -2,25 +2,28 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Position } from '@millrace/core'
 import { type StartedProcess, startProcess, temporaryFolder } from '../servers/process.ts'
 import type { Job } from './expected.ts'
+import type { Query } from './nexmark-run.ts'
 import type { Input } from './orders.ts'
 import type { Peer } from './peers.ts'
 import type { Rig } from './rig.ts'
 import { BUCKET, digestOfIceberg, digestOfObjects, digestOfTable } from './targets.ts'
 import { type Backlog, digestOfTopic, pagesOf, partitionsOf } from './topics.ts'
-import { cpuSeconds, peakMemory } from './usage.ts'
+import { childrenOf, cpuSeconds, peakMemory } from './usage.ts'
 
 export interface Trial {
   readonly job: Job
   readonly peer: Peer
   readonly input: Input
   readonly processes?: number
+  /** Runs it as `millrace run --workers`, with this many. */
+  readonly workers?: number
   /** Stays on once the backlog is done, for three spans of this many seconds. */
   readonly idle?: number
 }
 
 /** Samples by the figure's name. */
 export type Figures = Partial<
-  Record<'warm' | 'whole' | 'wall' | 'memory' | 'firstOutput' | 'idle' | LiveFigure, number[]>
+  Record<'warm' | 'whole' | 'wall' | 'memory' | 'firstOutput' | 'idle' | LiveFigure | Query, number[]>
 >
 type LiveFigure = 'p50' | 'p99' | 'appCpu' | 'brokerCpu' | 'cpu' | 'counted'
 
@@ -38,7 +41,10 @@ const STALL = 90_000
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0)
 
 export function launch([command, ...args]: readonly string[], env: Record<string, string>): StartedProcess {
-  return startProcess(command!, args, { env: { ...env, FOLDER: temporaryFolder('state') } })
+  const FOLDER = temporaryFolder('state')
+  return startProcess(command!, args, {
+    env: { ...env, FOLDER, MILLRACE_BROKERS: env.BROKERS, MILLRACE_DATA_DIR: FOLDER },
+  })
 }
 
 /** Stops a process, and gives the CPU time that it was last seen with. */
@@ -150,7 +156,8 @@ export async function runBacklog(rig: Rig, trial: Trial, command: readonly strin
   const env = { JOB: job, APP: app, BROKERS: rig.brokers, ORDERS: backlog.orders, CUSTOMERS: backlog.customers }
   const began = performance.now()
   const processes = Array.from({ length: trial.processes ?? 1 }, () => launch(command, { ...env, ...output.env }))
-  const cpu = () => sum(processes.map(({ pid }) => cpuSeconds(pid)))
+  const pids = () => processes.flatMap(({ pid }) => (trial.workers ? [pid, ...childrenOf(pid)] : pid))
+  const cpu = () => sum(pids().map(cpuSeconds))
   async function progress() {
     if (peer !== 'bare') return progressOf(rig, input.even ? `${app}-sink` : app, trial, backlog)
     const done = Number(processes[0]!.stdout().split('\n').at(-2) ?? 0)
@@ -172,9 +179,9 @@ export async function runBacklog(rig: Rig, trial: Trial, command: readonly strin
       if (now.done > last.done) samples.push({ done: now.done, cpu: cpu(), seconds })
       complete = now.complete
     }
-    const memory = processes.map(({ pid }) => peakMemory(pid))
+    const memory = pids().map(peakMemory)
     const idle = trial.idle ? await idleShares(cpu, trial.idle) : []
-    const allCpu = sum(await Promise.all(processes.map(finish)))
+    const allCpu = Math.max(cpu(), sum(await Promise.all(processes.map(finish))))
     ;(await output.read?.())?.mustEqual(rig.expected(job, input))
     return {
       warm: warmRates(samples, input.records),
@@ -186,8 +193,6 @@ export async function runBacklog(rig: Rig, trial: Trial, command: readonly strin
     }
   } finally {
     await Promise.all(processes.map((process) => process.stop()))
-    // Their gigabytes would otherwise be flushed to disk during later runs.
-    const own = (topic: string) => topic === output.env.OUTPUT || new RegExp(`(^|__)${app}-`).test(topic)
-    await rig.log.deleteTopics((await rig.log.listTopics()).filter(own))
+    await rig.forget(app, output.env.OUTPUT)
   }
 }

@@ -1,6 +1,7 @@
 import { SPANS, type Trial } from './backlog-run.ts'
 import { type Job, SINK_JOBS, TOPIC_JOBS } from './expected.ts'
 import type { Pace } from './live-run.ts'
+import type { Auctions } from './nexmark-run.ts'
 import type { Input } from './orders.ts'
 import type { Peer } from './peers.ts'
 
@@ -18,7 +19,16 @@ const LIVE = {
 export const LIVE_GROUPS = Object.keys(LIVE) as (keyof typeof LIVE)[]
 
 export const BACKLOG_GROUPS = [...TOPIC_JOBS, 'nested', 'zstd', 'large-state', ...SINK_JOBS, 'iceberg'] as const
-export const GROUPS = [...BACKLOG_GROUPS, 'startup', 'latency', 'idle', 'scaling', ...LIVE_GROUPS] as const
+export const GROUPS = [
+  ...BACKLOG_GROUPS,
+  'nexmark',
+  'hot-key',
+  'startup',
+  'latency',
+  'idle',
+  'scaling',
+  ...LIVE_GROUPS,
+] as const
 export type Group = (typeof GROUPS)[number]
 
 /** Enough for the JVM to finish compiling before the second half begins. */
@@ -27,9 +37,9 @@ export const FULL_SIZE = 3_000_000
 export interface Case {
   readonly group: Group
   readonly peer: Peer
-  /** Tells the runs of `scaling` apart. */
+  /** Tells the runs of `scaling` and of `hot-key` apart. */
   readonly variant?: string
-  readonly work: Trial | Pace
+  readonly work: Trial | Pace | Auctions
 }
 
 const ENCODINGS: Partial<Record<Job, Pick<Input, 'encoding'>>> = {
@@ -68,6 +78,14 @@ export function casesOf(size: number): Case[] {
     ...of('zstd', 'transform', keyed(1, { compression: 'zstd' }), pair),
     // The table takes about three times the memory budget.
     ...of('large-state', 'join', keyed(0.3, { keys: size }), pair),
+    ...pair.map((peer): Case => ({ group: 'nexmark', peer, work: { peer, events: Math.max(2000, size / 15) } })),
+    // One window holds all the records, so a cost that rose with a window's records would show tenfold.
+    ...[0.01, 0.1].flatMap((share) =>
+      of('hot-key', 'sliding', keyed(share, { keys: 1, partitions: 1 }), ['millrace']).map((run) => ({
+        ...run,
+        variant: `${100 * share}%`,
+      })),
+    ),
     ...of('startup', 'transform', tiny, pair),
     ...live('latency', { job: 'transform', partitions: 4, rate: Math.min(10_000, size / 10), seconds }),
     // JSON Lines is compared with the transform, so it gets as much input.
@@ -83,6 +101,7 @@ export function casesOf(size: number): Case[] {
     ...scaling('100,000 keys', keyed(0.2, { keys: 100_000 })),
     ...scaling('128 partitions', keyed(0.2, { partitions: 128 })),
     ...scaling('2 processes', keyed(0.2), { processes: 2 }),
+    ...scaling('2 workers', keyed(0.2), { workers: 2 }),
     ...LIVE_GROUPS.flatMap((group) => live(group, { ...LIVE[group], rate: 1000, seconds: 1.25 * seconds })),
   ]
 }

@@ -32,6 +32,10 @@ export class Digest {
     this.sum = (this.sum + mix(bits)) % 2 ** 52
   }
 
+  equals(other: Digest): boolean {
+    return this.rows === other.rows && this.sum === other.sum
+  }
+
   /** Throws unless these are the expected rows. */
   mustEqual(expected: Digest): void {
     if (this.rows !== expected.rows) throw new Error(`The output has ${this.rows} rows, not ${expected.rows}.`)

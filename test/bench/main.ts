@@ -9,6 +9,7 @@ import { type Figures, runBacklog } from './backlog-run.ts'
 import { type Case, casesOf, FULL_SIZE, GROUPS, LIVE_GROUPS } from './cases.ts'
 import { chartOf } from './chart.ts'
 import { runLive } from './live-run.ts'
+import { runNexmark } from './nexmark-run.ts'
 import { commandOf, PEERS } from './peers.ts'
 import { median, type Result, type Results } from './results.ts'
 import { openRig, type Rig } from './rig.ts'
@@ -44,8 +45,12 @@ async function launch(rig: Rig, result: Result): Promise<Result> {
   const profile = `--cpu-prof-name=${nameOf(result).replace(/\W+/g, '-')}.cpuprofile`
   try {
     const profiling = flags.profile && peer === 'millrace'
-    const command = await commandOf(peer, profiling ? ['--cpu-prof', `--cpu-prof-dir=${flags.out}`, profile] : [])
-    const got = await ('rate' in work ? runLive(rig, work, command) : runBacklog(rig, work, command))
+    const command = await commandOf(result, profiling ? ['--cpu-prof', `--cpu-prof-dir=${flags.out}`, profile] : [])
+    const got = await ('events' in work
+      ? runNexmark(rig, work, command)
+      : 'rate' in work
+        ? runLive(rig, work, command)
+        : runBacklog(rig, work, command))
     const figures = { ...result.figures }
     for (const name of Object.keys(got) as (keyof Figures)[])
       if (got[name]!.length > 0) figures[name] = [...(figures[name] ?? []), median(got[name])]

@@ -3,8 +3,10 @@ import { fileURLToPath } from 'node:url'
 import { compiled, kafkaClasspath } from '../servers/kafka-jars.ts'
 import { LTS, node } from '../servers/node-lts.ts'
 import { installOnce, runProcess } from '../servers/process.ts'
+import type { Case } from './cases.ts'
 
 const QUIX_VERSION = '3.28.1'
+const CLI = fileURLToPath(new URL('../../dist/cli.mjs', import.meta.url))
 
 export const PEERS = {
   millrace: 'millrace',
@@ -19,10 +21,10 @@ export type Peer = keyof typeof PEERS
 
 const source = (name: string) => fileURLToPath(new URL(`peers/${name}`, import.meta.url))
 
-async function streams(store: string): Promise<string[]> {
-  const classes = await compiled(source('StreamsPeer.java'))
+async function streams(name: string, ...args: string[]): Promise<string[]> {
+  const classes = await compiled(source(`${name}.java`))
   const flags = ['-XX:+UseParallelGC', '-Xmx512m', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn']
-  return ['java', ...flags, '-cp', classes + delimiter + kafkaClasspath, 'StreamsPeer', store]
+  return ['java', ...flags, '-cp', classes + delimiter + kafkaClasspath, name, ...args]
 }
 
 async function quix(): Promise<string[]> {
@@ -34,9 +36,13 @@ async function quix(): Promise<string[]> {
 }
 
 /** The command line of a peer, which is installed or compiled first. It reads its job from the environment. */
-export async function commandOf(peer: Peer, nodeFlags: readonly string[] = []): Promise<string[]> {
-  if (peer === 'streams') return streams('rocksdb')
-  if (peer === 'streams-memory') return streams('memory')
+export async function commandOf({ group, peer, work }: Case, nodeFlags: readonly string[] = []): Promise<string[]> {
+  if (group === 'nexmark')
+    return peer === 'streams' ? streams('NexmarkPeer') : [await node(LTS), ...nodeFlags, source('nexmark.mjs')]
+  if ('workers' in work)
+    return [await node(LTS), CLI, 'run', source('millrace-app.mjs'), '--workers', String(work.workers)]
+  if (peer === 'streams') return streams('StreamsPeer', 'rocksdb')
+  if (peer === 'streams-memory') return streams('StreamsPeer', 'memory')
   if (peer === 'quix') return quix()
   if (peer === 'millrace-20') return [await node(20), source('millrace.mjs')]
   return [await node(LTS), ...nodeFlags, source(`${peer}.mjs`)]

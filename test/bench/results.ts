@@ -31,6 +31,8 @@ export const TITLES: Record<Group, string> = {
   nested: 'Transform of nested events',
   zstd: 'Transform of zstd batches',
   'large-state': 'Join with state larger than memory',
+  nexmark: 'Nexmark',
+  'hot-key': 'Hot key in a sliding window',
   startup: 'Launch to first output',
   latency: 'Latency',
   jsonl: 'To S3 as JSON Lines',

@@ -113,6 +113,12 @@ export async function openRig(warmUpCommits: number) {
     warmBroker: () => once(['warm'], warmBroker),
     /** A name for an app, a topic or a table that no other has. */
     name,
+    once,
+    /** Deletes the topics of a run that is over. Their gigabytes would otherwise be flushed to disk during later runs. */
+    async forget(app: string, output: string) {
+      const own = (topic: string) => topic === output || new RegExp(`(^|__)${app}-`).test(topic)
+      await log.deleteTopics((await log.listTopics()).filter(own))
+    },
     backlog: (input: Input) => once(['backlog', input], () => load(input)),
     file: (input: Input) => once(['file', input], () => writeOrders(input)),
     expected: (job: Job, input: Input) => once([input.even ? 'sink' : job, input], () => expectedOf(job, input)),

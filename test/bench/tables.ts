@@ -1,6 +1,7 @@
 import type { Figures, Trial } from './backlog-run.ts'
 import { BACKLOG_GROUPS, type Group, LIVE_GROUPS } from './cases.ts'
 import { SINK_JOBS, TOPIC_JOBS } from './expected.ts'
+import { QUERIES } from './nexmark-run.ts'
 import { PEERS, type Peer } from './peers.ts'
 import { median, type Result, type Results, samplesOf, TITLES } from './results.ts'
 
@@ -22,6 +23,9 @@ function table(title: string, note: string, head: string[], rows: string[][]): s
   return [`### ${title}`, note, lines.join('\n')]
 }
 
+const nexmarkRatio = (results: Results, query: keyof Figures) =>
+  median(samplesOf(results, 'nexmark', 'millrace', query)) / median(samplesOf(results, 'nexmark', 'streams', query))
+
 function targets(results: Results): string[][] {
   const figureOf = (group: Group, peer: Peer, figure: keyof Figures) => median(samplesOf(results, group, peer, figure))
   const row = (what: string, value: number, side: 'at least' | 'at most', bound: number, unit = '×') => {
@@ -41,6 +45,11 @@ function targets(results: Results): string[][] {
   const growth = figureOf('transform-1024', 'millrace', 'cpu') / figureOf('transform-64', 'millrace', 'cpu')
   const tableCost = figureOf('parquet', 'millrace', 'warm') / figureOf('iceberg', 'millrace', 'warm')
   const passing = figureOf('jsonl', 'millrace', 'warm') / figureOf('transform', 'millrace', 'warm')
+  const queries = QUERIES.map((query) => nexmarkRatio(results, query))
+  const mean = queries.reduce((product, each) => product * each) ** (1 / queries.length)
+  const [few, many] = results.runs
+    .filter(({ group }) => group === 'hot-key')
+    .map(({ figures }) => median(figures.whole))
   return [
     faster('transform', 'streams', 1.25),
     faster('transform', 'quix', 5),
@@ -52,6 +61,9 @@ function targets(results: Results): string[][] {
     faster('nested', 'streams', 1),
     faster('nested', 'bare', 0.7),
     faster('large-state', 'streams', 1),
+    row(`Nexmark, geometric mean, against ${PEERS.streams}`, mean, 'at least', 1.5),
+    row(`Nexmark, the worst query, against ${PEERS.streams}`, Math.min(...queries), 'at least', 1),
+    row(`${TITLES['hot-key']}, CPU for ten times the records`, (10 * few!) / many!, 'at most', 12),
     ...TOPIC_JOBS.map((job) => less(`${TITLES[job]}, peak memory`, job, 'memory', 0.6)),
     less(TITLES.startup, 'startup', 'firstOutput', 0.5),
     less('p99 latency', 'latency', 'p99', 1),
@@ -75,16 +87,22 @@ const OTHERS: [Group, keyof Figures, string, number][] = [
 ]
 
 function scalingRow({ work, figures }: Result): string[] {
-  const { input, processes = 1 } = work as Trial
+  const { input, processes = 1, workers } = work as Trial
   const micros = figures.warm?.map((rate) => 1e6 / rate)
-  const shape = [input.records, input.keys, input.partitions, processes].map((number) => show(number))
-  return [...shape, spread(micros, 1, 1), spread(figures.wall, 1000), spread(figures.memory)]
+  const shape = [input.records, input.keys, input.partitions].map((number) => show(number))
+  return [
+    ...shape,
+    workers ? `--workers ${workers}` : String(processes),
+    spread(micros, 1, 1),
+    spread(figures.wall, 1000),
+    spread(figures.memory),
+  ]
 }
 
 /** All figures as Markdown. */
 export function tablesOf(results: Results): string {
   const sound = results.runs.filter(({ failure }) => !failure)
-  const jobs: readonly Group[] = BACKLOG_GROUPS
+  const jobs: readonly Group[] = [...BACKLOG_GROUPS, 'hot-key']
   const throughput = sound
     .filter(({ group }) => jobs.includes(group))
     .map(({ group, peer, work, figures }) => [
@@ -112,6 +130,11 @@ export function tablesOf(results: Results): string {
       spread(figures.counted, 1, 1),
       String(figures.appCpu!.length),
     ])
+  const nexmark = QUERIES.map((query) => [
+    query,
+    ...(['millrace', 'streams'] as const).map((peer) => spread(samplesOf(results, 'nexmark', peer, query), 1000)),
+    Number.isNaN(nexmarkRatio(results, query)) ? '' : `${show(nexmarkRatio(results, query), 2)}×`,
+  ])
   const failures = results.runs.flatMap(({ group, peer, variant, failure }) =>
     failure ? [[variant ?? TITLES[group], PEERS[peer], failure.split('\n')[0]!]] : [],
   )
@@ -137,6 +160,12 @@ export function tablesOf(results: Results): string {
         'Peak MiB',
       ],
       throughput,
+    ),
+    ...table(
+      'Nexmark',
+      'Rates are thousands of input records per CPU-second.',
+      ['Query', PEERS.millrace, PEERS.streams, 'Ratio'],
+      nexmark.filter(([, ours, theirs]) => ours || theirs),
     ),
     ...table(
       'Light traffic on many partitions',
