@@ -3,6 +3,7 @@ import { MillraceError, reasonOf } from '../errors.ts'
 import type { Payload } from '../ports/log.ts'
 import { hasBranches } from '../values/branch.ts'
 import { JsonReader } from '../values/json-reader.ts'
+import { JsonWriter } from '../values/json-writer.ts'
 import { readTagged } from './read-tagged.ts'
 import { TaggedWriter } from './write-tagged.ts'
 
@@ -30,6 +31,12 @@ export function encodeValue(value: unknown): Payload {
   const writer = new TaggedWriter('value')
   const text = writer.write(value)
   return `${String.fromCharCode(writer.version)}~${text}`
+}
+
+/** Gives an `encodeValue` for values that are alike. Its caller must copy each result before it encodes any other. */
+export function valueEncoder(): (value: unknown) => Payload {
+  const writer = new JsonWriter()
+  return (value) => writer.write(value, VERSION) ?? encodeValue(value)
 }
 
 /** The inverse of `encodeValue`. The result shares no memory with `bytes`. */

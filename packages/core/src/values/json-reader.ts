@@ -22,18 +22,46 @@ const LONGEST_REST = 1024
 const LEAD = /^[{,] ?"([ !#-[\]-~]*)": ?/
 const LONGEST_LEAD = 100
 
+/**
+ * A copy of the value in hand, followed by a zero, at which every step stops. V8 reads a buffer that never changes
+ * faster than one that is passed in, and this one has a view for reading four bytes at a time.
+ */
+const bytes = Buffer.allocUnsafeSlow(MOST_BYTES + LONGEST_LEAD + 8)
+const wide = new DataView(bytes.buffer)
+
 /** The fields of an object so far. `lead` is the text between the last value but one and the last: `,"name":`. */
 class Layout {
   readonly next: Layout[] = []
   /** Where the objects within the last field begin. */
   inner: Layout | undefined = undefined
+  /** How many fields the last object had that began here. */
+  usualSize = 0
   make: ((values: unknown[]) => object) | undefined = undefined
 
+  /** The lead, four bytes to a word. The last word may overlap the one before it. */
+  readonly words: number[] = []
+  readonly length: number
+
   constructor(
-    readonly lead: Uint8Array = new Uint8Array(0),
+    lead = '',
     readonly names: readonly string[] = [],
-  ) {}
+  ) {
+    this.length = lead.length
+    const text = Buffer.from(lead)
+    for (let at = 0; at < lead.length; at += 4) this.words.push(text.readInt32LE(Math.min(at, lead.length - 4)))
+  }
+
+  standsAt(at: number): boolean {
+    const { words, length } = this
+    const last = words.length - 1
+    for (let index = 0; index < last; index++) if (wide.getInt32(at + 4 * index, true) !== words[index]) return false
+    return wide.getInt32(at + length - 4, true) === words[last] && bytes[at + length] !== 0x20
+  }
 }
+
+/** Its lowest bit lies in the first of four bytes that is a quote, a backslash, a control character or beyond ASCII. */
+const stopsIn = (word: number): number =>
+  (word | (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & 0x80808080
 
 /**
  * Reads the small, regular JSON that topics are full of, straight from its bytes. It learns the orders in which fields
@@ -44,18 +72,21 @@ export class JsonReader {
   private readonly root = new Layout()
   private layouts = 0
   private at = 0
+  private end = 0
   private wideStrings = 0
   /** After each miss in a row it stays out of the way for longer, so that JSON of another kind costs little more. */
   private resting = 0
   private rest = 0
 
-  read(bytes: Buffer, start: number, end: number): unknown {
+  read(source: Buffer, start: number, end: number): unknown {
     if (end - start > MOST_BYTES) return undefined
     if (this.resting > 0) return void this.resting--
-    this.at = start
+    this.end = source.copy(bytes, 0, start, end)
+    bytes[this.end] = 0
+    this.at = 0
     this.wideStrings = 0
-    const value = this.value(bytes, end, this.root, 0)
-    if (value !== undefined && this.at === end) {
+    const value = this.value(this.root, 0)
+    if (value !== undefined && this.at === this.end) {
       this.rest = 0
       return value
     }
@@ -64,90 +95,91 @@ export class JsonReader {
     return undefined
   }
 
-  // A step may look at bytes past `end`. It then leaves `at` past `end`, which no later step comes back from.
-
-  private value(bytes: Buffer, end: number, within: Layout, depth: number): unknown {
+  private value(within: Layout, depth: number): unknown {
     const first = bytes[this.at]!
-    if (first === QUOTE) return this.string(bytes, end)
-    if (first <= ZERO + 9) return this.number(bytes)
-    if (first === 0x74) return this.word(bytes, 'true', true)
-    if (first === 0x66) return this.word(bytes, 'false', false)
-    if (first === 0x6e) return this.word(bytes, 'null', null)
+    if (first === QUOTE) return this.string()
+    if (first <= ZERO + 9) return this.number()
+    if (first === 0x74) return this.word('true', true)
+    if (first === 0x66) return this.word('false', false)
+    if (first === 0x6e) return this.word('null', null)
     if (depth >= DEEPEST) return undefined
-    if (first === 0x5b) return this.array(bytes, end, within, depth + 1)
+    if (first === 0x5b) return this.array(within, depth + 1)
     within.inner ??= new Layout()
-    return first === 0x7b ? this.object(bytes, end, within.inner, depth + 1) : undefined
+    return first === 0x7b ? this.object(within.inner, depth + 1) : undefined
   }
 
-  private object(bytes: Buffer, end: number, empty: Layout, depth: number): object | undefined {
-    if (bytes[this.at + 1] === 0x7d) return this.word(bytes, '{}', {})
-    const values: unknown[] = []
+  private object(empty: Layout, depth: number): object | undefined {
+    if (bytes[this.at + 1] === 0x7d) return this.word('{}', {})
+    const values: unknown[] = new Array(empty.usualSize)
+    let size = 0
     let layout: Layout | undefined = empty
     do {
-      layout = this.follow(bytes, layout) ?? this.learn(bytes, end, layout)
-      const value = layout && this.value(bytes, end, layout, depth)
-      if (!layout || value === undefined || this.at >= end) return undefined
-      values.push(value)
+      layout = this.follow(layout) ?? this.learn(layout)
+      if (layout === undefined) return undefined
+      const value = bytes[this.at] === QUOTE ? this.string() : this.value(layout, depth)
+      if (value === undefined) return undefined
+      values[size++] = value
     } while (bytes[this.at] === COMMA)
     if (bytes[this.at++] !== 0x7d) return undefined
+    empty.usualSize = size
     layout.make ??= maker(layout.names)
     return layout.make(values)
   }
 
-  private follow(bytes: Buffer, { next }: Layout): Layout | undefined {
-    const { at } = this
+  private follow({ next }: Layout): Layout | undefined {
     for (let fork = 0; fork < next.length; fork++) {
-      const { lead } = next[fork]!
-      let same = 0
-      while (same < lead.length && bytes[at + same] === lead[same]) same++
-      if (same < lead.length || bytes[at + same] === 0x20) continue
-      this.at = at + same
-      return next[fork]
+      const layout = next[fork]!
+      if (!layout.standsAt(this.at)) continue
+      this.at += layout.length
+      return layout
     }
     return undefined
   }
 
-  private learn(bytes: Buffer, end: number, { next, names }: Layout): Layout | undefined {
+  private learn({ next, names }: Layout): Layout | undefined {
     if (next.length >= MOST_FORKS || this.layouts >= MOST_LAYOUTS) return undefined
-    const [lead, name] = LEAD.exec(bytes.toString('latin1', this.at, Math.min(end, this.at + LONGEST_LEAD))) ?? []
+    const [lead, name] = LEAD.exec(bytes.toString('latin1', this.at, Math.min(this.end, this.at + LONGEST_LEAD))) ?? []
     // In an object literal, that name would set the prototype.
     if (!lead || name === '__proto__' || bytes[this.at + lead.length] === 0x20) return undefined
-    const layout = new Layout(new TextEncoder().encode(lead), [...names, name!])
+    const layout = new Layout(lead, [...names, name!])
     next.push(layout)
     this.layouts++
     this.at += lead.length
     return layout
   }
 
-  private array(bytes: Buffer, end: number, within: Layout, depth: number): unknown[] | undefined {
-    if (bytes[this.at + 1] === 0x5d) return this.word(bytes, '[]', [])
+  private array(within: Layout, depth: number): unknown[] | undefined {
+    if (bytes[this.at + 1] === 0x5d) return this.word('[]', [])
     const items: unknown[] = []
     do {
       this.at += bytes[this.at + 1] === 0x20 ? 2 : 1
-      const item = this.value(bytes, end, within, depth)
-      if (item === undefined || this.at >= end) return undefined
+      const item = this.value(within, depth)
+      if (item === undefined) return undefined
       items.push(item)
     } while (bytes[this.at] === COMMA)
     // A copy has no spare room, which would stay with a value that is kept in state.
     return bytes[this.at++] === 0x5d ? items.slice() : undefined
   }
 
-  private string(bytes: Buffer, end: number): string | undefined {
+  private string(): string | undefined {
     const start = this.at + 1
-    for (let at = start; at < end; at++) {
-      const byte = bytes[at]!
-      if (byte === QUOTE) {
-        this.at = at + 1
-        return at - start <= MOST_SHORT_ASCII ? readAscii(bytes, start, at) : bytes.toString('latin1', start, at)
-      }
-      if (byte < 0x20 || byte > 0x7f || byte === BACKSLASH) break
+    let at = start
+    let stops = stopsIn(wide.getInt32(at, true))
+    while (stops === 0) {
+      at += 4
+      stops = stopsIn(wide.getInt32(at, true))
     }
-    return this.wideString(bytes, end)
+    at += (31 - Math.clz32(stops & -stops)) >> 3
+    if (bytes[at] === QUOTE) {
+      this.at = at + 1
+      return at - start <= MOST_SHORT_ASCII ? readAscii(bytes, start, at) : bytes.toString('latin1', start, at)
+    }
+    return this.wideString()
   }
 
-  private wideString(bytes: Buffer, end: number): string | undefined {
+  private wideString(): string | undefined {
     if (++this.wideStrings > MOST_WIDE_STRINGS) return undefined
-    const start = this.at
+    const { at: start, end } = this
     let at = start + 1
     while (at < end && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1
     this.at = at + 1
@@ -159,7 +191,7 @@ export class JsonReader {
     }
   }
 
-  private number(bytes: Buffer): number | undefined {
+  private number(): number | undefined {
     const negative = bytes[this.at] === MINUS
     const start = negative ? this.at + 1 : this.at
     let at = start
@@ -181,7 +213,7 @@ export class JsonReader {
     return point < 0 && size < 2 ** 30 ? size | 0 : size
   }
 
-  private word<T>(bytes: Buffer, word: string, value: T): T | undefined {
+  private word<T>(word: string, value: T): T | undefined {
     for (let index = 0; index < word.length; index++) if (bytes[this.at++] !== word.charCodeAt(index)) return undefined
     return value
   }

@@ -180,6 +180,7 @@ const headersSize = (headers: Headers): number =>
 const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value)
 
 function varintSize(value: number): number {
+  if (value >= 0 && value < 8192) return value < 64 ? 1 : 2
   const coded = zigzag(value)
   let size = 1
   for (let bound = 128; coded >= bound; bound *= 128) size++

@@ -3,6 +3,8 @@ import {
   formatDuration,
   type Headers,
   headersToWrite,
+  JsonWriter,
+  json,
   MillraceError,
   type Outbox,
   type Payload,
@@ -56,6 +58,7 @@ export class TopicEncoder {
   private readonly keyContext: SerdeContext
   private readonly valueContext: SerdeContext
   private readonly limits: ReturnType<typeof timeLimits>
+  private readonly writer: JsonWriter | undefined
   private last: WindowBounds & { readonly bounds: Headers } = { start: NaN, end: NaN, bounds: [] }
 
   constructor(
@@ -66,6 +69,7 @@ export class TopicEncoder {
   ) {
     this.keyContext = { topic: topic.name, part: 'key' }
     this.valueContext = { topic: topic.name, part: 'value' }
+    this.writer = sink.value === json() ? new JsonWriter() : undefined
     this.limits = timeLimits(topic)
     this.tooOld = this.limits.kept - Math.min(this.limits.kept / 10, HOUR)
   }
@@ -73,7 +77,10 @@ export class TopicEncoder {
   write(record: AnyRecord, to: Appender, now: number): void {
     const { sink, topic } = this
     const key = record.key === null || record.key === undefined ? null : sink.key.encode(record.key, this.keyContext)
-    const value = record.value === null ? null : this.sink.value.encode(record.value as object, this.valueContext)
+    const value =
+      record.value === null
+        ? null
+        : (this.writer?.write(record.value) ?? sink.value.encode(record.value as object, this.valueContext))
     let headers = record.window ? this.withWindow(record) : record.headers
     headers = headersToWrite(headers, sink.key, record.key, this.keyContext)
     headers = headersToWrite(headers, sink.value, record.value, this.valueContext)

@@ -36,12 +36,17 @@ export interface Envelope {
   readonly streamTime: number
 }
 
-export function sealRecord({ key, value, timestamp, origin, window }: AnyRecord, streamTime: number): Payload {
+/** With an `encode` from `valueEncoder`, the caller must copy the result at once. */
+export function sealRecord(
+  { key, value, timestamp, origin, window }: AnyRecord,
+  streamTime: number,
+  encode = encodeValue,
+): Payload {
   const ahead = streamTime === -Infinity ? null : streamTime - timestamp
   const items: Items = [RECORD, origin.topic, origin.partition, origin.offset, timestamp, ahead, key, value]
   if (window) items.push(window.start, window.end)
   try {
-    return encodeValue(items)
+    return encode(items)
   } catch (error) {
     // Alone, the part that is at fault is named by its own path.
     encodeValue(value)

@@ -1,4 +1,12 @@
-import { type AnyRecord, type InternalTopic, keyId, type Placement, partitionFor, type TopicInfo } from '@millrace/core'
+import {
+  type AnyRecord,
+  type InternalTopic,
+  keyId,
+  type Placement,
+  partitionFor,
+  type TopicInfo,
+  valueEncoder,
+} from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import type { RecordBatch, Reject, Timeline, Trace } from '../base/record-batch.ts'
 import type { Outputs } from '../output/outputs.ts'
@@ -20,6 +28,7 @@ export class InternalWriter {
   timeline: Timeline | undefined
   private readonly topic: TopicInfo
   private readonly reject: Reject
+  private readonly encode = valueEncoder()
   private readonly tagged: ReturnType<typeof headersBefore> | undefined
 
   constructor(
@@ -48,7 +57,7 @@ export class InternalWriter {
   append(record: AnyRecord, { streamTime, schemas }: Trace, now: number): void {
     const partition = this.partitionFor(record)
     const headers = this.tagged?.(record, schemas) ?? record.headers
-    const envelope = sealRecord(record, streamTime)
+    const envelope = sealRecord(record, streamTime, this.encode)
     checkSize(this.topic, null, envelope, headers)
     this.outputs.outbox.append(this.topic.name, partition, null, envelope, now, headers)
   }
