@@ -1,14 +1,8 @@
 import type { LogRecord, Position, TopicPartition } from '@millrace/core'
 import type { Env } from '../base/env.ts'
 import type { InputStatus } from '../base/status.ts'
+import { Page } from './page.ts'
 import type { StartingPoint } from './starting-points.ts'
-
-interface Page {
-  readonly records: readonly LogRecord[]
-  readonly next: number
-  readonly epoch: number | undefined
-  readonly bytes: number
-}
 
 export interface ReaderHooks {
   /** The most that one fetch may bring. */
@@ -38,7 +32,6 @@ export class Reader implements TopicPartition {
   private epoch: number | undefined
   private fetchedEpoch: number | undefined
   private readonly pages: Page[] = []
-  private index = 0
   private fetching = false
   private failure: { readonly error: unknown } | undefined
 
@@ -67,7 +60,7 @@ export class Reader implements TopicPartition {
 
   /** Whether a record past its position has been fetched. It fetches on, and leaves any failure to `poll`. */
   get hasMore(): boolean {
-    const more = this.pages.some(({ records }, page) => records.length > (page === 0 ? this.index : 0))
+    const more = this.pages.some((page) => page.front !== undefined)
     if (!more && !this.fetching) void this.fetch()
     return more
   }
@@ -85,7 +78,7 @@ export class Reader implements TopicPartition {
 
   peek(): LogRecord | undefined {
     for (let page = this.pages[0]; page; page = this.pages[0]) {
-      const record = page.records[this.index]
+      const record = page.front
       if (record && record.offset < this.limit) return record
       if (record || page.next > this.limit) {
         // The epoch of a record that was passed over unseen is not known.
@@ -95,14 +88,13 @@ export class Reader implements TopicPartition {
       this.position = page.next
       this.epoch = page.epoch
       this.pages.shift()
-      this.index = 0
     }
     return undefined
   }
 
   /** Passes the record that `peek` gave. */
   skip(record: LogRecord): void {
-    this.index++
+    this.pages[0]!.pass()
     this.position = record.offset + 1
     this.epoch = this.pages[0]!.epoch
   }
@@ -126,12 +118,13 @@ export class Reader implements TopicPartition {
       for (let news = false; !news && !signal.aborted; ) {
         const from = { topic, partition, offset: this.fetched, epoch: this.fetchedEpoch }
         const options = { maxBytes: this.hooks.maxBytes(), waitMs: settings.fetchWait, signal }
-        const { records, next, stable, epoch } = await log.fetch(from, options)
+        const fetched = await log.fetch(from, options)
+        const { records, next, stable, epoch } = fetched
         if (records.length > 0) await this.hooks.prepare?.(records, this)
         news = next > from.offset || stable > this.stable
         this.stable = Math.max(this.stable, stable, next)
         if (next <= from.offset) continue
-        this.pages.push({ records, next, epoch, bytes: sizeOf(records) })
+        this.pages.push(new Page(fetched))
         this.fetched = next
         this.fetchedEpoch = epoch
       }
@@ -143,17 +136,6 @@ export class Reader implements TopicPartition {
   }
 }
 
-const RECORD_OVERHEAD = 100
-
-function sizeOf(records: readonly LogRecord[]): number {
-  let bytes = 0
-  for (const { keyStart, keyEnd, valueStart, valueEnd } of records) bytes += keyEnd - keyStart + valueEnd - valueStart
-  return bytes + records.length * RECORD_OVERHEAD
-}
-
-/**
- * Two fetches of each input, and the records made of them, take at most about a quarter of a task's share. The records
- * of larger fetches would wait long enough for the garbage collector to move them twice.
- */
+/** Two fetches of each input, and the records made of them, take at most about a quarter of a task's share. */
 export const fetchBytes = (share: number, inputs: number): number =>
   Math.round(Math.max(Math.min(share / 16, 512 * 1024) / inputs, 16 * 1024))

@@ -21,12 +21,15 @@ export interface TaskInput {
 
 /** Gathers the records of one entry for the next batch. */
 export class BatchBuilder {
-  records: AnyRecord[] = []
-  traces: Trace[] = []
+  private records: AnyRecord[] = []
+  private traces: Trace[] = []
 
-  begin(): void {
+  /** Hands the batch over and keeps nothing of it, so that it is garbage by the time another task has its turn. */
+  end(): { records: AnyRecord[]; traces: Trace[] } {
+    const { records, traces } = this
     this.records = []
     this.traces = []
+    return { records, traces }
   }
 
   add(record: AnyRecord, trace: Trace): void {

@@ -171,7 +171,6 @@ export class TaskInputs {
   /** Up to `limit` records. `taken` is false if there was nothing, not even a watermark or a source's position. */
   take(limit: number, now: number) {
     this.tracker.beginBatch()
-    for (const builder of this.builders.values()) builder.begin()
     let size = 0
     let taken = false
     for (const lag of this.lags.values()) taken = lag.begin() || taken
@@ -183,7 +182,8 @@ export class TaskInputs {
       size = queue.input.take(size)
     }
     const entering = new Map<Entry, RecordBatch>()
-    for (const [entry, { records, traces }] of this.builders) {
+    for (const [entry, builder] of this.builders) {
+      const { records, traces } = builder.end()
       entering.set(entry, { records, traces, timeline: this.tracker.endBatch(entry, size, records.length > 0) })
     }
     return { size, entering, lags: this.lags, taken }

@@ -247,7 +247,7 @@ export class StatefulOperator {
     const open = this.processor.hold && this.nextEventTimer < Infinity
     const idle = input.idle && !this.overdue && this.ports.every((port) => port.records.length === 0)
     const timeline = { at, idle, hold: this.hold(open ? time.watermark : input.hold) }
-    return this.ports.map((port) => ({ records: port.records, traces: port.traces, timeline }))
+    return this.ports.splice(0).map((port) => ({ records: port.records, traces: port.traces, timeline }))
   }
 
   /** A timeout or a flush moves event time no further than the last timer, so that it makes no record late without need. */
