@@ -28,11 +28,11 @@ export async function readAvroFile(bytes: Buffer) {
   try {
     const input = inputOf(bytes)
     if (!input.readFixed(MAGIC.length).equals(MAGIC)) throw new Error('it does not begin as one')
-    const keys = nextDatumReader(parseAvroSchema(HEADER))(input) as Record<string, Buffer>
+    const keys = readerOf(HEADER)(input) as Record<string, Buffer>
     const metadata = Object.fromEntries(Object.entries(keys).map(([key, value]) => [key, String(value)]))
     const marker = input.readFixed(MARKER_BYTES)
     const schema: unknown = JSON.parse(metadata['avro.schema'] ?? '')
-    const read = nextDatumReader(parseAvroSchema(schema))
+    const read = readerOf(metadata['avro.schema']!)
     const records: unknown[] = []
     while (input.position < bytes.length) {
       const count = input.readInt()
@@ -50,7 +50,19 @@ export async function readAvroFile(bytes: Buffer) {
   }
 }
 
-const HEADER = { type: 'map', values: 'bytes' }
+const HEADER = JSON.stringify({ type: 'map', values: 'bytes' })
+
+const MOST_READERS = 100
+const readers = new Map<string, ReturnType<typeof nextDatumReader>>()
+
+/** Compiling a reader costs more than reading a small file does. */
+function readerOf(schema: string) {
+  if (!readers.has(schema)) {
+    if (readers.size >= MOST_READERS) readers.clear()
+    readers.set(schema, nextDatumReader(parseAvroSchema(JSON.parse(schema))))
+  }
+  return readers.get(schema)!
+}
 
 const inputOf = (bytes: Buffer) => Object.assign(new Input(bytes), { itemsLeft: bytes.length + MAX_EMPTY_ITEMS })
 
