@@ -88,13 +88,13 @@ describeWith(['tableReaders'], 'an Iceberg table, as DuckDB and pyiceberg read i
     expect([await byDuckdb(lake.folder), await byPyiceberg(lake.folder)]).toEqual([[expected], [expected]])
   })
 
-  it('is made with text for a UUID that it is partitioned by, so that filters find it', async () => {
+  it('is made with text for a UUID, so that filters find it', async () => {
     const lake = warehouse()
     const schema = z.object({ id: z.int(), user: z.uuid(), shop: z.uuid(), other: z.uuid() })
     const ref = 'f79c3e09-677c-4bbd-a479-3f349cb785e7'
     const driver = await drive(lake.sink({ autoCreate: true, schema, partitionBy: ['bucket(97, user)', 'shop'] }))
     await driver.land([{ id: 1, user: ref, shop: ref, other: ref }])
-    expect(await lake.columns()).toEqual({ id: 'long!', user: 'string!', shop: 'string!', other: 'uuid!' })
+    expect(await lake.columns()).toEqual({ id: 'long!', user: 'string!', shop: 'string!', other: 'string!' })
     const where = `user = '${ref}' AND shop = '${ref}' AND other = '${ref}'`
     expect([idsOf(await byDuckdb(lake.folder, where)), idsOf(await byPyiceberg(lake.folder, where))]).toEqual([
       [1],

@@ -47,6 +47,8 @@ const NAMES: Partial<Record<ColumnType['kind'], string>> = {
   text: 'string',
   json: 'string',
   numeric: 'string',
+  // Each of the common readers loses rows under some filter on a `uuid`. They all agree on text.
+  uuid: 'string',
 }
 
 /** Undefined for what has held no value: Iceberg has no type for null, and Parquet no struct without fields. */

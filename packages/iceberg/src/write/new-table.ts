@@ -17,8 +17,6 @@ function sourceType(transform: string, type: ColumnType | undefined, value: unkn
     const isDate = typeof value === 'string' && transform !== 'hour' && fits({ kind: 'date' })(value)
     return isDate ? { kind: 'date' } : TIMESTAMP
   }
-  // DuckDB misreads buckets of a `uuid`, and pyiceberg its plain value. They agree on text.
-  if (type?.kind === 'uuid') return { kind: 'text' }
   if (type?.kind !== 'double') return type ?? { kind: 'text' }
   // Iceberg has no buckets of doubles, and ids and years are what people partition by.
   return transform !== 'identity' || Number.isSafeInteger(value) ? { kind: 'int64' } : type
@@ -32,7 +30,7 @@ function forTerm(
 ): readonly Column[] {
   const valueAt = (name: string) => (hasFields(values) ? fieldOf(values, name) : undefined)
   const own = columns.find(({ name }) => name === path)
-  if (own?.type.kind === 'double' && transform === 'identity' && isDeclared(path)) return columns
+  if (own && transform === 'identity' && isDeclared(path)) return columns
   if (own) {
     const type = sourceType(transform, own.type, valueAt(path))
     return columns.map((column) => (column === own ? { ...own, type } : column))
