@@ -5,7 +5,7 @@ import { byDuckdb } from '../../../test/readers/iceberg.ts'
 import { describeWith } from '../../../test/servers/availability.ts'
 import { gateway, refused } from '../../iceberg/test/gateway.ts'
 import { byId, idsOf, list, struct, warehouse } from '../../iceberg/test/rig.ts'
-import { loadConnector } from '../src/index.ts'
+import { loadConnector, openConnector } from '../src/index.ts'
 import { enveloped, workbench } from './workbench.ts'
 
 const BASE = {
@@ -232,6 +232,17 @@ describe("the config of Apache Iceberg's sink connector", () => {
       ['/v1/config?warehouse=w', 'Bearer abc', 'eu', ''],
       ['/v1/namespaces/db/tables/t', 'Bearer abc', 'eu', ''],
     ])
+  })
+
+  it('is shown without its secrets', async () => {
+    const secrets = {
+      'iceberg.catalog.header.Authorization': 'Basic hush',
+      'iceberg.catalog.credential': 'me:hush',
+      'iceberg.catalog.s3.sse.key': 'hush',
+      'iceberg.hadoop.fs.azure.account.key.lake': 'hush',
+    }
+    const { config } = await openConnector({ ...rest('https://catalog.example.com'), ...secrets }, {}, true)
+    expect(Object.keys(secrets).map((key) => config[key])).toEqual(['***', '***', '***', '***'])
   })
 
   it('is refused with every problem at once', async () => {
