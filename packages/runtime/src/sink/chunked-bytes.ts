@@ -8,6 +8,15 @@ export const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new 
 const NOTHING = Buffer.alloc(0)
 const NO_VIEW = viewOf(NOTHING)
 
+/** Chunks that lie together on disk, followed by the place and the length of the piece before them. */
+interface Piece {
+  readonly place: number
+  readonly length: number
+}
+
+const LINK = 16
+const NO_PIECE: Piece = { place: 0, length: 0 }
+
 /** Bytes in the order added, in chunks that grow with the whole and can move to disk. */
 export class ChunkedBytes {
   /** What it holds in memory. */
@@ -17,7 +26,9 @@ export class ChunkedBytes {
   view = NO_VIEW
   private used = 0
   private readonly chunks: Buffer[] = []
-  private readonly spilled: { readonly file: ScratchFile; readonly place: number; readonly length: number }[] = []
+  private file: ScratchFile | undefined
+  /** The pieces are chained on disk, because a list of them for each of many buckets would outgrow the budget. */
+  private lastPiece = NO_PIECE
 
   /** The place in `open` for this many bytes, which the caller fills at once. */
   reserve(length: number): number {
@@ -30,19 +41,32 @@ export class ChunkedBytes {
     return this.used - length
   }
 
-  /** If the disk fails, what was not written stays in memory. */
+  /** Each call must give the same file. If the disk fails, what was not written stays in memory. */
   spill(file: ScratchFile): void {
     this.turnTo(NOTHING)
-    for (let chunk = this.chunks[0]; chunk; chunk = this.chunks[0]) {
-      this.spilled.push({ file, place: file.append(chunk), length: chunk.length })
-      this.chunks.shift()
+    this.file = file
+    const { chunks } = this
+    while (chunks.length > 0) {
+      let [count, length] = [0, 0]
+      while (count < chunks.length && length < LARGEST_CHUNK / 2) length += chunks[count++]!.length
+      const bytes = Buffer.concat(chunks.slice(0, count), length + LINK)
+      bytes.writeDoubleLE(this.lastPiece.place, length)
+      bytes.writeDoubleLE(this.lastPiece.length, length + 8)
+      this.lastPiece = { place: file.append(bytes), length }
+      chunks.splice(0, count)
     }
     this.memory = 0
   }
 
   /** No chunk is empty, and nothing that was reserved as one lies in two. */
   *read(): Generator<Buffer> {
-    for (const { file, place, length } of this.spilled) yield file.read(place, length)
+    const pieces: Piece[] = []
+    for (let piece = this.lastPiece; piece.length > 0; ) {
+      pieces.push(piece)
+      const link = this.file!.read(piece.place + piece.length, LINK)
+      piece = { place: link.readDoubleLE(0), length: link.readDoubleLE(8) }
+    }
+    for (const { place, length } of pieces.reverse()) yield this.file!.read(place, length)
     yield* this.chunks
     if (this.used > 0) yield this.open.subarray(0, this.used)
   }
