@@ -1,4 +1,4 @@
-// npm run engines: the memory of a process whose one window has rows for 1,000 table partitions.
+// npm run engines: the memory of a process whose tasks each have rows for 1,000 table partitions in their windows.
 import { join } from 'node:path'
 import { openLocalLog } from '@millrace/local'
 import { expect, it, onTestFinished } from 'vitest'
@@ -9,7 +9,8 @@ import { builtPackage, project, withoutSettings } from '../support/cli.ts'
 const MB = 1 << 20
 const BUDGET = 32 * MB
 const PARTITIONS = 1000
-/** Each has about 1 KB, so the window is ten times the budget. */
+const TASKS = 4
+/** Each has about 1 KB, so the windows are ten times the budget. */
 const RECORDS = 320_000
 
 // `live` is what a full collection leaves of the heap and the buffers, so it does not rest on the runtime's own accounts.
@@ -40,7 +41,7 @@ it('memory stays within the budget with 1,000 open table partitions', async () =
   const cwd = project({ 'main.mjs': PROGRAM })
   const log = await openLocalLog(join(cwd, 'data/log'))
   onTestFinished(() => log.close())
-  await log.createTopics([{ name: 'in', partitions: 1 }])
+  await log.createTopics([{ name: 'in', partitions: TASKS }])
   const writer = await log.claim('test')
   let sent = 0
   async function peaksFor(records) {
@@ -48,7 +49,7 @@ it('memory stays within the budget with 1,000 open table partitions', async () =
       const outbox = log.outbox()
       for (; sent < end && outbox.count < 500; sent++) {
         const value = { id: sent, shop: sent % PARTITIONS, note: String(sent).padEnd(1000, '.') }
-        outbox.append('in', 0, null, JSON.stringify(value), Date.now(), [])
+        outbox.append('in', Math.floor(sent / PARTITIONS) % TASKS, null, JSON.stringify(value), Date.now(), [])
       }
       await writer.commit({ outboxes: [outbox] })
     }
@@ -67,8 +68,8 @@ it('memory stays within the budget with 1,000 open table partitions', async () =
   const [counts] = await duckdbWithIceberg(`
     SELECT count(*) AS rows, count(DISTINCT id) AS ids, (SELECT count(*) FROM iceberg_metadata(${table})) AS files
     FROM iceberg_scan(${table})`)
-  // Beside the first run's, there is one file for each partition. So all were open together, and no roll came early.
-  expect(counts).toEqual({ rows: sent, ids: sent, files: PARTITIONS + 1 })
+  // Beside the first run's, there is one file for each task and partition. So all were open together, and no roll came early.
+  expect(counts).toEqual({ rows: sent, ids: sent, files: TASKS * PARTITIONS + 1 })
   expect(accounted).toBeGreaterThan(BUDGET / 10)
   expect(accounted).toBeLessThanOrEqual(BUDGET)
   expect(live - idle.live).toBeLessThanOrEqual(BUDGET)
