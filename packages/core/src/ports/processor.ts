@@ -77,8 +77,8 @@ export interface ProcessorContext {
   readonly isRepartitioned: boolean
   /** The record in hand is a row that a table already had, on its way to an operator that is new. */
   readonly isBackfill: boolean
-  /** For reading the rows that `row` gives. */
-  readonly decoded: RowCache
+  /** For reading the rows of the table that it looks things up in. */
+  readonly decoded: RowCache | undefined
   /** The wall clock. */
   now(): number
   store<V>(name: string): Store<V>

@@ -21,8 +21,9 @@ export type Row = TopicRow | ValueRow | FinishedRow | JoinedRow
 
 /** Remembers what a serde has made of a topic's rows. */
 export interface RowCache {
-  /** A copy of the row's value, or undefined. */
-  get(row: TopicRow): unknown
+  has(row: Row | null | undefined): boolean
+  /** The value of the row that it `has`. */
+  copy(): unknown
   add(row: TopicRow, value: unknown): void
 }
 

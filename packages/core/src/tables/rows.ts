@@ -68,6 +68,7 @@ export function takeValue(view: TableView, row: Row | null | undefined, key: unk
 
 /** The value of a row that stays as it is, or null. */
 export function readValue(view: TableView, row: Row | null | undefined, key: unknown, cache?: RowCache): unknown {
+  if (cache?.has(row)) return view.valueOf(row!, key, cache)
   if (!Buffer.isBuffer(row)) return takeValue(view, snapshot(row), key)
   return isDelete(row) ? null : view.valueOf(row, key, cache)
 }
@@ -85,9 +86,8 @@ export function decodedValues(serde: Serde<unknown>, topic: string): TableView {
   }
   return {
     valueOf(row, key, cache) {
+      if (cache?.has(row)) return cache.copy()
       if (!Buffer.isBuffer(row)) return storedValues.valueOf(row, key)
-      const known = cache?.get(row)
-      if (known !== undefined) return known
       const value = decode(row)
       cache?.add(row, value)
       return value

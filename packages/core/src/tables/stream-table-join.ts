@@ -28,18 +28,17 @@ export function enricher(
 ) {
   const input = typeof table === 'number' ? table : undefined
   const canMatch = keyCheck(context, textKeys, () => context.sampleIds(table), input)
-  // A global table makes its rows anew at each lookup.
-  const cache = input === undefined ? undefined : context.decoded
+  const { decoded } = context
   return (record: AnyRecord) => {
     const { key, value, timestamp, headers, window } = record
     if (value === null) return context.count('tombstones')
     const wanted = keyFor(record) ?? null
     const row = wanted === null ? undefined : rowOf(wanted, timestamp)
-    if (!row && wanted !== null && !canMatch(wanted)) return
+    if (row === undefined && wanted !== null && !canMatch(wanted)) return
     let found: unknown
     try {
       // A table that gets no records deletes nothing, while the stream's time goes on.
-      found = ttl < Infinity && timeOfRow(row) + ttl <= timestamp ? null : readValue(view, row, wanted, cache)
+      found = ttl < Infinity && timeOfRow(row) + ttl <= timestamp ? null : readValue(view, row, wanted, decoded)
     } catch (error) {
       return context.reject(error as Error)
     }

@@ -50,7 +50,7 @@ export interface Surroundings {
   readonly stores: Stores | undefined
   readonly rows: TableRows
   readonly past: PastRows | undefined
-  readonly decoded: RowCache
+  readonly decoded: RowCache | undefined
   readonly reject: Reject
   readonly keepLate: Reject
   readonly skips: Skips

@@ -11,6 +11,7 @@ import {
   type Store,
   snapshot,
 } from '@millrace/core'
+import { DecodedRows } from './decoded-rows.ts'
 import type { Stores } from './migrated-state.ts'
 
 /**
@@ -21,6 +22,7 @@ import type { Stores } from './migrated-state.ts'
  * table's changes over them as it comes to each.
  */
 export class TableRows {
+  readonly decoded = new DecodedRows((id) => this.row(id))
   private readonly source: RowSource
   /** Kept only once an operator reads this table. */
   private before: Map<string, Row | undefined> | undefined
@@ -57,7 +59,7 @@ export class TableRows {
     if (!table) return copied(this.store(this.node.tableInputs![input]!).get(id))
     const changed = this.changed[input]!
     if (changed.size > 0 && changed.has(id)) return changed.get(id)
-    return table.before!.size > 0 && table.before!.has(id) ? table.before!.get(id) : table.row(id)
+    return table.before!.size > 0 && table.before!.has(id) ? table.before!.get(id) : table.decoded.row(id)
   }
 
   /** The least and the greatest `keyId` of the table on an input. */
@@ -80,6 +82,7 @@ export class TableRows {
 
   willChange(id: string): void {
     if (!this.before || this.before.has(id)) return
+    this.decoded.forget(id)
     const row = this.row(id)
     this.before.set(id, Buffer.isBuffer(row) ? row : snapshot(row))
   }

@@ -16,7 +16,7 @@ import { abortable, ignore } from '../base/waiting.ts'
 import type { OperatorCheckpoint } from '../checkpoint/format.ts'
 import { keySampleOf } from '../input/key-sample.ts'
 import type { Outputs } from '../output/outputs.ts'
-import { DecodedRows } from './decoded-rows.ts'
+import type { DecodedRows } from './decoded-rows.ts'
 import type { FanOut } from './fan-out.ts'
 import { migratedStores } from './migrated-state.ts'
 import { PastRows } from './past-rows.ts'
@@ -45,7 +45,8 @@ export class TaskState {
   readonly operators = new Map<PlanNode, StatefulOperator>()
   readonly nodes: readonly NodeOf<'state'>[]
   private readonly states = new Map<NodeOf<'state'>, OperatorState>()
-  private readonly decoded = new DecodedRows()
+  /** Those of the tables that streams look up. */
+  private readonly decoded = new Set<DecodedRows>()
   private readonly remaining = new Map<string, number>()
   private readonly ends = new Map<NodeOf<'state'>, OperatorCheckpoint['end']>()
   private readonly reaches = new Map<NodeOf<'state'>, number>()
@@ -105,6 +106,8 @@ export class TaskState {
       const checkpoint = saved.find(({ name }) => name === node.name)
       const stores = state && migratedStores(layout.plan, node, state)
       const sampled = layout.parallelismOf(node) > 1 ? (node.sampledInputs ?? []) : []
+      const decoded = shared[node.lookupInput ?? -1]?.decoded
+      if (decoded) this.decoded.add(decoded)
       const operator = new StatefulOperator(node, state, state && checkpoint, {
         partition: this.spec.partition,
         clock,
@@ -114,7 +117,7 @@ export class TaskState {
         stores,
         rows: new TableRows(node, stores, shared),
         past: node.readsPastRows ? pastRowsOf(node, this.operators.get(node.inputs[1]!.node)!) : undefined,
-        decoded: this.decoded,
+        decoded,
         reject: outputs.rejecter(node),
         keepLate: outputs.lateKeeper(node),
         skips: this.env.skips,
@@ -148,7 +151,7 @@ export class TaskState {
   }
 
   sum(figure: 'dirtyBytes' | 'cacheBytes'): number {
-    let sum = figure === 'cacheBytes' ? this.decoded.bytes : 0
+    let sum = figure === 'cacheBytes' ? this.decodedBytes : 0
     for (const state of this.states.values()) sum += state[figure]
     return sum
   }
@@ -160,8 +163,8 @@ export class TaskState {
 
   /** Decoded rows get only the room that state leaves. */
   shrink(bytes: number): void {
-    const held = this.sum('cacheBytes') - this.decoded.bytes
-    this.decoded.fit(bytes - held)
+    const held = this.sum('cacheBytes') - this.decodedBytes
+    for (const decoded of this.decoded) decoded.fit((bytes - held) / this.decoded.size)
     if (held > bytes) for (const state of this.states.values()) state.shrink((state.cacheBytes / held) * bytes)
   }
 
@@ -221,6 +224,12 @@ export class TaskState {
     this.operators.clear()
     this.states.clear()
     await Promise.all(states.map((state) => state.close()))
+  }
+
+  private get decodedBytes(): number {
+    let sum = 0
+    for (const { bytes } of this.decoded) sum += bytes
+    return sum
   }
 
   private changelogOf(node: NodeOf<'state'>) {
