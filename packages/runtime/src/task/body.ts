@@ -74,10 +74,7 @@ export interface Sealed extends Omit<Commit, 'task'> {
   apply(written: Written): void
 }
 
-/**
- * What a body has to seal. Nobody waits for what is `'unhurried'`, and the body is due again when that changes. While it
- * is `'full'` and a commit is under way, it takes no step.
- */
+/** What a body has to seal. Nobody waits for what is `'unhurried'`. While it is `'full'` and a commit is under way, it takes no step. */
 export type Unsealed = 'nothing' | 'unhurried' | 'some' | 'full'
 
 /** What differs between a processing task and a sink task. */

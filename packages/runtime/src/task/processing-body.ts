@@ -27,8 +27,6 @@ import {
 } from './body.ts'
 
 const MIB = 1024 * 1024
-/** Open windows show nothing until they close, so a task that has only added to them commits this seldom. */
-const OPEN_WINDOWS_INTERVAL = 1000
 
 /** Any operators, state and topic sinks. What it has done is sealed between two batches. */
 export class ProcessingBody implements TaskBody {
@@ -52,7 +50,6 @@ export class ProcessingBody implements TaskBody {
   private changed = true
   /** Whether anything but its output waits for its commits: a query, a later stage, or a custom source. */
   private isWatched = false
-  private sealedAt = -Infinity
   /** What the last checkpoint said of event time. */
   private reported = ''
   private cancelRepeat: (() => void) | undefined
@@ -124,8 +121,7 @@ export class ProcessingBody implements TaskBody {
 
   due(): number {
     if (this.backfills.blocksLive) return Infinity
-    const commitAt = this.unsealed() === 'unhurried' ? this.sealedAt + OPEN_WINDOWS_INTERVAL : Infinity
-    return Math.min(commitAt, this.operatorsDue(), this.isTimed ? this.inputs!.idleAt() : Infinity)
+    return Math.min(this.operatorsDue(), this.isTimed ? this.inputs!.idleAt() : Infinity)
   }
 
   get awaitsOthers(): boolean {
@@ -141,9 +137,8 @@ export class ProcessingBody implements TaskBody {
     )
       return 'full'
     if (!this.changed && this.inputs!.readers.every(({ position, sealed }) => position === sealed)) return 'nothing'
-    if (this.isWatched || this.outputs.outbox.count > 0 || this.backfills.pending) return 'some'
-    const waited = this.context.env.clock.now() - this.sealedAt
-    return waited >= 0 && waited < OPEN_WINDOWS_INTERVAL ? 'unhurried' : 'some'
+    // Open windows show nothing until they close.
+    return this.isWatched || this.outputs.outbox.count > 0 || this.backfills.pending ? 'some' : 'unhurried'
   }
 
   /** Queries see what is committed, so from the first of them on it commits at every interval. */
@@ -168,7 +163,6 @@ export class ProcessingBody implements TaskBody {
     const positions = readers.map((reader) => (reader.sealed = reader.position))
     const { outbox, tally } = this.outputs.seal()
     this.changed = false
-    this.sealedAt = began
     this.repeatWhileIdle(progress.sends)
     return {
       outboxes: [outbox],

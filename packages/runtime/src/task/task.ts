@@ -6,6 +6,9 @@ import { ProcessingBody } from './processing-body.ts'
 import type { Commit, Session, Written } from './protocol.ts'
 import { SinkBody } from './sink-body.ts'
 
+/** How seldom a task commits what nobody waits for. */
+const UNHURRIED_INTERVAL = 1000
+
 /** Commands that are carried out in turn, and then committed. */
 interface Request {
   readonly commands: Command[]
@@ -29,6 +32,7 @@ export class Task implements TaskLoop {
   /** From the call of `step` to its end, nothing may be sealed. */
   private stepping = false
   private closedWindows = false
+  private sealedAt = -Infinity
   /** `asked` means that a transaction began while it was in a step, so that it seals as soon as that ends. */
   private commitState: 'none' | 'enlisted' | 'asked' | 'sent' = 'none'
 
@@ -77,11 +81,11 @@ export class Task implements TaskLoop {
       this.stepping = false
       this.busySince = null
       signal.throwIfAborted()
-      this.commitIfDue(session)
+      const commitAt = this.commitIfDue(session)
       if (this.closedWindows) session.windowsClosed()
       this.closedWindows = false
       if (worked || advanced) await clock.yield()
-      else if (!this.hasStopped) await this.wakeup.until(clock, blocked ? Infinity : body.due())
+      else if (!this.hasStopped) await this.wakeup.until(clock, blocked ? Infinity : Math.min(commitAt, body.due()))
     }
   }
 
@@ -170,22 +174,28 @@ export class Task implements TaskLoop {
     return advanced
   }
 
-  private commitIfDue(session: Session): void {
+  /** Gives the time until which it has put the commit off, or Infinity. */
+  private commitIfDue(session: Session): number {
     session.awaitedBy(this, this.requests.length > 0 && this.body.awaitsOthers)
     const answered = this.requests.filter(({ commands }) => commands.length === 0)
     const unsealed = this.body.unsealed()
     if (this.commitState === 'sent') {
       if (answered.length > 0 || unsealed === 'full') session.hurry()
-      return
+      return Infinity
     }
     if (answered.length > 0) this.requests = this.requests.filter((request) => !answered.includes(request))
     if (unsealed === 'nothing') for (const { done } of answered) done.resolve()
     else if (answered.length > 0 || unsealed === 'full' || this.commitState === 'asked') {
       this.seal(answered, answered.length > 0 || unsealed === 'full')
-    } else if (this.commitState === 'none' && unsealed === 'some') {
+    } else if (this.commitState === 'none') {
+      // The wall clock may have been set back.
+      const waited = this.context.env.clock.now() - this.sealedAt
+      if (unsealed === 'unhurried' && waited >= 0 && waited < UNHURRIED_INTERVAL)
+        return this.sealedAt + UNHURRIED_INTERVAL
       this.commitState = 'enlisted'
       session.enlist(this.offer)
     }
+    return Infinity
   }
 
   private readonly offer = (): void => {
@@ -199,6 +209,7 @@ export class Task implements TaskLoop {
     const committed = async () => {
       const { apply, ...commit } = this.body.seal()
       this.commitState = 'sent'
+      this.sealedAt = this.context.env.clock.now()
       apply(await this.commit(commit, urgent))
       this.commitState = 'none'
       for (const { done } of answered) done.resolve()
