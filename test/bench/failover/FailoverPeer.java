@@ -32,6 +32,8 @@ public class FailoverPeer {
     // As for millrace, and the least that it allows between two looks at a warming process.
     settings.put("session.timeout.ms", 10_000);
     settings.put("probing.rebalance.interval.ms", 60_000);
+    // Otherwise its restart would wait for the session of the process that has stopped.
+    settings.put("internal.leave.group.on.close", true);
     var streams = new KafkaStreams(builder.build(), settings);
     Runtime.getRuntime().addShutdownHook(new Thread(streams::close));
     streams.start();

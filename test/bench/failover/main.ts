@@ -71,9 +71,9 @@ async function measure(log: Log, BROKERS: string, peer: string, keys: number) {
     })
     const deploy = await pauseDuring('deploy', async () => {
       // Kafka Streams cannot run two topologies side by side, so it is restarted on its own disk.
-      if (peer === 'streams') await second.process.stop()
+      if (peer === 'streams') await second.process.stop('SIGTERM')
       await start({ EDITED: 'true', ...(peer === 'streams' && { FOLDER: second.FOLDER }) }).has(PARTITIONS)
-      await second.process.stop()
+      await second.process.stop('SIGTERM')
     })
     await traffic.end()
     const lostOrDoubled = Math.max(traffic.wrong, Math.abs(traffic.received - traffic.sent))
