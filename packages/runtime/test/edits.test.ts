@@ -310,6 +310,24 @@ it('starts the other branches of a stage at their own beginning, when a sink tha
   ])
 })
 
+it('gives a sink nothing twice, when a second edit comes before the stage that it has joined has begun', async () => {
+  const rig = editRig({ in: 1 })
+  const { sink, store } = database()
+  const version = (extra) => (app) => {
+    const waiting = app.stream('in').mapAsync(async (n) => n)
+    waiting.to(sink)
+    for (const name of extra) waiting.to(topic(name))
+    app.table('in')
+  }
+  await rig.put('in', { a: 1, b: 2 })
+  await rig.deploy((app) => app.stream('in').to(sink))
+  // A command deploys a version and runs no task.
+  await (await rig.planRebuild(version(['copy']), 'table-in')).apply()
+  await rig.put('in', { c: 3 })
+  await rig.deploy(version(['copy', 'more']))
+  expect(store.rows).toEqual([1, 2, 3])
+})
+
 describe('rename', () => {
   const named = (name) => (app) =>
     summed(
@@ -332,6 +350,17 @@ describe('rename', () => {
       await rig.deploy(named(name), { rename })
     }
     expect(rig.byKey('out')).toEqual(each([1, 2, 3, 4, 5]))
+  })
+
+  it('is asked for when the state is empty only because its rebuild has not run yet', async () => {
+    const rig = editRig({ in: 2 })
+    await rig.put('in', each(1))
+    await rig.deploy(named('total'))
+    await (await rig.planRebuild(named('total'), 'total')).apply()
+    await expect(rig.deploy(named('spent'))).rejects.toThrow(/"total" has state.*rename/)
+    await rig.put('in', each(1))
+    await rig.deploy(named('spent'), { rename: { total: 'spent' } })
+    expect(rig.latest('out')).toEqual(each(2))
   })
 
   it('keeps the parts of an operator', async () => {

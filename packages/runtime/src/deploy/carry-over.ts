@@ -5,6 +5,7 @@ import { placeOf } from '../base/place.ts'
 import {
   type Backfill,
   type Checkpoint,
+  type InputCheckpoint,
   kindOfTask,
   type OperatorCheckpoint,
   partitionOfTask,
@@ -110,10 +111,11 @@ export function carryOver({ id: log }: Log, store: CheckpointStore, how: CarryOv
       return operatorsOf(layout, spec).some(({ name }) => name === backfill.table) ? [{ ...backfill, targets }] : []
     const read = new Set(spec.inputs.map(placeOf))
     const own = backfill.inputs.filter((input) => read.has(placeOf(input)))
-    // A partition that is read for the first time brings its history by itself.
-    return own.some((input) => wasRead.has(placeOf(input)) || inputs.get(placeOf(input))?.offset !== undefined)
-      ? [{ ...backfill, targets, inputs: own }]
-      : []
+    // A partition that is read for the first time brings its history by itself. A replay from an earlier edit stays even
+    // then, since it may be there to keep from its target what that has already had.
+    const isNeeded = (input: InputCheckpoint) =>
+      !backfills.includes(backfill) || wasRead.has(placeOf(input)) || inputs.has(placeOf(input))
+    return own.some(isNeeded) ? [{ ...backfill, targets, inputs: own }] : []
   }
 
   const [carried, carriedSources] = [new Set<string>(), new Set<string>()]

@@ -36,6 +36,17 @@ async function isEmpty({ log }: Env, topic: TopicInfo | undefined): Promise<bool
   return !topic || (await log.bounds(partitionsIn(topic))).every(({ start, end }) => start === end)
 }
 
+/** State that a rebuild has yet to fill is empty only for now. */
+const awaitsHistory = (checkpoints: CheckpointStore, operator: string) =>
+  checkpoints
+    .tasks()
+    .flatMap(([, { backfills = [] }]) => backfills)
+    .some(
+      (backfill) =>
+        (backfill.kind === 'sweep' && backfill.table === operator) ||
+        backfill.targets.some(([kind, name]) => kind === 'state' && name === operator),
+    )
+
 /** Transaction markers do not count. */
 async function hasUnread({ log }: Env, checkpoints: CheckpointStore, topic: TopicInfo | undefined): Promise<boolean> {
   if (!topic) return false
@@ -75,7 +86,8 @@ export async function checkEdit(
     if (changelog !== undefined && kept?.changelog !== changelog) obsolete.push(changelog)
     // In format 1, a join with a table stored a copy of it.
     const mayGo = rebuilt.includes(name) || (!kept && discards(name)) || kind === 'stream-table join'
-    if (kept?.layout === kind || mayGo || (await isEmpty(env, topics.get(changelog ?? '')))) continue
+    if (kept?.layout === kind || mayGo) continue
+    if (!awaitsHistory(checkpoints, name) && (await isEmpty(env, topics.get(changelog ?? '')))) continue
     throw refuse(
       kept
         ? `"${name}" holds state of the kind "${kind}", and is now "${kept.layout}" (times are in milliseconds). Run millrace rebuild for "${name}" to compute it again from its input, or change it back. To start it empty, give it another name and ${toDiscard(name)}.`
