@@ -70,6 +70,19 @@ export function rowsSuite(kind: Kind, db: Shared) {
       expect(await all(table)).toEqual([...twins, [1, 2], [2, 0], [4, 4]])
     })
 
+    it('that half of 1,000 updates lack are found with few statements', async () => {
+      const table = await createTable(db(), 'id INT, part INT, n INT, PRIMARY KEY (id, part)')
+      const even = range(500).map((at) => 2 * at)
+      await db().rows(`INSERT INTO ${table} VALUES ${even.map((id) => `(${id}, 7, 0)`).join()}`)
+      const task = await takeTask(db().url, { table, insertMode: 'update', pkFields: ['id', 'part'] })
+      const query = vi.spyOn(Session.prototype, 'query')
+      onTestFinished(() => query.mockRestore())
+      const rejected = await task.write(...range(1000).map((id) => ({ id, part: 7, n: 1 })))
+      expect(rejected.map(([at]) => at)).toEqual(even.map((id) => id + 1))
+      expect(query.mock.calls.filter(([sql]) => sql.startsWith('ROLLBACK TO'))).toHaveLength(1)
+      expect(await all(table)).toEqual(even.map((id) => [id, 7, 1]))
+    })
+
     if (kind === 'postgresql' || kind === 'sqlite')
       it('count as updated when a trigger passes over them', async () => {
         const table = await createTable(db(), 'id INT PRIMARY KEY, n INT')

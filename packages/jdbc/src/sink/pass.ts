@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { faultOf, type SqlFailure } from '../database/failure.ts'
 import type { Binding } from './binding.ts'
 import type { Bindings } from './bindings.ts'
+import { findMissing, MissingRow } from './missing-rows.ts'
 import type { SinkSettings } from './options.ts'
 import type { Transaction } from './port.ts'
 import { type Rejection, refusedRow } from './refusal.ts'
@@ -113,6 +114,10 @@ export class Pass {
       } catch (error) {
         if (faultOf(error) !== 'row') throw error
         statements ??= await recall()
+        if (error instanceof MissingRow && (await this.#applyFound(statements[at]!, error))) {
+          if (this.settings.failsFast) return
+          continue
+        }
         const first = statements[at]!.rows[0]!
         const rest = statements.slice(at).flatMap((statement) => statement.rows)
         rest.sort((a, b) => a.row.number - b.row.number)
@@ -121,6 +126,16 @@ export class Pass {
         if (this.settings.failsFast) return
       }
     }
+  }
+
+  /** Rejects the updates that have no row, and applies the others. It says whether there were any to reject. */
+  async #applyFound(statement: Statement, error: MissingRow): Promise<boolean> {
+    const missing = await findMissing(this.transaction.session, statement)
+    if (missing.size === 0) return false
+    for (const { row } of missing) this.rejections.push({ row, error: refusedRow(row, error) })
+    const others = this.#pack(statement.rows.filter((row) => !missing.has(row)))
+    await this.#apply(this.#stage(others), async () => others)
+    return true
   }
 
   /** In the order of the input, so that no row is blamed for what packing did. */

@@ -30,7 +30,7 @@ export interface Checkpoints {
 
 export interface Transaction {
   readonly checkpoints: Checkpoints
-  /** For the further statements that a mirror of change events needs. */
+  /** For the further statements that a mirror of change events needs, and the search for updates that have no row. */
   readonly session: Session
   /** Describes a table, and keeps its columns as they are until the transaction ends. */
   pin(name: TableName): Promise<Table | undefined>

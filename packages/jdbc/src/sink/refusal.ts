@@ -1,7 +1,6 @@
 // Errors about one record. Each has a summary without the record's values, which is all that routine log lines show.
 import { type ErrorCode, MillraceError, show } from '@millrace/core'
-import { SqlFailure } from '../database/failure.ts'
-import type { SinkSettings } from './options.ts'
+import type { SqlFailure } from '../database/failure.ts'
 import type { Row } from './row.ts'
 
 export interface Rejection {
@@ -15,11 +14,6 @@ export const valueFree = (reason: string, code: ErrorCode = 'MR_VALUE'): Millrac
 
 export const refusal = (fault: string, value: unknown, advice: string): MillraceError =>
   new MillraceError('MR_VALUE', `${fault}, got ${show(value)}. ${advice}`, { summary: `${fault}. ${advice}` })
-
-export function noRowToUpdate({ word }: SinkSettings): SqlFailure {
-  const summary = `It has no row with this key to update. To add such rows, set ${word('insertMode')} to upsert`
-  return new SqlFailure('row', `${summary}.`, { summary })
-}
 
 /** Names the row's values, first those of the columns that the database's message mentions. */
 export function refusedRow({ shape, values }: Row, { reason, details }: SqlFailure, advice = ''): MillraceError {

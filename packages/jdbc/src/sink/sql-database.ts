@@ -4,11 +4,11 @@ import { faultOf } from '../database/failure.ts'
 import { dialectOf, Pool } from '../database/pool.ts'
 import type { Session } from '../database/session.ts'
 import { formatTableName } from '../database/table-name.ts'
+import { MissingRow } from './missing-rows.ts'
 import { checkpointsIn, offsetsTableAt } from './offsets-table.ts'
 import type { SinkSettings } from './options.ts'
 import { prepareOwnTable } from './own-table.ts'
 import type { Catalog, NewColumn, SinkDatabase, Transaction } from './port.ts'
-import { noRowToUpdate } from './refusal.ts'
 
 const MOST_KNOWN = 10_000
 
@@ -75,7 +75,7 @@ function transactionOn(session: Session, settings: SinkSettings, known: Set<stri
       return async () => {
         try {
           if ((await send(session, action)) < least) {
-            if (!orUpsert) throw noRowToUpdate(settings)
+            if (!orUpsert) throw new MissingRow(settings)
             await session.query('ROLLBACK TO SAVEPOINT millrace')
             await send(session, 'upsert')
           }

@@ -1,8 +1,9 @@
 // Sends changes to their tables. What a table turns out not to take is thrown, and the caller undoes the statements.
 import { type MillraceError, show } from '@millrace/core'
 import type { Session } from '../../database/session.ts'
+import { MissingRow } from '../missing-rows.ts'
 import type { SinkSettings } from '../options.ts'
-import { noRowToUpdate, valueFree } from '../refusal.ts'
+import { valueFree } from '../refusal.ts'
 import { statementsOf } from '../statements.ts'
 import { findAmbiguousNull } from './ambiguous-nulls.ts'
 import type { Change } from './change.ts'
@@ -31,7 +32,7 @@ export async function applyTogether(session: Session, changes: readonly Change[]
     if (change.action !== 'update' || missed <= 0) continue
     const partial = (rows as Change[]).find((row) => lacksOf(row).length > 0)
     if (partial) throw new Unmet(lostValues(partial, `the table has no row to take it from. ${FULL_IDENTITY}`))
-    if (!first.binding.orUpsert) throw noRowToUpdate(settings)
+    if (!first.binding.orUpsert) throw new MissingRow(settings)
     await send(session, 'upsert')
   }
 }
