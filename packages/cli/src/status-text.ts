@@ -37,11 +37,16 @@ function sinkLines({ sinks, health: app, now }: Overview): string[] {
   return [...tableOf(['SINK', 'HEALTH', 'LAG', 'WAITING', 'WRITTEN'], rows), ...causes]
 }
 
+/** Several streams may read one topic. Its row has the lag of the slowest, and the count of the fastest. */
 function inputLines({ steps, now }: Overview, { nodes }: Outline): string[] {
-  const rows = steps.flatMap((step) => {
-    const { kind, label, detail } = nodes.find(({ id }) => id === step.id) ?? {}
-    if (kind !== 'source' && !(kind === 'topics' && detail === 'topic')) return []
-    return [[label!, step.lag === null ? '' : count(step.lag), count(step.emitted), silenceOf(step, now) ?? '']]
+  const inputs = nodes.filter(({ kind, detail }) => kind === 'source' || (kind === 'topics' && detail === 'topic'))
+  const rows = [...new Set(inputs.map(({ label }) => label))].flatMap((name) => {
+    const readers = steps.filter((step) => inputs.some(({ id, label }) => id === step.id && label === name))
+    const [fastest] = readers.toSorted((a, b) => b.emitted - a.emitted)
+    if (!fastest) return []
+    const lags = readers.flatMap(({ lag }) => lag ?? [])
+    const lag = lags.length > 0 ? count(Math.max(...lags)) : ''
+    return [[name, lag, count(fastest.emitted), silenceOf(fastest, now) ?? '']]
   })
   return tableOf(['INPUT', 'LAG', 'READ'], rows)
 }
