@@ -97,9 +97,6 @@ importers:
       lmdb:
         specifier: ^3.5.9
         version: 3.5.9
-      luxon:
-        specifier: ^3.7.2
-        version: 3.7.2
       lz4-napi:
         specifier: ^2.10.0
         version: 2.10.0
@@ -185,9 +182,6 @@ importers:
       '@types/aws4':
         specifier: ^1.11.6
         version: 1.11.6
-      '@types/luxon':
-        specifier: ^3.7.6
-        version: 3.7.6
       '@types/node':
         specifier: ^20.19.43
         version: 20.19.43
@@ -332,9 +326,6 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
-      luxon:
-        specifier: ^3.7.2
-        version: 3.7.2
       rxjs:
         specifier: ^7.8.0
         version: 7.8.2
@@ -431,9 +422,6 @@ importers:
       libsql:
         specifier: ^0.5.29
         version: 0.5.29
-      luxon:
-        specifier: ^3.7.2
-        version: 3.7.2
       mysql2:
         specifier: ^3.27.0
         version: 3.27.0(@types/node@20.19.43)
@@ -1820,9 +1808,6 @@ packages:
   '@types/jsesc@2.5.1':
     resolution: {integrity: sha512-9VN+6yxLOPLOav+7PwjZbxiID2bVaeq0ED4qSQmdQTdjnXJSaCVKTR58t15oqH1H5t8Ng2ZX1SabJVoN9Q34bw==}
 
-  '@types/luxon@3.7.6':
-    resolution: {integrity: sha512-6KSjliQAXK8ZLgFQO4B7iE4Rpf/B3rItzCFuXezBY/XIAGxOdLd7vRNK9/StRPwiS/yJsVbB7HKpW46B8tcEuQ==}
-
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
 
@@ -2431,10 +2416,6 @@ packages:
   lru.min@1.1.5:
     resolution: {integrity: sha512-5J9ysMYUpYIg9RF2vJpy9SinEmSviFSe0GyPpCQ4L5QSkLAgeLXlTAOu2ZwWUU5m+0SBl6gUU1R1ZQB3aKypfA==}
     engines: {bun: '>=1.0.0', deno: '>=1.30.0', node: '>=8.0.0'}
-
-  luxon@3.7.2:
-    resolution: {integrity: sha512-vtEhXh/gNjI9Yg1u4jX/0YVPMvxzHuGgCm6tC5kZyb08yjGWGnqAjGJvcXbqQR2P3MyMEFnRbpcdFS6PBcLqew==}
-    engines: {node: '>=12'}
 
   lz4-napi@2.10.0:
     resolution: {integrity: sha512-NEW7rrcRA+6928P2X9IB4TCeHXT1VKTz63+lmiKkWBMORI2OtenveC+DsqtYfWMZZ52gULHcon5Z7QgXvDpRHg==}
@@ -4068,8 +4049,6 @@ snapshots:
 
   '@types/jsesc@2.5.1': {}
 
-  '@types/luxon@3.7.6': {}
-
   '@types/node@20.19.43':
     dependencies:
       undici-types: 6.21.0
@@ -4578,8 +4557,6 @@ snapshots:
   long@5.3.2: {}
 
   lru.min@1.1.5: {}
-
-  luxon@3.7.2: {}
 
   lz4-napi@2.10.0:
     optionalDependencies:

@@ -40,3 +40,10 @@ it('tiles time with no gap or overlap around clock changes', () => {
   })
   fc.assert(property, { seed: 1, numRuns: 1500 })
 })
+
+it('knows an offset that has seconds, as local mean times do', () => {
+  expect(calendarBucket(Date.parse('1970-06-01T12:00Z'), 24 * HOUR, 'Africa/Monrovia')).toEqual({
+    start: Date.parse('1970-06-01T00:44:30Z'),
+    end: Date.parse('1970-06-02T00:44:30Z'),
+  })
+})

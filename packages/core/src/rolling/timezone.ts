@@ -1,4 +1,3 @@
-import { FixedOffsetZone, IANAZone } from 'luxon'
 import { DAY } from '../duration.ts'
 import { badOption } from '../options.ts'
 
@@ -9,11 +8,33 @@ const FIXED = /^[+-](?:[01]\d|2[0-3]):[0-5]\d$/
 // Intl takes these, but they mean different places to different people: BST is Bangladesh to it.
 const ABBREVIATION = /^(?!UTC|UCT|GMT|CET|EET|MET|WET|EST|MST|HST)[A-Z]{3}$/i
 const CACHED_DAYS = 4096
+const LAST_DATE = 8.64e15
+
+/** The milliseconds in the offset that ends `text`: `+05:30`, or `-00:44:30` for a local mean time. With none, 0. */
+function offsetIn(text: string): number {
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):(\d\d)(?::(\d\d))?$/.exec(text) ?? []
+  const size = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000
+  return sign === '-' ? 0 - size : size
+}
+
+/** Throws a RangeError for a zone that Intl does not know. */
+function exactOffset(timeZone: string): ZoneOffset {
+  // Node 20's Intl takes no offset as a zone.
+  if (FIXED.test(timeZone)) return () => offsetIn(timeZone)
+  const { format } = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' })
+  // Past the range of a Date the zone has no answer.
+  return (time) => (Math.abs(time) <= LAST_DATE ? offsetIn(format(time)) : 0)
+}
 
 /** An IANA name, `UTC` or `+hh:mm`. `where` names the option in the error. */
 export function checkTimezone(where: string, zone: unknown): string {
-  if (typeof zone === 'string') {
-    if (zone === 'UTC' || FIXED.test(zone) || (!ABBREVIATION.test(zone) && IANAZone.isValidZone(zone))) return zone
+  try {
+    if (typeof zone === 'string' && !ABBREVIATION.test(zone)) {
+      zoneOffset(zone)
+      return zone
+    }
+  } catch {
+    // Intl does not know it.
   }
   throw badOption(where, `a time zone such as 'Europe/Berlin', 'UTC' or '+05:30'`, zone)
 }
@@ -54,9 +75,7 @@ const offsets = new Map<string, ZoneOffset>([['UTC', () => 0]])
 export function zoneOffset(timezone: string): ZoneOffset {
   let offset = offsets.get(timezone)
   if (!offset) {
-    const zone = FixedOffsetZone.parseSpecifier(`UTC${timezone}`) ?? IANAZone.create(timezone)
-    // Past the range of a Date the zone has no answer.
-    offset = byDay((time) => Math.round(zone.offset(time) * 60_000) || 0)
+    offset = byDay(exactOffset(timezone))
     offsets.set(timezone, offset)
   }
   return offset

@@ -1,7 +1,4 @@
-import { DAY, Instant } from '@millrace/core'
-import { IANAZone, Info } from 'luxon'
-
-const MINUTE = 60_000_000
+import { Instant, instantsOf, zoneOffset } from '@millrace/core'
 
 /** Turns instants into readings of a zone's wall clock, which are carried as if they were in UTC, and back. */
 export interface WallClock {
@@ -14,17 +11,13 @@ const UTC: WallClock = { readingOf: (instant) => instant, instantOf: (reading) =
 
 export function wallClock(timezone: string): WallClock {
   if (timezone === 'UTC') return UTC
-  const zone = IANAZone.isValidZone(timezone)
-    ? IANAZone.create(timezone)
-    : Info.normalizeZone(timezone.replace(/^(?=[+-])/, 'UTC'))
-  const shifted = (time: Instant, minutes: number) =>
-    new Instant(time.epochMicroseconds + BigInt(Math.round(minutes * MINUTE)))
+  const offset = zoneOffset(timezone)
+  const shifted = (time: Instant, ms: number) => new Instant(time.epochMicroseconds + BigInt(ms) * 1000n)
   return {
-    readingOf: (instant) => shifted(instant, zone.offset(instant.epochMilliseconds)),
+    readingOf: (instant) => shifted(instant, offset(instant.epochMilliseconds)),
     instantOf(reading) {
       const at = reading.epochMilliseconds
-      const offsets = [zone.offset(at - DAY), zone.offset(at + DAY)]
-      return shifted(reading, -(offsets.find((offset) => zone.offset(at - offset * 60_000) === offset) ?? offsets[0]!))
+      return shifted(reading, instantsOf(at, offset)[0]! - at)
     },
   }
 }
