@@ -45,6 +45,8 @@ const average = (prices: number[]) => prices.reduce((sum, price) => sum + price)
 /** For each key, the number of distinct bids, bidders and auctions, in all and by the rank of the price, and the last minute. */
 const statistics = (bids: Stream<Bid, string>) =>
   bids
+    // Before the flatMap, so that one record travels for each bid and not six.
+    .repartition('keyed')
     .flatMap((bid) =>
       ['all', rankOf(bid)].flatMap((rank) => [
         { figure: `${rank}_bids`, id: bid.id },
@@ -52,7 +54,7 @@ const statistics = (bids: Stream<Bid, string>) =>
         { figure: `${rank}_auctions`, id: bid.auction },
       ]),
     )
-    .distinct('seen', { within: '1d' })
+    .distinct('seen', { by: ({ figure, id }) => `${figure} ${id}`, within: '1d' })
     .groupByKey()
     .aggregate('figures', {
       initial: (): Record<string, number> => ({}),

@@ -96,10 +96,9 @@ export class TaggedWriter {
   private contents(value: object): string {
     const name = className(value)
     if (name === 'Array' && Array.isArray(value)) {
-      return tagged(
-        'a',
-        Array.from(value, (item, index) => this.child(index, item)),
-      )
+      let text = '["a"'
+      for (let index = 0; index < value.length; index++) text += `,${this.child(index, value[index])}`
+      return `${text}]`
     }
     if (name === 'Set' && types.isSet(value)) {
       return tagged('s', this.ordered(Array.from(value, (item, index) => this.child(index, item))))
