@@ -1,5 +1,5 @@
 // Which row a stream's record finds in an ordinary table.
-import { json, topology } from '@millrace/core'
+import { defineSource, json, topology } from '@millrace/core'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { batchSize, checkBriefly, driving, events, inTwoRuns, upTo } from './property-rig.ts'
@@ -96,6 +96,32 @@ test('a total behind a repartition is looked up as it was', async () => {
     [15, 1],
     [25, 2],
     [35, 3],
+  ])
+})
+
+test(`each record in a custom source's batch sees the row of its own time`, async () => {
+  const source = defineSource('feed', async function* ({ position, sleep }) {
+    if (!position) yield { records: [at(15, 'a', 1), at(25, 'a', 2), at(35, 'a', 3)], position: 1, caughtUp: true }
+    for (;;) {
+      yield { records: [], position: 1, caughtUp: true }
+      await sleep(60_000)
+    }
+  })
+  const driver = await drive(
+    appOf((app) =>
+      app
+        .table('rows')
+        .toStream()
+        .filter(() => false),
+    ),
+  )
+  await driver.write({ rows: [10, 20, 30, 40].map((time) => at(time, 'a', time)) })
+  await driver.crash(appOf((app) => app.stream(source).join('j', app.table('rows'), { combine: pair })))
+  await driver.idle()
+  expect(await found(driver)).toEqual([
+    [1, 10],
+    [2, 20],
+    [3, 30],
   ])
 })
 
