@@ -26,19 +26,20 @@ export class Disk {
   }
 
   readonly scratch: Scratch = () => {
-    let chunks: Buffer[] | undefined = []
+    let file: Buffer | undefined = Buffer.alloc(0)
     return {
       append: (bytes) => {
         if (this.full) throw new Error('ENOSPC')
         this.world.count('spill')
-        return chunks!.push(Buffer.from(bytes)) - 1
+        file = Buffer.concat([file!, bytes])
+        return file.length - bytes.length
       },
-      read(place) {
-        if (!chunks) throw new Error('EBADF')
-        return Buffer.from(chunks[place]!)
+      read(place, length) {
+        if (!file) throw new Error('EBADF')
+        return Buffer.from(file.subarray(place, place + length))
       },
       close() {
-        chunks = undefined
+        file = undefined
       },
     }
   }
