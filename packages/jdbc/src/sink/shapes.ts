@@ -1,4 +1,4 @@
-import { encodeValue, type Payload, type SinkRecord } from '@millrace/core'
+import { type Payload, type SinkRecord, valueEncoder } from '@millrace/core'
 import { formatTableName, parseTableName, type TableName } from '../database/table-name.ts'
 import type { SinkSettings } from './options.ts'
 import type { RowShape } from './row.ts'
@@ -37,14 +37,16 @@ export const tableOf = ({ table }: SinkSettings, record: SinkRecord): TableName 
 export class Shapes {
   readonly byId = new Map<number, RowShape>()
   readonly #byNames = new Map<string, (readonly [Traits, RowShape])[]>()
+  readonly #encodeValue = valueEncoder()
   #last: readonly [Traits, RowShape] | undefined
   #rows = 0
 
+  /** The bytes are valid until the next call. */
   encode<T extends Traits>(values: unknown[], traits: T, describe: Describe<T>): Payload {
     const shape = this.#last && alike(this.#last[0], traits) ? this.#last[1] : this.#find(traits, describe)
     shape.lastUsed = this.#rows++
     values.push(shape.id, shape.lastUsed)
-    return encodeValue(values)
+    return this.#encodeValue(values)
   }
 
   /** Says that no row up to this number is needed any more. */
