@@ -38,15 +38,18 @@ export class Fetcher implements FetchContext {
     const signalled = signal && this.#callsOf(signal)
 
     return new Promise((resolve, reject) => {
+      // V8's discarded tables of a Set can keep `giveUp` until a full collection. It must not keep the records too.
+      let answer: typeof resolve | undefined = resolve
       const end = () => {
+        answer = undefined
         reading.end()
         cancelTimer?.()
         signalled?.delete(giveUp)
         this.#open.delete(giveUp)
       }
       const giveUp = () => {
+        answer?.(reading.nothing)
         end()
-        resolve(reading.nothing)
       }
       const timeUp = async () => {
         if (await reading.expire()) giveUp()
