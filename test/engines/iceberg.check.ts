@@ -147,6 +147,13 @@ it.each(Object.keys(SPECS))(
   },
 )
 
+/** Spark does not retry an ALTER TABLE that loses a race with a commit, so its user runs it again. */
+const persistently = (statement) =>
+  spark(statement).catch((error) => {
+    if (statement.startsWith('ALTER') && error.message.includes('CommitFailedException')) return persistently(statement)
+    throw error
+  })
+
 describe('a running sink', () => {
   it('has each record once while Spark compacts, deletes, alters and expires', async () => {
     const table = 'live.orders'
@@ -168,7 +175,7 @@ describe('a running sink', () => {
     ]
     for (const statement of statements) {
       let isDone = false
-      const running = spark(statement).finally(() => {
+      const running = persistently(statement).finally(() => {
         isDone = true
       })
       // Spark gives up after four conflicts, so the sink leaves it room.
