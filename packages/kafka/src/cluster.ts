@@ -145,7 +145,7 @@ export class Cluster {
       }
       if (refusals.length > 0) throw refusals.find((refusal) => !isRetriable(refusal)) ?? refusals[0]
     } catch (error) {
-      for (const item of share) if (!answers.has(nameOf(item))) this.topology.doubt(item.topic)
+      for (const item of share) if (!answers.has(nameOf(item))) this.topology.markStale(item.topic)
       throw error
     }
   }

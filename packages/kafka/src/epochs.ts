@@ -109,7 +109,7 @@ export async function withEpochs(
       const epochs = new Map(share.map((question) => [nameOf(question), question.leader.epoch]))
       for (const answer of await askEpochEnds(cluster.pool.shared(address), share)) {
         const epoch = epochs.get(nameOf(answer))!
-        if (answer.error !== 0) cluster.topology.doubt(answer.topic)
+        if (answer.error !== 0) cluster.topology.markStale(answer.topic)
         else if (answer.end >= 0) current.set(nameOf(answer), { epoch, start: epoch === 0 ? 0 : answer.end })
       }
     }),

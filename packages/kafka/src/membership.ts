@@ -28,7 +28,7 @@ const OUT_OF_DATE = [
 
 /** A static member of a classic consumer group. It joins and beats on a timer and a connection of its own. */
 export class KafkaMembership implements Membership {
-  readonly #lane = `group ${randomUUID()}`
+  readonly #connectionName = `group ${randomUUID()}`
   readonly #coordinated: Coordinated
   readonly #purpose: Purpose
   #memberId = ''
@@ -100,7 +100,7 @@ export class KafkaMembership implements Membership {
     try {
       await this.cluster.atCoordinator(this.#coordinated, async (address) => {
         if (this.#ended) return
-        const connection = this.cluster.pool.lane(address, this.#lane)
+        const connection = this.cluster.pool.dedicated(address, this.#connectionName)
         await (this.#mustJoin ? this.#join(connection) : this.#beat(connection))
       })
     } catch (error) {
@@ -197,7 +197,7 @@ export class KafkaMembership implements Membership {
   #end(reason: Error): void {
     this.#ended ??= reason
     this.cluster.closed.removeEventListener('abort', this.#onClose)
-    this.cluster.pool.closeLane(this.#lane)
+    this.cluster.pool.closeDedicated(this.#connectionName)
     this.#wake()
     for (const { reject } of this.#confirmations.splice(0)) reject(this.#ended)
   }

@@ -166,6 +166,6 @@ export class Topics {
       }),
     )
     await Promise.all(waitFor)
-    for (const name of names) topology.doubt(name)
+    for (const name of names) topology.markStale(name)
   }
 }

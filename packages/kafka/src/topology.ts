@@ -81,7 +81,7 @@ export class Topology {
   }
 
   /** The topic will be looked up again before it is next used. */
-  doubt(topic: string): void {
+  markStale(topic: string): void {
     this.#stale.add(topic)
   }
 

@@ -172,7 +172,7 @@ export class KafkaWriter implements Writer {
     const cause = failed.find(({ error }) => error !== Code.OPERATION_NOT_ATTEMPTED) ?? failed[0]
     if (cause?.error === Code.UNKNOWN_TOPIC_OR_PARTITION) {
       // This throws if the topic is really missing, and not just new to the coordinator.
-      this.cluster.topology.doubt(cause.topic)
+      this.cluster.topology.markStale(cause.topic)
       await this.cluster.topology.leader(cause, operation)
     }
     if (cause) throw new Refusal(cause.error, { ...purpose(cause), topic: [operation, cause.topic] })

@@ -2,7 +2,7 @@ import type { Fetched, FetchOptions, Position, TopicPartition } from '@millrace/
 import type { Cluster } from '../cluster.ts'
 import type { Epochs } from '../epochs.ts'
 import { type Address, formatAddress } from '../network/address.ts'
-import { FetchLanes } from './lanes.ts'
+import { BrokerFetcher } from './broker-fetcher.ts'
 import { Leftovers } from './leftovers.ts'
 import { PartitionState } from './partition-state.ts'
 import { type FetchContext, Reading } from './reading.ts'
@@ -14,7 +14,7 @@ export class Fetcher implements FetchContext {
   readonly leftovers: Leftovers
   readonly recentEnds: RecentEnds
   readonly replicas: Replicas
-  readonly #brokers = new Map<string, FetchLanes>()
+  readonly #brokers = new Map<string, BrokerFetcher>()
   readonly #states = new Map<string, Map<number, PartitionState>>()
   /** How to end each open call. */
   readonly #open = new Set<() => void>()
@@ -62,14 +62,14 @@ export class Fetcher implements FetchContext {
   }
 
   pollNow(againInMs: number): Promise<unknown> {
-    return Promise.all(Array.from(this.#brokers.values(), (lanes) => lanes.pollNow(againInMs)))
+    return Promise.all(Array.from(this.#brokers.values(), (broker) => broker.pollNow(againInMs)))
   }
 
-  lanesAt(address: Address): FetchLanes {
-    const broker = formatAddress(address)
-    const lanes = this.#brokers.get(broker) ?? new FetchLanes(this.cluster, address, () => this.replicas.rack)
-    this.#brokers.set(broker, lanes)
-    return lanes
+  brokerAt(address: Address): BrokerFetcher {
+    const key = formatAddress(address)
+    const broker = this.#brokers.get(key) ?? new BrokerFetcher(this.cluster, address, () => this.replicas.rack)
+    this.#brokers.set(key, broker)
+    return broker
   }
 
   /** The caller has seen the topic's present id, so the offsets that it fetches from now on are that topic's. */

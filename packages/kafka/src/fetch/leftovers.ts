@@ -1,7 +1,7 @@
 import type { Clock, Position, TopicPartition } from '@millrace/core'
 import { nameOf } from '../protocol/partitions.ts'
 import type { BatchReader } from '../records/read-batches.ts'
-import type { FetchLanes } from './lanes.ts'
+import type { BrokerFetcher } from './broker-fetcher.ts'
 import type { Reply, Target } from './want.ts'
 
 /** A partition's part of a reply, which may be handed out over several calls of `fetch`. */
@@ -12,7 +12,7 @@ export interface Portion {
   readonly end: number
   /** What was asked, and of which broker. */
   readonly target: Target
-  readonly lanes: FetchLanes
+  readonly broker: BrokerFetcher
 }
 
 interface Held {

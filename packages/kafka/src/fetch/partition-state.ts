@@ -1,5 +1,5 @@
 import type { BatchReader } from '../records/read-batches.ts'
-import type { FetchLanes } from './lanes.ts'
+import type { BrokerFetcher } from './broker-fetcher.ts'
 import type { Look, PartitionData, Reply, Target, Want } from './want.ts'
 
 const BATCH_MARGIN = 1.125
@@ -17,8 +17,8 @@ export class PartitionState {
   heard: Reply | undefined
   heardFromLeader: Look | undefined
   /** The broker that it was last asked of. */
-  lanes: FetchLanes | undefined
-  standby: { readonly lanes: FetchLanes; readonly want: Want } | undefined
+  broker: BrokerFetcher | undefined
+  standby: { readonly broker: BrokerFetcher; readonly want: Want } | undefined
   /** The follower that the leader has told us to read from. */
   replica: { readonly id: number; readonly until: number } | undefined
   /** The last position that the leader of this epoch was seen to have. */
@@ -36,7 +36,7 @@ export class PartitionState {
   #seen = { offset: 0, by: { receivedAt: 0 } as Pick<Reply, 'receivedAt'> }
 
   note({ leads }: Target, data: PartitionData | undefined, reply: Reply): void {
-    this.doubt()
+    this.markStale()
     if (data && data.error !== 0) return
     if (data) this.noteStable(data.stable, leads ? reply : undefined)
     this.heard = reply
@@ -54,7 +54,7 @@ export class PartitionState {
   }
 
   /** A request failed, so what was heard before may be far out of date. */
-  doubt(): void {
+  markStale(): void {
     this.heard = this.heardFromLeader = undefined
   }
 

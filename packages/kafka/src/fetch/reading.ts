@@ -8,7 +8,7 @@ import { badReply, Refusal } from '../protocol/refusal.ts'
 import { readBatches } from '../records/read-batches.ts'
 import { notYet } from '../retry.ts'
 import { type Leader, missingTopic } from '../topology.ts'
-import type { FetchLanes } from './lanes.ts'
+import type { BrokerFetcher } from './broker-fetcher.ts'
 import type { Leftovers, Portion } from './leftovers.ts'
 import type { PartitionState } from './partition-state.ts'
 import type { RecentEnds } from './recent-ends.ts'
@@ -22,7 +22,7 @@ export interface FetchContext {
   readonly leftovers: Leftovers
   readonly recentEnds: RecentEnds
   readonly replicas: Replicas
-  lanesAt(address: Address): FetchLanes
+  brokerAt(address: Address): BrokerFetcher
 }
 
 /** After a wait at least this long, a poll's silence is proof enough that nothing came. */
@@ -43,7 +43,7 @@ export class Reading {
   #due: boolean
   /** How far the last reply's records reached, if that was past the end that it named. */
   #overshot = 0
-  #waiting: { readonly lanes: FetchLanes; readonly want: Want } | undefined
+  #waiting: { readonly broker: BrokerFetcher; readonly want: Want } | undefined
   #room: { release(): void } | undefined
 
   constructor(
@@ -78,13 +78,13 @@ export class Reading {
     // A reply may lie unread behind a blocked event loop.
     await this.context.cluster.settings.clock.yield()
     if (this.ended || this.#waiting?.want.pace.kind !== 'poll') return false
-    this.#standBy(this.#waiting.lanes, this.#waiting.want, this.from)
+    this.#standBy(this.#waiting.broker, this.#waiting.want, this.from)
     return true
   }
 
   end(): void {
     this.ended = true
-    this.#waiting?.lanes.remove(this.#waiting.want)
+    this.#waiting?.broker.remove(this.#waiting.want)
     this.#room?.release()
   }
 
@@ -112,12 +112,12 @@ export class Reading {
       }
       if (this.ended) return undefined
       const address = replicas.addressOf(state, leader)
-      state.lanes = this.context.lanesAt(address)
+      state.broker = this.context.brokerAt(address)
       target = this.#target(leader, address === leader.address)
-      return await this.#ask(state.lanes, target)
+      return await this.#ask(state.broker, target)
     } catch (error) {
       if (target && !target.leads) replicas.failed(state)
-      cluster.topology.doubt(from.topic)
+      cluster.topology.markStale(from.topic)
       throw error
     } finally {
       this.#room?.release()
@@ -166,10 +166,10 @@ export class Reading {
     return { kind: this.#needsLook || this.#due || unheard ? 'look' : 'poll' }
   }
 
-  async #ask(lanes: FetchLanes, target: Target): Promise<Fetched | undefined> {
+  async #ask(broker: BrokerFetcher, target: Target): Promise<Fetched | undefined> {
     const { from, state } = this
     const pace = this.#pace()
-    const [data, reply] = await this.#answer(lanes, target, pace)
+    const [data, reply] = await this.#answer(broker, target, pace)
     if (!data) return undefined
     if (data.error !== 0) throw await this.#refusal(data.error, target)
     if (data.preferredReplica >= 0 && !data.records?.length) {
@@ -178,7 +178,7 @@ export class Reading {
     }
     this.#needsLook = false
     if (data.records?.length) {
-      const portion = await this.#portion(data, reply, lanes, target, from)
+      const portion = await this.#portion(data, reply, broker, target, from)
       this.#room?.release()
       const fetched = this.#deliver(portion)
       if (fetched || this.#needsLook) return fetched
@@ -193,7 +193,7 @@ export class Reading {
   }
 
   /** Waits for a reply that has news for this reader. */
-  #answer(lanes: FetchLanes, target: Target, pace: Pace): Promise<[PartitionData | undefined, Reply]> {
+  #answer(broker: BrokerFetcher, target: Target, pace: Pace): Promise<[PartitionData | undefined, Reply]> {
     const { state } = this
     if (state.standby?.want.offset === target.offset) this.#endStandby()
     return new Promise((resolve, reject) => {
@@ -212,26 +212,26 @@ export class Reading {
           reject(error)
         },
       })
-      this.#waiting = { lanes, want }
-      lanes.add(want)
+      this.#waiting = { broker, want }
+      broker.add(want)
     })
   }
 
   async #portion(
     data: PartitionData,
     reply: Reply,
-    lanes: FetchLanes,
+    broker: BrokerFetcher,
     target: Target,
     from: Position,
   ): Promise<Portion> {
     const batches = await readBatches(data.records!, from, data.aborted ?? [], this.context.cluster.settings)
-    return { batches, reply, stable: data.stable, end: data.end, target, lanes }
+    return { batches, reply, stable: data.stable, end: data.end, target, broker }
   }
 
   /** Hands out up to `maxBytes` of a portion, and keeps the rest. It gives undefined if the position cannot move. */
   #deliver(portion: Portion): Fetched | undefined {
     const { from, state } = this
-    const { batches, target, lanes } = portion
+    const { batches, target, broker } = portion
     const records = batches.read(this.options.maxBytes)
     const { next, epoch } = batches
     if (next === from.offset) return undefined
@@ -249,12 +249,12 @@ export class Reading {
     state.sound = { leaderEpoch: target.leaderEpoch, epoch, offset: next }
     this.context.recentEnds.delivered(state.firstSeen(next, portion.reply, portion.stable))
     this.context.leftovers.keep(portion)
-    if (batches.exhausted && next >= state.stable) this.#standBy(lanes, target, { ...from, offset: next, epoch })
+    if (batches.exhausted && next >= state.stable) this.#standBy(broker, target, { ...from, offset: next, epoch })
     return { records, next, epoch, stable: state.stable }
   }
 
   /** Keeps the partition in the session while its reader is away. What comes meanwhile waits as a leftover. */
-  #standBy(lanes: FetchLanes, target: Target, at: Position): void {
+  #standBy(broker: BrokerFetcher, target: Target, at: Position): void {
     const { state } = this
     this.#endStandby()
     const want: Want = wantOf(target, at.offset, {
@@ -264,7 +264,7 @@ export class Reading {
         if (!hasNews(data, want)) return false
         if (data.error === 0 && data.records?.length) {
           // If this fails, the reader meets the same failure when it fetches for itself.
-          this.#portion(data, reply, lanes, want, at).then(
+          this.#portion(data, reply, broker, want, at).then(
             (portion) => this.context.leftovers.keep(portion),
             () => {},
           )
@@ -273,12 +273,12 @@ export class Reading {
       },
       fail() {},
     })
-    state.standby = { lanes, want }
-    lanes.add(want)
+    state.standby = { broker, want }
+    broker.add(want)
   }
 
   #endStandby(): void {
-    this.state.standby?.lanes.remove(this.state.standby.want)
+    this.state.standby?.broker.remove(this.state.standby.want)
     this.state.standby = undefined
   }
 

@@ -2,7 +2,7 @@ import type { TopicPartition } from '@millrace/core'
 import type { Cluster } from '../cluster.ts'
 import { stableEnds } from '../offsets.ts'
 import { NO_UUID } from '../protocol/fields.ts'
-import type { FetchLanes } from './lanes.ts'
+import type { BrokerFetcher } from './broker-fetcher.ts'
 import type { PartitionState } from './partition-state.ts'
 import { keyOf, lookOf, type Reply } from './want.ts'
 
@@ -58,25 +58,25 @@ export class RecentEnds {
         return asked.stable === undefined
       })
 
-    const byBroker = new Map<FetchLanes, Asked[]>()
+    const byBroker = new Map<BrokerFetcher, Asked[]>()
     for (const asked of unanswered(all)) {
-      const lanes = asked.state?.lanes
-      if (!lanes) continue
-      const some = byBroker.get(lanes) ?? []
+      const broker = asked.state?.broker
+      if (!broker) continue
+      const some = byBroker.get(broker) ?? []
       some.push(asked)
-      byBroker.set(lanes, some)
+      byBroker.set(broker, some)
     }
     await Promise.all(
-      Array.from(byBroker, async ([lanes, some]) => {
+      Array.from(byBroker, async ([broker, some]) => {
         for (let replies = 0; ; replies++) {
-          const silent = await lanes.silentSince(latest.receivedAt)
+          const silent = await broker.silentSince(latest.receivedAt)
           for (const asked of some) {
             const target = silent?.get(asked.key)
             if (target?.leads && target.state.heard && target.offset >= target.state.stable)
               asked.stable ??= target.state.stable
           }
-          if (silent || replies === REPLIES_AWAITED || !unanswered(some).some(({ key }) => lanes.follows(key))) return
-          if (!(await lanes.nextReply())) return
+          if (silent || replies === REPLIES_AWAITED || !unanswered(some).some(({ key }) => broker.follows(key))) return
+          if (!(await broker.nextReply())) return
         }
       }),
     )

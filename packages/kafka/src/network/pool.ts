@@ -11,7 +11,7 @@ export type Route = (address: Address) => Connection
 
 /** All of a log's connections. Each is opened when first needed, and replaced when spent. */
 export class Pool {
-  readonly #lanes = new Map<string, Connection[]>()
+  readonly #connections = new Map<string, Connection[]>()
   #closed = false
 
   constructor(private readonly settings: Settings) {}
@@ -32,30 +32,30 @@ export class Pool {
   }
 
   /** The one connection of this name, for requests that wait or must not wait behind others. */
-  lane(address: Address, name: string): Connection {
+  dedicated(address: Address, name: string): Connection {
     return this.#pick(address, name, 1)
   }
 
-  closeLane(name: string): void {
-    for (const key of this.#lanes.keys()) if (key.endsWith(` ${name}`)) this.#drop(key)
+  closeDedicated(name: string): void {
+    for (const key of this.#connections.keys()) if (key.endsWith(` ${name}`)) this.#drop(key)
   }
 
   close(): void {
     this.#closed = true
-    for (const key of this.#lanes.keys()) this.#drop(key)
+    for (const key of this.#connections.keys()) this.#drop(key)
   }
 
   #pick(address: Address, name: string, most: number): Connection {
     if (this.#closed) throw closedError()
     const key = `${formatAddress(address)} ${name}`
-    const open = this.#lanes.get(key)?.filter(({ spent }) => !spent) ?? []
-    this.#lanes.set(key, open)
+    const open = this.#connections.get(key)?.filter(({ spent }) => !spent) ?? []
+    this.#connections.set(key, open)
     if (open.length < most && open.every(({ load }) => load > 0)) open.push(new Connection(address, this.settings))
     return open.reduce((best, other) => (other.load < best.load ? other : best))
   }
 
   #drop(key: string): void {
-    for (const connection of this.#lanes.get(key)!) connection.close(closedError())
-    this.#lanes.delete(key)
+    for (const connection of this.#connections.get(key)!) connection.close(closedError())
+    this.#connections.delete(key)
   }
 }

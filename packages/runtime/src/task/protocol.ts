@@ -36,7 +36,7 @@ export interface Commit {
 }
 
 /** A task that has something to commit. It is asked for it as the next transaction begins. */
-export type Offer = () => void
+export type Sealer = () => void
 
 const QUIET_INTERVALS = 5
 
@@ -47,7 +47,7 @@ export class Session {
   private readonly blocked = new Set<unknown>()
   private readonly life: AbortController
   private readonly mirror: GroupMirror
-  private readonly offers = new Set<Offer>()
+  private readonly sealers = new Set<Sealer>()
   private queue: { readonly commit: Commit; readonly done: Deferred<Written> }[] = []
   private state: 'ready' | 'gathering' | 'committing' = 'ready'
   private hurried = false
@@ -71,9 +71,9 @@ export class Session {
     })
   }
 
-  /** Has `offer` called when the next transaction begins, so that the task can seal as late as possible. */
-  enlist(offer: Offer): void {
-    this.offers.add(offer)
+  /** Has `sealer` called when the next transaction begins, so that the task can seal as late as possible. */
+  enlist(sealer: Sealer): void {
+    this.sealers.add(sealer)
     this.schedule()
   }
 
@@ -124,7 +124,7 @@ export class Session {
 
   private schedule(): void {
     if (this.state !== 'ready' || this.signal.aborted) return
-    if (this.queue.length + this.offers.size === 0 && !this.mirror.isDue) return
+    if (this.queue.length + this.sealers.size === 0 && !this.mirror.isDue) return
     if (this.cancelInterval && !this.hurried && this.blocked.size === 0) return
     this.state = 'gathering'
     // Tasks that became ready at the same moment join it.
@@ -143,14 +143,14 @@ export class Session {
 
     // 1. The tasks get what has just arrived. Then each that is between two batches seals what it has, and one that is
     //    not joins a later transaction.
-    if (log.pollNow && this.offers.size > 0 && !this.hurried && this.blocked.size === 0) {
+    if (log.pollNow && this.sealers.size > 0 && !this.hurried && this.blocked.size === 0) {
       await log.pollNow(settings.commitInterval)
       await clock.yield()
       if (this.signal.aborted) return
     }
-    const offers = [...this.offers]
-    this.offers.clear()
-    for (const offer of offers) offer()
+    const sealers = [...this.sealers]
+    this.sealers.clear()
+    for (const sealer of sealers) sealer()
     const { queue, hurried } = this
     this.state = 'committing'
     this.hurried = false

@@ -193,12 +193,12 @@ export class Task implements TaskLoop {
       if (unsealed === 'unhurried' && waited >= 0 && waited < UNHURRIED_INTERVAL)
         return this.sealedAt + UNHURRIED_INTERVAL
       this.commitState = 'enlisted'
-      session.enlist(this.offer)
+      session.enlist(this.sealer)
     }
     return Infinity
   }
 
-  private readonly offer = (): void => {
+  private readonly sealer = (): void => {
     if (this.commitState !== 'enlisted' || this.context.env.signal.aborted) return
     if (this.stepping) this.commitState = 'asked'
     else this.seal([], false)

@@ -9,7 +9,7 @@ import { sendFetch } from './request.ts'
 import { FetchSession } from './session.ts'
 import type { Target, Want } from './want.ts'
 
-type Lane = 'now' | 'session' | 'late'
+type FetchKind = 'now' | 'session' | 'late'
 
 /** A request in flight. */
 interface Flight {
@@ -43,12 +43,12 @@ const SESSION_LOST = [
  *   records gather. The first record after a quiet time comes at once.
  * - `late` polls briefly for a partition that reached its end after the session's poll had left.
  */
-export class FetchLanes {
+export class BrokerFetcher {
   readonly #urgent = new Set<Want>()
   readonly #atEnd = new Set<Want>()
   /** Those at the end that wait for records, and that the session's poll in flight does not ask for. */
   readonly #late = new Set<Want>()
-  readonly #flights: Partial<Record<Lane, Flight>> = {}
+  readonly #flights: Partial<Record<FetchKind, Flight>> = {}
   readonly #session = new FetchSession()
   /** What the session's last poll asked for. */
   #polled: ReadonlyMap<string, Target> = new Map()
@@ -204,17 +204,17 @@ export class FetchLanes {
   }
 
   /** The reply serves those of `wants` that it covers when it comes. */
-  async #run(lane: Lane, flight: Flight, wants: Iterable<Want>): Promise<void> {
+  async #run(fetchKind: FetchKind, flight: Flight, wants: Iterable<Want>): Promise<void> {
     const { fetchMinBytes, fetchMaxBytes: maxBytes } = this.cluster.settings
     const { targets, maxWaitMs } = flight
-    const session = lane === 'session' ? this.#session : undefined
+    const session = fetchKind === 'session' ? this.#session : undefined
     const incremental = session?.incremental
-    const pending = lane === 'now' ? this.#urgent : this.#atEnd
+    const pending = fetchKind === 'now' ? this.#urgent : this.#atEnd
     const isServed = (want: Want) => covers(flight, want) && pending.has(want)
-    this.#flights[lane] = flight
+    this.#flights[fetchKind] = flight
     try {
-      flight.connection = this.cluster.pool.lane(this.address, `fetch ${lane}`)
-      const minBytes = lane === 'now' ? 1 : Math.max(1, fetchMinBytes)
+      flight.connection = this.cluster.pool.dedicated(this.address, `fetch ${fetchKind}`)
+      const minBytes = fetchKind === 'now' ? 1 : Math.max(1, fetchMinBytes)
       const request = { targets, session, maxWaitMs, minBytes, maxBytes, rack: this.rack() }
       const { answers, reply, complete } = await sendFetch(flight.connection, request)
       this.#roundTripMs = Math.min(this.#roundTripMs, reply.receivedAt - reply.sentAt)
@@ -225,17 +225,17 @@ export class FetchLanes {
       for (const want of wants) {
         const data = answers.get(want.key)
         // To a reader at the end of a leader's partition, no news means nothing.
-        const concerned = data || (complete && (lane === 'now' || !want.leads))
+        const concerned = data || (complete && (fetchKind === 'now' || !want.leads))
         if (concerned && isServed(want) && want.hear(data, reply)) this.remove(want)
       }
     } catch (error) {
       session?.reset()
       if (!(incremental && isRefusal(error, ...SESSION_LOST))) {
-        for (const { state } of targets.values()) state.doubt()
+        for (const { state } of targets.values()) state.markStale()
         for (const want of wants) if (isServed(want) && this.remove(want)) want.fail(error)
       }
     }
-    delete this.#flights[lane]
+    delete this.#flights[fetchKind]
     if (session) for (const finish of this.#awaiting) finish(true)
     this.#schedule()
   }
