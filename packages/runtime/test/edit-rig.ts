@@ -42,7 +42,10 @@ export function editRig(topics) {
 export function database(name = 'db', options = {}) {
   const store = { rows: [], positions: new Map(), refuses: [] }
   const writer = ({ topic, partition }) => ({
-    claim: () => store.positions.get(`${topic}/${partition}`),
+    async claim() {
+      await store.beforeClaim?.()
+      return store.positions.get(`${topic}/${partition}`)
+    },
     async write(batches, position) {
       const rows = []
       for (const batch of batches) {

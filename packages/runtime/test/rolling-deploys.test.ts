@@ -1,5 +1,7 @@
-import { topic } from 'millrace'
-import { describe, expect, it, vi } from 'vitest'
+import { start } from '@millrace/runtime'
+import { rolling, topic } from 'millrace'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { deferred } from '../src/base/waiting.ts'
 import { database, editRig } from './edit-rig.ts'
 
 const KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h']
@@ -44,6 +46,47 @@ describe('a rolling deploy', () => {
     expect(await rig.log.groupMembers('app')).toEqual(['one'])
     await rig.launch(wide, { instanceId: 'two' })
     await until(async () => expect(await rig.log.groupMembers('app')).toEqual(['two']))
+  })
+
+  it('shuts out an old task of a rerouted sink, whose claim reaches the database late', async () => {
+    const rig = editRig({ in: 1 })
+    const { sink, store } = database('db', { window: rolling({ flushSize: 1 }) })
+    const direct = (app) => app.stream('in').to(sink)
+    await rig.put('in', { a: 1 })
+    await rig.deploy(direct)
+    await rig.put('in', { a: 2 })
+    // The old process stands still in its claim, and hears nothing of the deploy.
+    const { promise: deployed, resolve } = deferred()
+    let isClaiming = false
+    store.beforeClaim = () => {
+      store.beforeClaim = undefined
+      isClaiming = true
+      return deployed
+    }
+    const host = rig.hostOf({ instanceId: 'old' })
+    const fetch = host.log.fetch.bind(host.log)
+    host.log.fetch = async (from, options) => {
+      const fetched = await fetch(from, options)
+      return isClaiming && from.topic !== 'in' ? new Promise(() => {}) : fetched
+    }
+    const old = start(rig.planned(direct), host)
+    onTestFinished(() => old.abandon())
+    const events = []
+    old.events$.subscribe(({ type }) => events.push(type))
+    await until(() => expect(isClaiming).toBe(true))
+    const waiting = (app) => {
+      app
+        .stream('in')
+        .mapAsync(async (n) => n)
+        .to(sink)
+      app.table('in')
+    }
+    await (await rig.planRebuild(waiting, 'table-in')).apply()
+    resolve()
+    await until(() => expect(events).toContain('retrying'))
+    await old.abandon()
+    await rig.deploy(waiting)
+    expect(store.rows).toEqual([1, 2])
   })
 
   it('goes back only when told to discard the new state, and then wakes the old process', async () => {

@@ -3,6 +3,7 @@ import {
   type ExternalSink,
   MillraceError,
   NO_HEADERS,
+  names,
   type OffsetOwningWriter,
   type Outbox,
   type PlainWriter,
@@ -252,12 +253,22 @@ function owningOffsets(
   const sendLetters = coalesce(async () => {
     if (outputs.outbox.count > 0) await commit([], undefined)
   })
+  // A deployment that moves the sink to other tasks fences this one in the log, and then takes its position from the target.
+  // A claim that came after that would write on unhindered. So the task shows that it is not fenced, once it has claimed.
+  let isConfirmed = false
+  async function confirm(): Promise<void> {
+    const probe = env.log.outbox()
+    probe.append(names.checkpoints(env.plan.name), 0, 'probe', null, env.clock.now(), NO_HEADERS)
+    await commit([probe], undefined)
+    isConfirmed = true
+  }
   return {
     writer,
     recover: () => abortable(storedPosition(spec.stage.name, writer), env.signal),
     rejected: sendLetters,
     async deliver(batches) {
       await sendLetters()
+      if (!isConfirmed) await confirm()
       await abortable(writer.write(batches, writeVersioned({ log: env.log.id, ...progress() })), env.signal)
       await commit([], progress())
     },
