@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Position } from '@millrace/core'
+import { hasCode, type Position } from '@millrace/core'
 import { type StartedProcess, startProcess, temporaryFolder } from '../servers/process.ts'
 import type { Job } from './expected.ts'
 import type { Query } from './nexmark-run.ts'
@@ -70,7 +70,13 @@ async function isDrained({ log }: Rig, committed: readonly Position[], partition
   for (const [partition, { stable, end }] of (await log.bounds(places)).entries()) {
     const offset = committed.find((position) => position.partition === partition)?.offset ?? 0
     if (stable < end || end - offset > 1000) return false
-    if (!(await pagesOf(log, { ...places[partition]!, offset }, end).next()).done) return false
+    try {
+      if (!(await pagesOf(log, { ...places[partition]!, offset }, end).next()).done) return false
+    } catch (error) {
+      // The program has read on and trimmed the topic, and its group's offsets will follow.
+      if (hasCode(error, 'MR_OFFSET_RANGE')) return false
+      throw error
+    }
   }
   return true
 }
