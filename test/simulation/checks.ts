@@ -5,7 +5,7 @@ import { dueRows, type Moment, readable, startOf, through } from './model.ts'
 import { breaksConstraint } from './outlets.ts'
 import { type Branch, givesChanges, type Row, type Scenario } from './scenario.ts'
 import { setAside, visibleRows } from './visible.ts'
-import type { World } from './world.ts'
+import { START, type World } from './world.ts'
 
 // The promises. Each check gives what it finds broken, beginning with the promise's name.
 
@@ -94,17 +94,17 @@ function* rightlyLate(
 }
 
 /**
- * The rows that are not where a partitioner that explained all earlier writes would have put them. Until a task has
- * read one, the lookups of other tasks go to the partition in which it was expected.
+ * The records that are not where a partitioner that explained all earlier writes would have put them. Until a task has
+ * read one, the task that expected it goes on without it.
  */
-function misplaced(rows: readonly Written[], partitions: number): Set<string> {
+function misplaced(rows: readonly Written[], partitions: number, atFirst: readonly 'murmur2'[] = []): Set<string> {
   const fits = (partitioner: (typeof PARTITIONERS)[number]) => (row: Written) =>
     row.lane.endsWith(`/${partitionFor(row.user, partitions, partitioner)}`)
   const assumed = rows.flatMap(
     ({ writtenAt }) =>
       PARTITIONERS.find((each) => rows.filter((row) => row.writtenAt <= writtenAt).every(fits(each))) ?? [],
   )
-  return new Set(rows.filter((row) => assumed.some((each) => !fits(each)(row))).map(({ id }) => id))
+  return new Set(rows.filter((row) => [...atFirst, ...assumed].some((each) => !fits(each)(row))).map(({ id }) => id))
 }
 
 /**
@@ -117,6 +117,8 @@ function* timelyLookups(world: World, { partitions }: Scenario, branch: Branch, 
     input.filter(({ from }) => from === 'right'),
     partitions.right,
   )
+  const events = branch.paths[0]!.rekey ? [] : input.filter(({ from }) => from === 'left')
+  const strays = misplaced(events, partitions.left, events[0]?.writtenAt === START ? [] : ['murmur2'])
   const start = readable(input, branch.paths[1]!)[0]?.time ?? Infinity
   for (const { id, extra } of outcomes(world, branch)) {
     const item = stream!.find((each) => each.id === id)
@@ -131,6 +133,7 @@ function* timelyLookups(world: World, { partitions }: Scenario, branch: Branch, 
     )
     if (missed || (extra && !found))
       yield `right results: ${branch.name} gave ${id} the row "${extra}", though there was ${missed?.id}`
+    if (strays.has(id.replace(/b$/, ''))) continue
     if (item && found && item.time >= start && found.time > item.time && !isAhead(found))
       yield `right results: ${branch.name} gave ${id} the later row "${extra}"`
   }
