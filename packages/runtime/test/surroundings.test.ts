@@ -1,4 +1,5 @@
 // Topics that others have made, retention, and partitions that lose records.
+import { partitionFor } from '@millrace/core'
 import { memoryStorage } from '@millrace/runtime'
 import { deadLetter, defineSink, rolling, topic } from 'millrace'
 import { describe, expect, it, vi } from 'vitest'
@@ -188,4 +189,24 @@ it('does not go on past rows that a database has lost together with its position
   await (await rig.planReset(build, { sink: 'database', topic: 'in', partition: 0 })).apply()
   await rig.deploy(build)
   expect(database.rows).toEqual([1, 2])
+})
+
+it('finds a row that lies in an unexpected partition, deep in a new table', async () => {
+  const rig = clusterRig({ orders: 2, customers: 2 })
+  const home = partitionFor('stray', 2, 'murmur2')
+  const keys = Array.from({ length: 9000 }, (_, n) => `customer-${n}`)
+  const placed = keys.filter((key) => partitionFor(key, 2, 'murmur2') !== home)
+  const outbox = rig.log.outbox()
+  for (const key of placed.toSpliced(3000, 0, 'stray')) outbox.append('customers', 1 - home, key, '"gold"', 1, [])
+  await (await rig.log.claim('test')).commit({ outboxes: [outbox] })
+  await rig.write('orders', [7], { partition: home, key: 'stray', timestamp: 2 })
+  await rig.deploy(
+    (app) =>
+      app
+        .stream('orders')
+        .leftJoin('j', app.table('customers'), { combine: (order, tier) => [order, tier] })
+        .to(topic('out')),
+    { memory: 100_000 },
+  )
+  expect(rig.values('out')).toEqual([[7, 'gold']])
 })

@@ -18,7 +18,7 @@ import {
 import type { Fitted } from '../base/env.ts'
 import type { InputEntry, Manifest } from '../checkpoint/manifest.ts'
 import { isOf } from '../input/growth-limits.ts'
-import { findPartitioner } from '../input/partitioning.ts'
+import { findPartitioner, findTablePartitioner } from '../input/partitioning.ts'
 import { deadLetterTopics, keyedInputs, sourceNodes, topicSinks } from './plan-topics.ts'
 
 /** An input that the app has yet to create is taken at the size that it will have. */
@@ -99,12 +99,9 @@ export const ownTopicsOf = (layout: Layout): string[] => [
   ...changelogsOf(layout),
 ]
 
-export async function survey(
-  plan: Plan,
-  log: Log,
-  previous: Manifest | undefined,
-  { misplaced = [], rebuild = [] }: Wishes = {},
-): Promise<Survey> {
+/** Only a deployment gives `wishes`. It reads the keys of each new table whole, and any other caller takes a sample. */
+export async function survey(plan: Plan, log: Log, previous: Manifest | undefined, wishes?: Wishes): Promise<Survey> {
+  const { misplaced = [], rebuild = [] } = wishes ?? {}
   const sources = sourceNodes(plan)
   const outputs = topicSinks(plan)
   const made = [...outputs.map(({ sink }) => sink.topic), ...deadLetterTopics(plan)]
@@ -145,7 +142,10 @@ export async function survey(
     const recorded = previous?.inputs.find((input) => input.name === name)?.partitioner
     const topic = topics.get(name)
     if (misplaced.includes(name) && !moved.includes(name)) return null
-    return recorded !== undefined ? recorded : topic && topic.partitions > 1 ? findPartitioner(log, topic) : 'murmur2'
+    if (recorded !== undefined) return recorded
+    if (!topic || topic.partitions === 1) return 'murmur2'
+    const isTable = sources.some((node) => node.rows && namesOf.get(node)!.includes(name))
+    return wishes && isTable ? findTablePartitioner(log, topic) : findPartitioner(log, topic)
   }
   const partitioners = new Map(
     await Promise.all(keyedInputs(plan, true).map(async (name) => [name, await partitionerOf(name)] as const)),

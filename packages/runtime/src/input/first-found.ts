@@ -19,7 +19,7 @@ export async function firstFound<T>(
     }
   } catch (error) {
     // Its start has been deleted meanwhile.
-    if (!hasCode(error, 'MR_POSITION_LOST')) throw error
+    if (!hasCode(error, 'MR_OFFSET_RANGE')) throw error
   }
   return undefined
 }

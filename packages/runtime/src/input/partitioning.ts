@@ -1,11 +1,13 @@
 // Finds out from an input's records how its producers place keys.
 import {
+  hasCode,
   hashOf,
   type Log,
   type LogRecord,
   PARTITIONERS,
   type Partitioner,
   partitionsIn,
+  recordsBetween,
   type TopicShape,
 } from '@millrace/core'
 
@@ -58,7 +60,33 @@ export async function findPartitioner(
   return PARTITIONERS.find((each) => straysOf(sample, each, [topic.partitions, earlier]).length === 0) ?? null
 }
 
-/** The same for the newest keys of a topic that has just grown. Some of them may date from before an earlier growth. */
+/**
+ * The first partitioner that explains every key of a table's topic, or null. A row that lay in an unexpected partition
+ * would be missed by the lookups of other tasks until its own had come to it, so a sample is not enough.
+ */
+export async function findTablePartitioner(log: Log, topic: TopicShape): Promise<Partitioner | null> {
+  let fitting: readonly Partitioner[] = PARTITIONERS
+  for (const place of partitionsIn(topic)) {
+    for (let isRead = false; !isRead; ) {
+      const { start, stable } = (await log.bounds([place]))[0]!
+      try {
+        for await (const records of recordsBetween(log, { ...place, offset: start }, stable)) {
+          fitting = fitting.filter((each) =>
+            records.every((record) => isPlaced(record, place.partition, topic.partitions, each)),
+          )
+          if (fitting.length === 0) return null
+        }
+        isRead = true
+      } catch (error) {
+        // Retention has moved the partition's start meanwhile.
+        if (!hasCode(error, 'MR_OFFSET_RANGE')) throw error
+      }
+    }
+  }
+  return fitting[0]!
+}
+
+/** The partitioner of the newest keys of a topic that has just grown. Some of them may date from before an earlier growth. */
 export async function findPartitionerAfterGrowth(log: Log, topic: TopicShape, before: number) {
   const sample = await sampleOf(log, topic, false)
   const strays = PARTITIONERS.map((each) => straysOf(sample, each, [topic.partitions, before]))
