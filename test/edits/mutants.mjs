@@ -17,7 +17,7 @@ export const mutants = {
   'a rerouted sink starts where its stage is': [[runtime('deploy/carry-over'), 'backfills.unshift(', 'void (']],
   'a rebuild leaves stale rows in sinks': [[runtime('deploy/history'), '...sweeps,', '']],
   'a rebuild keeps the old state': [
-    [runtime('deploy/survey'), 'known !== undefined && !rebuild.includes(operator)', 'known !== undefined'],
+    [runtime('deploy/app-topics'), 'known !== undefined && !rebuild.includes(operator)', 'known !== undefined'],
   ],
   'renamed state starts empty': [
     [

@@ -1,7 +1,6 @@
 // Rewrites the checkpoints for a new layout. An edit may join, part or rename stages, so each input, source, operator and
 // backfill is carried over by its own name.
-import { type Layout, type Log, names, type TaskSpec } from '@millrace/core'
-import { placeOf } from '../base/place.ts'
+import { type Layout, type Log, names, placeOf, type TaskSpec } from '@millrace/core'
 import {
   type Backfill,
   type Checkpoint,

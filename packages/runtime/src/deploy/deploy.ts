@@ -7,6 +7,7 @@ import type { Env, Fitted } from '../base/env.ts'
 import { claimLock, fenceAll, pauseFor } from '../checkpoint/fencing.ts'
 import { type Deployment, MANIFEST_KEY, type Manifest, RESET_KEY } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
+import { type AppTopics, describeAppTopics, ownTopicsOf, type Wishes } from './app-topics.ts'
 import { carryOver } from './carry-over.ts'
 import { awaitNoMembers, checkSurroundings, openSerdes, positionsIn } from './checks.ts'
 import { checkEdit } from './edits.ts'
@@ -17,7 +18,6 @@ import { growthOf, isSameShape, manifestOf, programOf, shapeOf } from './proposa
 import { bookkeeping, checkOwnTopics, checkSettings, provision, warnOfRisks } from './provision.ts'
 import { type Renaming, renamedManifest, renamingOf } from './renames.ts'
 import { loadSkips } from './skip.ts'
-import { ownTopicsOf, type Survey, survey, type Wishes } from './survey.ts'
 
 /** Whether this process wrote the manifest, and whether that replaced one which others may be running under. */
 export type Wrote = false | 'the first' | 'over another'
@@ -31,14 +31,14 @@ export interface Intent extends Wishes {
   /** Awaited before it takes over from processes that are running. */
   readonly warmUp?: ((fitted: Fitted) => Promise<void>) | undefined
   /** Awaited once the plan is laid out, before anything is written. */
-  readonly check?: ((found: Survey) => Promise<void>) | undefined
+  readonly check?: ((found: AppTopics) => Promise<void>) | undefined
 }
 
 /** Checks the plan against the log and the sinks, and makes ready all that its tasks need. */
 export async function deploy(env: Env, checkpoints: CheckpointStore, warmUp: (fitted: Fitted) => Promise<void>) {
   const { plan, log, report } = env
   const [hasBookkeeping] = await Promise.all([checkBookkeeping(env), checkSurroundings(env)])
-  async function check(found: Survey): Promise<void> {
+  async function check(found: AppTopics): Promise<void> {
     for (const warning of found.layout.warnings) report.warn('MR_TOPOLOGY', warning)
     checkOwnTopics(found)
     await openSerdes(found.layout)
@@ -46,7 +46,7 @@ export async function deploy(env: Env, checkpoints: CheckpointStore, warmUp: (fi
   }
   if (!hasBookkeeping) {
     // A start that is refused leaves no topics behind.
-    await check(await survey(plan, log, undefined))
+    await check(await describeAppTopics(plan, log, undefined))
     await log.createTopics(bookkeeping(plan))
     await checkBookkeeping(env)
   }
@@ -115,7 +115,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
     if (!intent.takesOver && previous?.program !== program) return undefined
     // A commit of unknown outcome may have done what was wished for.
     const wishes: Wishes = written.has(previous?.id) ? {} : intent
-    const found = await survey(plan, log, previous, wishes)
+    const found = await describeAppTopics(plan, log, previous, wishes)
     for (const name of found.lookalikes) {
       const message = `A pattern matches "${name}", which is not read, since it is named like an internal topic of "${plan.name}". If it is input, read it by its name.`
       report.warn('MR_TOPOLOGY', message)
@@ -151,7 +151,7 @@ export async function agree(env: Env, checkpoints: CheckpointStore, intent: Inte
   async function write(
     lock: Writer,
     previous: Manifest | undefined,
-    found: Survey,
+    found: AppTopics,
     rename: Renaming,
     refreshesTables: boolean,
   ): Promise<Manifest> {

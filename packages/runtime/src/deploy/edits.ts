@@ -16,8 +16,8 @@ import type { Manifest, SinkEntry } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isTopics, upstreamOf } from '../operators/history.ts'
 import { openEnvelope } from '../repartition/envelope.ts'
+import type { AppTopics } from './app-topics.ts'
 import type { Shape } from './proposal.ts'
-import type { Survey } from './survey.ts'
 
 /** What an edit that is accepted entails. */
 export interface Edit {
@@ -71,7 +71,7 @@ export async function checkEdit(
   checkpoints: CheckpointStore,
   old: Manifest,
   next: Shape,
-  { layout, topics }: Survey,
+  { layout, topics }: AppTopics,
   rebuilt: readonly string[],
 ): Promise<Edit> {
   const discards = (name: string) =>

@@ -8,15 +8,15 @@ import {
   type NodeOf,
   type PlanNode,
   partitionsIn,
+  placeOf,
 } from '@millrace/core'
 import type { Fitted } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import { type Backfill, type InputCheckpoint, kindOfTask } from '../checkpoint/format.ts'
 import type { Manifest } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isTable, isTopics, targetOf, upstreamOf } from '../operators/history.ts'
+import type { AppTopics, Wishes } from './app-topics.ts'
 import type { Shape } from './proposal.ts'
-import type { Survey, Wishes } from './survey.ts'
 
 /** The inputs of a node through which its own records come. */
 export const inputsOf = (node: PlanNode): Consumer[] =>
@@ -55,7 +55,7 @@ export async function replayStarts(
 export interface Situation {
   readonly previous: Manifest
   readonly next: Shape
-  readonly found: Survey
+  readonly found: AppTopics
   readonly rebuilt: readonly string[]
   readonly refilled: Wishes['backfill']
   /** The stored tables hold decoded values, as in format 1, and are to be given their bytes. */

@@ -4,6 +4,7 @@ import {
   isRetryable,
   MillraceError,
   names,
+  placeOf,
   type SinkStage,
   type SinkTask,
   type SinkWriter,
@@ -11,7 +12,6 @@ import {
   type TopicPartition,
 } from '@millrace/core'
 import type { Env, Fitted } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import type { Manifest } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'

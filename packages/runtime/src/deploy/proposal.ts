@@ -5,9 +5,9 @@ import type { Growth, Manifest, SinkEntry } from '../checkpoint/manifest.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'
 import { isOf, isPast } from '../input/growth-limits.ts'
 import { migrationsOf } from '../operators/migrated-state.ts'
+import type { AppTopics } from './app-topics.ts'
 import { findCuts } from './growth-cuts.ts'
 import { topicSinks } from './plan-topics.ts'
-import type { Survey } from './survey.ts'
 
 /** What a manifest says of a layout. While it stays the same, the manifest does. */
 export type Shape = Pick<Manifest, 'program' | 'stages' | 'states' | 'internalTopics' | 'sinks' | 'inputs'>
@@ -73,7 +73,7 @@ export function programOf(plan: Plan): string {
   return programs.get(plan)!
 }
 
-export const shapeOf = ({ layout, storageOf, inputs }: Survey): Shape => ({
+export const shapeOf = ({ layout, storageOf, inputs }: AppTopics): Shape => ({
   program: programOf(layout.plan),
   ...partsOf(layout, storageOf),
   inputs,
@@ -87,7 +87,7 @@ export async function growthOf(
   log: Log,
   checkpoints: CheckpointStore,
   previous: Manifest,
-  { layout, inputs, topics, moved }: Survey,
+  { layout, inputs, topics, moved }: AppTopics,
 ): Promise<Growth[]> {
   const read = checkpoints.tasks().flatMap(([id, checkpoint]) => (id.startsWith('sink/') ? [] : checkpoint.inputs))
   const growth: Growth[] = []
@@ -116,7 +116,7 @@ export interface Changes extends Pick<Manifest, 'id' | 'growth' | 'obsolete'> {
 }
 
 export function manifestOf(
-  found: Survey,
+  found: AppTopics,
   previous: Partial<Manifest> | undefined,
   { discarded, ...changes }: Changes,
 ): Manifest {

@@ -9,8 +9,8 @@ import {
   topicConfig,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
+import { type AppTopics, ownTopicsOf } from './app-topics.ts'
 import { deadLetterTopics, topicSinks } from './plan-topics.ts'
-import { ownTopicsOf, type Survey } from './survey.ts'
 
 const MIB = 1024 * 1024
 /** Room for the largest record of an ordinary topic and its envelope, and for a checkpoint of many uploads. */
@@ -88,7 +88,7 @@ export function checkSettings({ name, config: wanted = {} }: TopicSpec, found: T
   )
 }
 
-export function checkOwnTopics({ layout, topics }: Survey): void {
+export function checkOwnTopics({ layout, topics }: AppTopics): void {
   const own = new Set(ownTopicsOf(layout))
   for (const spec of wantedBy(layout)) if (own.has(spec.name)) checkSettings(spec, topics.get(spec.name))
 }
@@ -96,7 +96,7 @@ export function checkOwnTopics({ layout, topics }: Survey): void {
 /** Creates and grows the topics that the app writes. With `configure`, it applies the settings that sinks name. */
 export async function provision(
   { log, report }: Env,
-  { layout, topics }: Survey,
+  { layout, topics }: AppTopics,
   configure: boolean,
 ): Promise<Map<string, TopicInfo>> {
   const wanted = wantedBy(layout)

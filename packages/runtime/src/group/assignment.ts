@@ -4,10 +4,10 @@ import {
   type Assignment as GroupAssignment,
   type Layout,
   MillraceError,
+  placeOf,
   type TaskSpec,
   type TopicPartition,
 } from '@millrace/core'
-import { placeOf } from '../base/place.ts'
 import { operatorsOf } from '../operators/task-state.ts'
 
 export const GROUP_FORMAT = 2

@@ -9,6 +9,7 @@ import {
   MillraceError,
   names,
   type Partitioner,
+  placeOf,
   type Stage,
   type TaskSpec,
   type TopicPartition,
@@ -16,7 +17,6 @@ import {
   truncatedError,
 } from '@millrace/core'
 import type { Env } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import { abortable, batched, coalesce } from '../base/waiting.ts'
 import type { Checkpoint, InputCheckpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'

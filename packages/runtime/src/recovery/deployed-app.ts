@@ -5,15 +5,15 @@ import type { Host } from '../base/host.ts'
 import { controller } from '../base/waiting.ts'
 import { ControlTopic } from '../checkpoint/control-topic.ts'
 import { CheckpointStore } from '../checkpoint/store.ts'
+import { type AppTopics, describeAppTopics, type Wishes } from '../deploy/app-topics.ts'
 import { agree, lastManifest } from '../deploy/deploy.ts'
 import type { replayStarts } from '../deploy/history.ts'
 import { provision } from '../deploy/provision.ts'
-import { type Survey, survey, type Wishes } from '../deploy/survey.ts'
 
 export interface DeployedApp {
   readonly env: Env
   readonly checkpoints: CheckpointStore
-  readonly fitted: Survey
+  readonly fitted: AppTopics
 }
 
 /** `code` is that of the refusal for an app that has never run. */
@@ -25,7 +25,7 @@ export async function openApp(plan: Plan, host: Host, code: `MR_${string}`): Pro
   const states = plan.nodes.flatMap((node) => (node.kind === 'state' ? [node.name] : []))
   const { previous } = await lastManifest(env, checkpoints, states)
   if (!previous) throw new MillraceError(code, `"${plan.name}" has never run on ${log.description}. Start it first.`)
-  return { env, checkpoints, fitted: await survey(plan, log, previous) }
+  return { env, checkpoints, fitted: await describeAppTopics(plan, log, previous) }
 }
 
 /** Deploys the plan with these wishes, and tells the running processes. */
@@ -36,7 +36,7 @@ export async function redeploy({ env, checkpoints }: DeployedApp, wishes: Wishes
 }
 
 /** Where a replay reads from, and the partitions among those whose oldest records are gone. Compaction loses nothing. */
-export function readsOf({ topics }: Survey, starts: Awaited<ReturnType<typeof replayStarts>>) {
+export function readsOf({ topics }: AppTopics, starts: Awaited<ReturnType<typeof replayStarts>>) {
   const isCompacted = (topic: string) => topics.get(topic)?.config?.['cleanup.policy'] === 'compact'
   const placeOf = ({ topic, partition, offset }: Position) => ({ topic, partition, offset })
   return {

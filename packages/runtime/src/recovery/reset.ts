@@ -25,6 +25,7 @@ import { claimLock, fenceAll } from '../checkpoint/fencing.ts'
 import { type Checkpoint, kindOfTask } from '../checkpoint/format.ts'
 import { CREATED_PREFIX, MANIFEST_KEY, RESET_KEY, sharedPrefix } from '../checkpoint/manifest.ts'
 import { CheckpointStore } from '../checkpoint/store.ts'
+import { describeAppTopics, ownTopicsOf } from '../deploy/app-topics.ts'
 import { awaitNoMembers } from '../deploy/checks.ts'
 import { lastManifest } from '../deploy/deploy.ts'
 import { externalOf, finishPending, lastCheckpoint, type Offline } from '../deploy/offline-sinks.ts'
@@ -32,7 +33,6 @@ import { checkSinkName } from '../deploy/plan-topics.ts'
 import { manifestOf } from '../deploy/proposal.ts'
 import { bookkeeping, deadLetterSpec } from '../deploy/provision.ts'
 import { keyOfSkip } from '../deploy/skip.ts'
-import { ownTopicsOf, survey } from '../deploy/survey.ts'
 import { RESET_OFFSETS } from '../input/starting-points.ts'
 
 export interface ResetOptions {
@@ -69,7 +69,7 @@ interface Move {
   readonly dropped: readonly string[]
 }
 
-const NOT_RUNNING = 'a reset moves their positions'
+const NOT_RUNNING = 'this command moves their positions'
 
 /** Finishes pending uploads and works out a reset. It refuses while the app runs, and to rewind into objects that exist. The caller closes the host. */
 export async function planReset(plan: Plan, host: Host, options: ResetOptions = {}): Promise<Reset> {
@@ -78,7 +78,7 @@ export async function planReset(plan: Plan, host: Host, options: ResetOptions = 
   const isWhole = sink === undefined && topic === undefined
   const env = envOf(plan, host, controller().signal)
   const checkpoints = new CheckpointStore(env)
-  const afresh = await survey(plan, log, undefined)
+  const afresh = await describeAppTopics(plan, log, undefined)
   if (sink !== undefined) checkMovable(afresh.layout, sink)
   if (isWhole && partition !== undefined) throw badOption('reset: partition', 'given with a sink or a topic', partition)
   await awaitNoMembers(env, NOT_RUNNING)
@@ -89,7 +89,7 @@ export async function planReset(plan: Plan, host: Host, options: ResetOptions = 
 
   const states = plan.nodes.flatMap((node) => (node.kind === 'state' ? [node.name] : []))
   const { previous } = await lastManifest(env, checkpoints, states)
-  const found = isWhole ? afresh : await survey(plan, log, previous)
+  const found = isWhole ? afresh : await describeAppTopics(plan, log, previous)
   const { layout } = found
   const offline = { env, checkpoints, fitted: found }
   const specs = layout.tasks.filter(

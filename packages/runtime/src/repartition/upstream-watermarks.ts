@@ -14,12 +14,12 @@ import {
   type Layout,
   type Position,
   partitionsIn,
+  placeOf,
   sleep,
   type TaskSpec,
   type TopicPartition,
 } from '@millrace/core'
 import { type Env, keepTrying } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import { abortable, coalesce, ignore, Occasion } from '../base/waiting.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
 import type { CheckpointStore } from '../checkpoint/store.ts'

@@ -1,5 +1,4 @@
-import type { Clock, GroupOffset, GroupPositions } from '@millrace/core'
-import { placeOf } from '../base/place.ts'
+import { type Clock, type GroupOffset, type GroupPositions, placeOf } from '@millrace/core'
 import type { Progress } from '../checkpoint/format.ts'
 import { OUR_OFFSETS } from '../input/starting-points.ts'
 

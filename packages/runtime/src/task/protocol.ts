@@ -7,9 +7,8 @@
 //
 // After a commit that failed in any way, nobody knows whether it took effect, and nobody guesses. The session ends, its
 // tasks are dropped with all that they hold in memory, and they fail over as they would to another process.
-import { hasCode, MillraceError, names, type Outbox, type Position, retry, type Writer } from '@millrace/core'
+import { hasCode, MillraceError, names, type Outbox, type Position, placeOf, retry, type Writer } from '@millrace/core'
 import type { Env } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import { abortable, batched, controller, type Deferred, deferred } from '../base/waiting.ts'
 import { claimLock, fence, pauseFor } from '../checkpoint/fencing.ts'
 import type { Checkpoint, Progress } from '../checkpoint/format.ts'

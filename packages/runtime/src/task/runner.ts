@@ -3,6 +3,7 @@ import { describeError } from '../base/report.ts'
 import type { TaskDetail, TaskStatus } from '../base/status.ts'
 import { abortable, controller, ignore, Occasion } from '../base/waiting.ts'
 import type { Checkpoint } from '../checkpoint/format.ts'
+import { MANIFEST_KEY, type Manifest } from '../checkpoint/manifest.ts'
 import { MisplacedKey } from '../input/topic-input.ts'
 import type { TaskState } from '../operators/task-state.ts'
 import { type Command, Restart, type TaskContext } from './body.ts'
@@ -127,13 +128,14 @@ export class TaskRunner {
   }
 
   private async keep(predecessor: Promise<void> | undefined): Promise<void> {
-    const { env, spec, mayStart, confirm, arrived, misplaced, fail } = this.options
+    const { env, spec, checkpoints, mayStart, confirm, arrived, misplaced, fail } = this.options
     const { signal } = this.life
     await predecessor
     await abortable(mayStart(signal), signal).catch(ignore)
     for (let failures = 0; !signal.aborted; ) {
       await this.closing
       const began = env.retryClock.now()
+      const { manifest } = this.options.current()
       const failure = await this.once()
       if (!failure || signal.aborted) return
       const { error } = failure
@@ -146,8 +148,12 @@ export class TaskRunner {
       arrived()
       if (error instanceof MisplacedKey) await abortable(misplaced(error.topic), signal).catch(ignore)
       failures = env.retryClock.now() - began > HEALTHY ? 1 : failures + 1
-      if (!signal.aborted) env.report.retrying(spec.id)(error, backoff(failures))
+      // A deployment fences every task and may delete its topics. Its manifest follows, and then there is nothing to report.
+      const mayBeDeployment = !signal.aborted && (hasCode(error, 'MR_FENCED') || hasCode(error, 'MR_TOPIC_MISSING'))
+      if (!signal.aborted && !mayBeDeployment) env.report.retrying(spec.id)(error, backoff(failures))
       await sleep(env.retryClock, backoff(failures), signal)
+      if (mayBeDeployment && !env.signal.aborted && checkpoints.read<Manifest>(MANIFEST_KEY)?.id === manifest.id)
+        env.report.retrying(spec.id)(error, 0)
       await abortable(confirm(), signal).catch(ignore)
     }
   }

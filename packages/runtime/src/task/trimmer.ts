@@ -1,6 +1,5 @@
-import { isRetryable, type Position, reasonOf } from '@millrace/core'
+import { isRetryable, type Position, placeOf, reasonOf } from '@millrace/core'
 import type { Env } from '../base/env.ts'
-import { placeOf } from '../base/place.ts'
 import { ignore } from '../base/waiting.ts'
 
 const INTERVAL = 10_000

@@ -22,7 +22,7 @@ import { findPartitioner, findTablePartitioner } from '../input/partitioning.ts'
 import { deadLetterTopics, keyedInputs, sourceNodes, topicSinks } from './plan-topics.ts'
 
 /** An input that the app has yet to create is taken at the size that it will have. */
-export interface Survey extends Fitted {
+export interface AppTopics extends Fitted {
   readonly inputs: readonly InputEntry[]
   storageOf(operator: string): string
   /** The topics that a pattern matches, and that are left out for their names alone. */
@@ -100,7 +100,12 @@ export const ownTopicsOf = (layout: Layout): string[] => [
 ]
 
 /** Only a deployment gives `wishes`. It reads the keys of each new table whole, and any other caller takes a sample. */
-export async function survey(plan: Plan, log: Log, previous: Manifest | undefined, wishes?: Wishes): Promise<Survey> {
+export async function describeAppTopics(
+  plan: Plan,
+  log: Log,
+  previous: Manifest | undefined,
+  wishes?: Wishes,
+): Promise<AppTopics> {
   const { misplaced = [], rebuild = [] } = wishes ?? {}
   const sources = sourceNodes(plan)
   const outputs = topicSinks(plan)
