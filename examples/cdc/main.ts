@@ -32,7 +32,9 @@ await withSampleLog({ 'shop.public.customers': changes }, async (log) => {
   await log.run(mirror(url, basename(log.folder)))
 
   const reader = topology('show')
-  reader.stream(jdbcSource(url, { table: 'customers_mirror', incrementing: 'id' })).to(topic('mirrored'))
+  reader
+    .stream(jdbcSource(url, { table: 'customers_mirror', incrementing: 'id', appendOnly: true }))
+    .to(topic('mirrored'))
   await log.run(reader)
   console.table((await log.read('mirrored')).map(({ value }) => value))
 })

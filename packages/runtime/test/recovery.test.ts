@@ -223,8 +223,49 @@ describe('replay', () => {
     ])
     await replay(rig.log, 'dead', {})
     expect(rig.values('in')).toEqual([1, 2, 3, 3])
-    expect(headersOf(rig.records('in')[3])).toEqual({ 'millrace.replay.offset': '2' })
+    expect(headersOf(rig.records('in')[3])).toMatchObject({ 'millrace.replay.offset': '2' })
     expect(await rig.redeliver(build, { sink: 'other' })).toEqual({ sink: 'other', letters: 0 })
+  })
+
+  it('counts a replayed record once in a rebuild, and in every later reader from the start', async () => {
+    const rig = editRig({ in: 1 })
+    const summing =
+      (amountOf, source = 'in', name = 'sum') =>
+      (app) =>
+        app
+          .stream(source, { onError, from: 'earliest' })
+          .map(amountOf)
+          .groupByKey()
+          .reduce(name, (sum, n) => sum + n)
+          .toStream()
+          .to(topic(name))
+    const strict = summing((n) => (typeof n === 'number' ? n : n.fails.here))
+    await rig.put('in', [
+      ['a', 1],
+      ['a', '10'],
+    ])
+    await rig.deploy(strict)
+    await replay(rig.log, 'dead', {})
+    await rig.deploy(summing(Number))
+    expect([rig.values('in'), rig.latest('sum')]).toEqual([[1, '10', '10'], { a: 11 }])
+
+    await (await rig.planRebuild(summing(Number), 'sum')).apply()
+    await rig.put('in', { a: 100 })
+    await rig.deploy(summing(Number))
+    expect(rig.latest('sum')).toEqual({ a: 111 })
+
+    // In another topic the copy keeps its headers, but has no original.
+    rig.cluster.createTopic({ name: 'passed-on', partitions: 1 })
+    const outbox = rig.log.outbox()
+    for (const { key, value, headers } of [0, 0, 2].map((at) => rig.records('in')[at]))
+      outbox.append('passed-on', 0, key, value, 0, headers)
+    await (await rig.log.claim('test')).commit({ outboxes: [outbox] })
+    await rig.deploy((app) => {
+      summing(Number)(app)
+      summing(Number, 'in', 'again')(app)
+      summing(Number, 'passed-on', 'other')(app)
+    })
+    expect([rig.latest('again'), rig.latest('other')]).toEqual([{ a: 111 }, { a: 12 }])
   })
 
   it('gives a record its own origin, and its first offset in a header', async () => {

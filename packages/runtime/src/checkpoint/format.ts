@@ -27,6 +27,8 @@ export interface InputCheckpoint extends Position {
   /** The topic's id. */
   readonly id: string
   readonly streams?: readonly StreamCheckpoint[] | undefined
+  /** The offsets that were unread when the task began, as from and to, until it has read them. */
+  readonly backlog?: readonly [number, number] | undefined
   /** It was caught up and quiet. */
   readonly idle?: boolean | undefined
   /** For a table's input: the timestamp of its first row. */

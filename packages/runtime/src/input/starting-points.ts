@@ -21,6 +21,7 @@ import { abortable, batched, coalesce } from '../base/waiting.ts'
 import type { Checkpoint, InputCheckpoint } from '../checkpoint/format.ts'
 import type { Deployment } from '../checkpoint/manifest.ts'
 import { findPartitioner } from './partitioning.ts'
+import { backlogOf } from './replayed-copies.ts'
 import { TableStarts } from './table-starts.ts'
 
 /** Marks the group offsets that we wrote, so that another tool's can be told from them. */
@@ -115,14 +116,27 @@ export class StartingPoints {
         const reason = `the partition now holds offsets ${start} to ${end}. ${cause}. Choose where to go on with ${reset}.`
         throw new MillraceError('MR_POSITION_LOST', reason, { origin: { topic, partition, offset } })
       }
-      return { ...own, topic, partition, id, offset, epoch, entries, starts, stable, inherited: foreign === offset }
+      const backlog = backlogOf(topics.get(topic)!, own, offset, stable)
+      return {
+        ...own,
+        topic,
+        partition,
+        id,
+        offset,
+        epoch,
+        backlog,
+        entries,
+        starts,
+        stable,
+        inherited: foreign === offset,
+      }
     }
     return abortable(Promise.all(inputs.map((input, index) => pointOf(input, bounds[index]!))), signal)
   }
 
   /** For a second reader of some of the task's partitions, which the consumer group knows nothing of. */
   async again(
-    { layout }: Deployment,
+    { layout, topics }: Deployment,
     { stage }: TaskSpec,
     inputs: readonly InputCheckpoint[],
     signal: AbortSignal,
@@ -134,7 +148,9 @@ export class StartingPoints {
         const reason = `retention has deleted the records up to offset ${start} before a backfill could read them. Run millrace rebuild again.`
         throw new MillraceError('MR_POSITION_LOST', reason, { origin: input })
       }
-      return { ...input, entries: entriesOver(layout, stage, input.topic), starts: undefined, stable, inherited: false }
+      const backlog = backlogOf(topics.get(input.topic)!, input, input.offset, stable)
+      const entries = entriesOver(layout, stage, input.topic)
+      return { ...input, backlog, entries, starts: undefined, stable, inherited: false }
     })
   }
 

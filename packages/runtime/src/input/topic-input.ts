@@ -16,6 +16,7 @@ import { taggerOf } from '../repartition/schema-tags.ts'
 import type { SourceTime, WatermarkTracker } from '../time/tracker.ts'
 import { type Decoded, Decoder, Unreadable } from './decoder.ts'
 import { Reader, type ReaderHooks } from './reader.ts'
+import { originalOf } from './replayed-copies.ts'
 import type { StartingPoint, StartingPoints } from './starting-points.ts'
 import type { BatchBuilder, TaskInput } from './task-input.ts'
 
@@ -87,7 +88,7 @@ export class TopicInput implements TaskInput {
 
   constructor(
     env: Env,
-    start: StartingPoint,
+    private readonly start: StartingPoint,
     private readonly parts: InputParts,
   ) {
     const { layout, tracker, hooks } = parts
@@ -143,10 +144,11 @@ export class TopicInput implements TaskInput {
     this.front = raw
     this.frontTime = -Infinity
     this.now = now
+    const original = originalOf(raw, this.start)
     for (const stream of this.streams) {
-      const { decoder } = stream
-      const decoded =
-        raw.offset < stream.start || this.skipped?.has(decoder.node) ? undefined : decoder.decode(raw, now)
+      const { decoder, start } = stream
+      const isLeftOut = raw.offset < start || original >= start || this.skipped?.has(decoder.node)
+      const decoded = isLeftOut ? undefined : decoder.decode(raw, now)
       stream.decoded = decoded
       if (!decoded || decoded instanceof Unreadable || !decoder.tellsTime(decoded)) continue
       this.frontTime = decoded.timestamp
@@ -196,7 +198,9 @@ export class TopicInput implements TaskInput {
       start: start > position.offset ? start : undefined,
     }))
     const firstTime = this.firstTime === undefined ? undefined : savedTime(this.firstTime)
-    return { ...position, streams, idle: this.time.idle || undefined, firstTime }
+    const { backlog } = this.start
+    const unread = backlog && position.offset < backlog[1] ? backlog : undefined
+    return { ...position, streams, backlog: unread, idle: this.time.idle || undefined, firstTime }
   }
 
   /** Throws if a topic of which it has read nothing yet is not placed as expected. */

@@ -1,5 +1,6 @@
 // Sends dead letters back to a topic.
 import {
+  hasCode,
   type Log,
   type LogRecord,
   MillraceError,
@@ -7,15 +8,44 @@ import {
   type Outbox,
   partitionFor,
   partitionsIn,
+  placeOf,
   recordsBetween,
   type TopicInfo,
 } from '@millrace/core'
+import { copyHeader } from '../input/replayed-copies.ts'
 import { isFor, openLetters, readLetterHeaders, replayedHeaders } from './dead-letter-topic.ts'
 
 export interface ReplayOptions {
   /** Send every letter here, whatever its origin. */
   readonly to?: string | undefined
   readonly dryRun?: boolean | undefined
+}
+
+const sameBytes = (a: Buffer | null, b: Buffer | null) => (a && b ? a.equals(b) : a === b)
+
+/** Finds the records that letters came from. Letters come mostly in order, so it keeps each partition's last fetch. */
+class Originals {
+  private readonly pages = new Map<string, readonly LogRecord[]>()
+
+  constructor(private readonly log: Log) {}
+
+  /** It may be gone, or the topic may have been created again since. */
+  async holds(origin: Origin, letter: LogRecord): Promise<boolean> {
+    if (!(origin.offset >= 0 && origin.partition >= 0)) return false
+    const find = () => this.pages.get(placeOf(origin))?.find(({ offset }) => offset === origin.offset)
+    if (!find()) this.pages.set(placeOf(origin), await this.fetch(origin))
+    const found = find()
+    return found !== undefined && sameBytes(found.key, letter.key) && sameBytes(found.value, letter.value)
+  }
+
+  private async fetch(from: Origin): Promise<readonly LogRecord[]> {
+    try {
+      return (await this.log.fetch(from, { maxBytes: 64 * 1024, waitMs: 0 })).records
+    } catch (error) {
+      if (hasCode(error, 'MR_OFFSET_RANGE') || hasCode(error, 'MR_KAFKA_DENIED')) return []
+      throw error
+    }
+  }
 }
 
 /**
@@ -33,6 +63,7 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
     return info
   }
   const sent = new Map<string, number>()
+  const originals = new Originals(log)
 
   async function forward(record: LogRecord, origin: Origin, outbox: Outbox): Promise<void> {
     const mark = readLetterHeaders(record)
@@ -49,7 +80,10 @@ export async function replay(log: Log, topic: string, { to, dryRun }: ReplayOpti
     const target = known.get(name) ?? (await describe(name, origin))
     const { key, value } = record
     const goesHome = name === mark.origin?.topic
-    const headers = goesHome ? replayedHeaders(mark) : mark.headers
+    const own = goesHome ? replayedHeaders(mark) : mark.headers
+    const isCopy =
+      goesHome && mark.origin!.partition < target.partitions && (await originals.holds(mark.origin!, record))
+    const headers = isCopy ? [...own, copyHeader(target, mark.origin!)] : own
     const size = headers.reduce((sum, [name, bytes]) => sum + Buffer.byteLength(name) + (bytes?.length ?? 0), 0)
     if (size + (key?.length ?? 0) + (value?.length ?? 0) > target.maxRecordBytes) {
       throw new MillraceError('MR_REPLAY', `it is too large for "${name}". Raise its max.message.bytes.`, { origin })
