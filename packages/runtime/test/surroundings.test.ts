@@ -3,6 +3,7 @@ import { partitionFor } from '@millrace/core'
 import { memoryStorage } from '@millrace/runtime'
 import { deadLetter, defineSink, rolling, topic } from 'millrace'
 import { describe, expect, it, vi } from 'vitest'
+import { StartingPoints } from '../src/input/starting-points.ts'
 import { clusterRig } from './cluster-rig.ts'
 
 const WEEK = { 'retention.ms': '604800000' }
@@ -209,4 +210,19 @@ it('finds a row that lies in an unexpected partition, deep in a new table', asyn
     { memory: 100_000 },
   )
   expect(rig.values('out')).toEqual([[7, 'gold']])
+})
+
+it('starts a task whose request is shared with one for a topic that is gone', async () => {
+  const rig = clusterRig({ in: 1 })
+  const points = new StartingPoints({ log: rig.log })
+  const deployment = { layout: {}, topics: await rig.log.describeTopics(['in']) }
+  const start = (topic) =>
+    points.again(
+      deployment,
+      { stage: { entries: [] } },
+      [{ topic, partition: 0, offset: 0 }],
+      new AbortController().signal,
+    )
+  const [, gone, kept] = await Promise.allSettled([start('in'), start('gone'), start('in')])
+  expect([gone.reason.code, kept.value]).toMatchObject(['MR_TOPIC_MISSING', [{ topic: 'in', offset: 0 }]])
 })

@@ -3,6 +3,7 @@ import {
   type Bounds,
   type Entry,
   type GroupOffset,
+  hasCode,
   isInternal,
   type Layout,
   labelOf,
@@ -44,6 +45,13 @@ const isOurs = ({ metadata }: GroupOffset) => metadata === OUR_OFFSETS || metada
 const entriesOver = (layout: Layout, { entries }: Stage, topic: string) =>
   entries.filter((entry) => layout.topicsOf(entry).some(({ name }) => name === topic))
 
+/** One request for all callers. A topic that one of them misses, as a dropped task may after a deployment, fails no other. */
+function shared<Item, Result>(call: (items: readonly Item[]) => Promise<Result[]>) {
+  const together = batched(call)
+  return (items: readonly Item[]) =>
+    together(items).catch((error) => (hasCode(error, 'MR_TOPIC_MISSING') ? call(items) : Promise.reject(error)))
+}
+
 /** One for a process, so that tasks which start together share their requests. */
 export class StartingPoints {
   readonly tables: TableStarts
@@ -54,8 +62,8 @@ export class StartingPoints {
 
   constructor(private readonly env: Env) {
     this.tables = new TableStarts(env)
-    this.bounds = batched(env.log.bounds.bind(env.log))
-    this.diverges = batched(env.log.diverges.bind(env.log))
+    this.bounds = shared(env.log.bounds.bind(env.log))
+    this.diverges = shared(env.log.diverges.bind(env.log))
   }
 
   async of(
