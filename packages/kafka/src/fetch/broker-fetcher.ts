@@ -23,7 +23,7 @@ const LATE_POLL_MS = 25
 /** A broker looks at every partition of the session for each poll, so a larger session is polled less often. */
 const pauseFor = (partitions: number): number => Math.min(4 + partitions / 16, 50)
 /** Between two calls of `pollNow` there is room for two polls, which leave little to do for the call itself. */
-const pauseBetween = (callsMs: number): number => Math.min(0.4 * callsMs, 40)
+const pauseBetween = (callsMs: number): number => Math.min(0.45 * callsMs, 45)
 /** A poll that has been out for this long has reached the broker and found nothing, so its silence means something. */
 const SETTLED_MS = 100
 /** A poll that is this much overdue proves nothing: the broker may be gone. */

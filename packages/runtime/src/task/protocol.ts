@@ -52,6 +52,7 @@ export class Session {
   private hurried = false
   /** When the present run of closing windows began, and when one closed last. */
   private readonly closings = { first: -Infinity, last: -Infinity }
+  private intervalEnd = -Infinity
   /** Set while the commit interval runs. */
   private cancelInterval: (() => void) | undefined
 
@@ -130,15 +131,24 @@ export class Session {
     void this.env.clock.yield().then(() => this.transact().catch((error) => this.end(error)))
   }
 
+  /** Timers fire a little late, which must not add up: under steady traffic, an interval begins where the last ended. */
+  private beginInterval(): void {
+    const { clock, settings } = this.env
+    const late = clock.now() - this.intervalEnd
+    const ms = settings.commitInterval - (late > 0 && late < settings.commitInterval / 10 ? late : 0)
+    this.intervalEnd = clock.now() + ms
+    this.cancelInterval?.()
+    this.cancelInterval = clock.timer(ms, () => {
+      this.cancelInterval = undefined
+      this.schedule()
+    })
+  }
+
   /** One transaction for all that is ready. */
   private async transact(): Promise<void> {
     const { clock, log, settings } = this.env
     if (this.signal.aborted) return
-    this.cancelInterval?.()
-    this.cancelInterval = clock.timer(settings.commitInterval, () => {
-      this.cancelInterval = undefined
-      this.schedule()
-    })
+    this.beginInterval()
 
     // 1. The tasks get what has just arrived. Then each that is between two batches seals what it has, and one that is
     //    not joins a later transaction.
