@@ -369,10 +369,10 @@ describe('a backfill of objects', () => {
   const timeOf = (n) => (n % 3) * DAY + n * 1000
   const second = { from: DAY, until: 2 * DAY }
 
-  async function archived({ step = (stream) => stream, partitionDuration = '1d', ...options } = {}) {
+  async function archived({ step = (stream) => stream, partitionDuration = '1d', triggers = [], ...options } = {}) {
     const rig = rigOf({ in: 2 })
     const store = lake()
-    const window = rolling({ flushSize: 6, ...(partitionDuration && { partitionDuration, grace: '5d' }) })
+    const window = rolling({ flushSize: 6, triggers, ...(partitionDuration && { partitionDuration, grace: '5d' }) })
     const version = (through) => (app) =>
       through(app.stream('in', { timestamp: ({ n }) => timeOf(n) }))
         .window(window)
@@ -416,6 +416,15 @@ describe('a backfill of objects', () => {
       }
     },
   )
+
+  it('begins a new object where a trigger says so before a record', async () => {
+    const triggers = [{ name: 'fifth', before: ({ n }) => n % 5 === 0 }]
+    const { store, refill } = await archived({ partitionDuration: null, triggers })
+    const names = store.names()
+    store.remove(() => true)
+    await refill({})
+    expect([store.names(), store.numbers()]).toEqual([names, ALL])
+  })
 
   it('counts the rows of Parquet objects', async () => {
     const { store, refill } = await archived({ format: parquet() })
