@@ -148,7 +148,9 @@ async function refillOf(app: DeployedApp, spec: TaskSpec, range: Range, control:
     let [last, isFull] = [-1, false]
     for await (const arrival of missing(side, found.last + 1)) {
       // As in a task, a window rolls only between two input records.
-      if (arrival.offset > last && (isFull || side.window.triggerBefore(arrival))) await side.roll(0, 0)
+      // It has no stream time, and so cannot tell when a bucket's time is over.
+      const before = arrival.offset > last ? side.window.triggerBefore(arrival) : undefined
+      if ((isFull && arrival.offset > last) || (before && before !== 'partitionDuration')) await side.roll(0, 0)
       side.window.add(arrival, -Infinity)
       isFull = side.window.fired !== undefined || !side.window.fits(env.settings.memory / 2)
       last = arrival.offset
